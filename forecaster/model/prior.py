@@ -1,4 +1,4 @@
-"""Each race's prior: past results, moved by the night's swing, joined with the race's polls. See docs/polls.md."""
+"""Each race's prior: past results, moved by the night's swing, joined with its polls. See docs/reference/polls.md."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -2,18 +2,12 @@ from datetime import date
 
 import pytest
 
-from forecaster.election.matching import (
-    assign_polls,
-    ballot_from_polls,
-    find_candidate,
-    match_parties,
-    match_polls,
-    match_units,
-    party_notes,
-    unit_notes,
-)
 from forecaster.election.poll import Poll
 from forecaster.election.race import Candidate, Race, Rule
+from forecaster.matching.candidates import find_candidate, match_parties, party_notes
+from forecaster.matching.ids import match_units, unit_notes
+from forecaster.matching.poll_questions import ballot_from_polls, match_polls
+from forecaster.matching.poll_races import assign_polls
 
 AMBER, TEAL, OTHER = Candidate("Michael J. Ámber Jr.", "DEM"), Candidate("Candidate Teal", "REP"), Candidate("Other")
 BALLOT = (TEAL, AMBER)

@@ -1,8 +1,8 @@
 import pytest
 
-from forecaster.election.ids import match_units, precinct_id, unit_notes
-from forecaster.election.names import is_incumbent, is_no_vote, party_of
 from forecaster.inputs.spellings import bucket_mode, mode_name
+from forecaster.matching.ids import match_units, precinct_id, unit_notes
+from forecaster.matching.names import is_incumbent, is_no_vote, party_of
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,10 @@ from pathlib import Path
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from forecaster.election.matching import assign_polls, ballot_from_polls, match_polls
 from forecaster.election.race import OTHER
 from forecaster.inputs.night import read_election
+from forecaster.matching.poll_questions import ballot_from_polls, match_polls
+from forecaster.matching.poll_races import assign_polls
 from forecaster.model.prior import estimate
 from forecaster.model.prior_constants import CONSTANTS
 from forecaster.model.prior_evidence import Evidence

@@ -13,8 +13,9 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from pathlib import Path
 
-from forecaster.election.matching import assign_polls, ballot_from_polls, match_polls
 from forecaster.inputs.night import read_election, read_reports
+from forecaster.matching.poll_questions import ballot_from_polls, match_polls
+from forecaster.matching.poll_races import assign_polls
 
 JOBS = (
     ("counts", 1_100),

@@ -14,7 +14,7 @@ from statistics import median
 import numpy as np
 from recorded import NIGHTS
 
-from forecaster.election.renaming import as_feed_spells
+from forecaster.matching.race_ids import as_feed_spells
 from forecaster.screening.screen import Screen
 from forecaster.screening.verdicts import Fault
 from forecaster.service.backtest import read_night

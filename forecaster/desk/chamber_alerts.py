@@ -8,7 +8,7 @@ from forecaster.desk.figures import chance_in_words, party_name
 from forecaster.desk.story import PAUSE, TAKE_BACK_BELOW, Story
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import ChamberForecast
-from forecaster.election.names import party_key
+from forecaster.matching.names import party_key
 
 _SURE = 0.99
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.ids import likely_match, match_units
-from forecaster.election.names import fold
+from forecaster.matching.ids import likely_match, match_units
+from forecaster.matching.names import fold
 
 RACES_FILE, UNITS_FILE = "races.json", "units.json"
 _NAMED = 8

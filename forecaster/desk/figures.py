@@ -4,7 +4,7 @@ import math
 from datetime import timedelta
 from string import capwords
 
-from forecaster.election.names import party_key
+from forecaster.matching.names import party_key
 
 
 def chance(probability: float) -> str:

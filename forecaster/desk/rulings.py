@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from forecaster.election.decision import EDITORS, Act, Decision
 from forecaster.election.forecast import RaceForecast
-from forecaster.election.ids import match_units
-from forecaster.election.matching import find_candidate
 from forecaster.election.race import Call, Candidate, Rule
+from forecaster.matching.candidates import find_candidate
+from forecaster.matching.ids import match_units
 
 RULINGS = (Act.CALL, Act.HOLD, Act.RELEASE)
 

@@ -7,8 +7,8 @@ from forecaster.desk.standing import Standing
 from forecaster.desk.story import Story
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import CandidateForecast, NightForecast
-from forecaster.election.names import likeness, party_key
 from forecaster.election.watch import Watch
+from forecaster.matching.names import likeness, party_key
 
 
 def watch_alerts(story: Story, watches: Sequence[Watch]) -> Iterator[Alert]:

@@ -10,11 +10,11 @@ import numpy as np
 from forecaster.election.arrays import Ints
 from forecaster.election.election import Units
 from forecaster.election.errors import ForecasterError
-from forecaster.election.names import is_no_vote, party_of
 from forecaster.election.race import Candidate, Race
 from forecaster.election.report import Counts
 from forecaster.feeds.decoding import MOST_VOTES
 from forecaster.feeds.reading import Reading
+from forecaster.matching.names import is_no_vote, party_of
 
 MOST_ROWS = 10_000_000
 _KEYS = ("race", "unit", "mode")

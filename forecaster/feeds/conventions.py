@@ -7,10 +7,10 @@ from functools import lru_cache
 from math import nan
 from zoneinfo import ZoneInfo
 
-from forecaster.election.names import is_incumbent
 from forecaster.election.race import Candidate
-from forecaster.inputs.dates import parse_time
 from forecaster.inputs.spellings import bucket_mode, mode_name
+from forecaster.inputs.tables.dates import parse_time
+from forecaster.matching.names import is_incumbent
 
 UNNAMED_COUNTY = "this county"
 _LONGEST_TIME = 50  # characters

@@ -11,7 +11,7 @@ import msgspec
 from lxml import etree
 
 from forecaster.election.errors import ForecasterError
-from forecaster.inputs.sheets import MAX_BYTES, as_utf8, check_size, inflate
+from forecaster.inputs.tables.sheets import MAX_BYTES, as_utf8, check_size, inflate
 
 MOST_NODES = 10_000_000  # XML tags, or JSON objects and lists
 MOST_VOTES = 10**10

@@ -4,13 +4,13 @@ import asyncio
 from dataclasses import replace
 
 from forecaster.election.errors import ForecasterError
-from forecaster.feeds.http import open_client
+from forecaster.feeds.fetching.http import open_client
+from forecaster.feeds.fetching.protocols import open_source
+from forecaster.feeds.fetching.source import MOST_PAGES
 from forecaster.feeds.parsing import read_reply
 from forecaster.feeds.reading import Reading
 from forecaster.feeds.reply import Reply, sentence
-from forecaster.feeds.source import MOST_PAGES
-from forecaster.feeds.sources import open_source
-from forecaster.inputs.feed_settings import FeedSection, SourceSection
+from forecaster.inputs.settings.feeds import FeedSection, SourceSection
 
 
 def read_once(feed: FeedSection) -> Reading:

@@ -12,7 +12,7 @@ from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.reading import Parts, Reading
 from forecaster.feeds.reply import feed_label, sentence
 from forecaster.feeds.secrets import without_address, without_keys
-from forecaster.inputs.feed_settings import FeedSection
+from forecaster.inputs.settings.feeds import FeedSection
 
 LARGE = 2_000_000  # bytes: past this, decoding holds the interpreter for longer than a round should wait
 _INFLATION = 30  # of a packed reply, roughly

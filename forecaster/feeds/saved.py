@@ -9,13 +9,13 @@ from typing import TextIO
 import numpy as np
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.ids import likely_match
 from forecaster.election.report import Report
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.totals import race_totals
-from forecaster.inputs.column_mapping import EVERY_UNIT, typed_columns
-from forecaster.inputs.table import read_file
+from forecaster.inputs.settings.columns import EVERY_UNIT, typed_columns
+from forecaster.inputs.tables.reader import read_file
 from forecaster.inputs.writing import write_counts, write_totals
+from forecaster.matching.ids import likely_match
 
 
 def print_saved(format_name: str, files: Sequence[Path], totals: bool, columns: str, out: TextIO) -> None:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TypeVar
 
 from forecaster.election.election import Election
-from forecaster.election.ids import likely_match, match_units, unit_notes
+from forecaster.matching.ids import likely_match, match_units, unit_notes
 
 _Value = TypeVar("_Value")
 

@@ -11,14 +11,14 @@ from pydantic_core import ErrorDetails
 
 from forecaster.election.errors import ForecasterError
 from forecaster.election.watch import Watch
-from forecaster.inputs.alert_settings import AlertSection
-from forecaster.inputs.feed_settings import FeedSection, PollsSection, SourceSection, suggestion
-from forecaster.inputs.publish_settings import PublishSection
-from forecaster.inputs.race_settings import RaceSection
-from forecaster.inputs.sections import LocalPath, Section, Text
-from forecaster.inputs.sheets import as_utf8
-from forecaster.inputs.site_settings import GroupSection, MapSection, SiteSection
-from forecaster.inputs.table import read_file
+from forecaster.inputs.settings.alerts import AlertSection
+from forecaster.inputs.settings.feeds import FeedSection, PollsSection, SourceSection, suggestion
+from forecaster.inputs.settings.publish import PublishSection
+from forecaster.inputs.settings.races import RaceSection
+from forecaster.inputs.settings.section import LocalPath, Section, Text
+from forecaster.inputs.settings.site import GroupSection, MapSection, SiteSection
+from forecaster.inputs.tables.reader import read_file
+from forecaster.inputs.tables.sheets import as_utf8
 
 _Model = TypeVar("_Model", bound=BaseModel)
 

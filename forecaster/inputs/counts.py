@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forecaster.election.arrays import Bools, Floats
-from forecaster.election.names import candidate_name, fold, is_no_vote
 from forecaster.election.report import Counts, Report
 from forecaster.inputs import spellings
-from forecaster.inputs.columns import Table, runs, starts_of_runs
-from forecaster.inputs.table import read_table
+from forecaster.inputs.tables.columns import Table, runs, starts_of_runs
+from forecaster.inputs.tables.reader import read_table
+from forecaster.matching.names import candidate_name, fold, is_no_vote
 
 COLUMNS = {
     "time": ("timestamp", "updated", "last updated", "updated at", "datetime"),

@@ -9,7 +9,7 @@ import numpy as np
 
 from forecaster.election.decision import Act, Decision
 from forecaster.election.times import format_time
-from forecaster.inputs.table import read_table
+from forecaster.inputs.tables.reader import read_table
 from forecaster.inputs.writing import write_rows
 
 DECISIONS_FILE = "decisions.csv"

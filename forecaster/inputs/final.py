@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from forecaster.election.names import candidate_name
 from forecaster.inputs import spellings
-from forecaster.inputs.table import read_file, read_table
+from forecaster.inputs.tables.reader import read_file, read_table
+from forecaster.matching.names import candidate_name
 
 _COLUMNS = {
     "race": spellings.RACE,

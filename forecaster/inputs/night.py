@@ -8,19 +8,19 @@ from typing import TypeVar
 
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
-from forecaster.election.overlay import overlaid
 from forecaster.election.report import Report
 from forecaster.inputs.agreement import reconciled
 from forecaster.inputs.counts import parse_reports
-from forecaster.inputs.dates import day_comes_first, parse_time
 from forecaster.inputs.decisions import parse_decisions
 from forecaster.inputs.overlays import OVERLAYS_FILE, parse_overlays
 from forecaster.inputs.past import parse_chambers, parse_history
 from forecaster.inputs.places import parse_baselines, parse_units
-from forecaster.inputs.polls import NO_ALIASES, parse_polls_with_notes
+from forecaster.inputs.polls.reader import NO_ALIASES, parse_polls_with_notes
 from forecaster.inputs.races import parse_races
-from forecaster.inputs.sheets import as_utf8
-from forecaster.inputs.table import read_file
+from forecaster.inputs.tables.dates import day_comes_first, parse_time
+from forecaster.inputs.tables.reader import read_file
+from forecaster.inputs.tables.sheets import as_utf8
+from forecaster.matching.overlaying import overlaid
 
 _Parsed = TypeVar("_Parsed")
 

@@ -8,8 +8,8 @@ from forecaster.election.arrays import Floats, Ints
 from forecaster.election.election import PastShare
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs import spellings
-from forecaster.inputs.columns import Table
-from forecaster.inputs.table import read_table
+from forecaster.inputs.tables.columns import Table
+from forecaster.inputs.tables.reader import read_table
 
 _HISTORY_COLUMNS = {
     "race": spellings.RACE,

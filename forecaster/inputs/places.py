@@ -4,11 +4,11 @@ import numpy as np
 
 from forecaster.election.arrays import Floats
 from forecaster.election.election import Baseline, Units
-from forecaster.election.names import fold
 from forecaster.inputs import spellings
-from forecaster.inputs.columns import Table, runs, starts_of_runs
-from forecaster.inputs.numbers import bare_number, looks_numeric
-from forecaster.inputs.table import header_key, near_misses, read_table
+from forecaster.inputs.tables.columns import Table, runs, starts_of_runs
+from forecaster.inputs.tables.numbers import bare_number, looks_numeric
+from forecaster.inputs.tables.reader import header_key, near_misses, read_table
+from forecaster.matching.names import fold
 
 UNIT_COLUMNS = {
     "race": spellings.RACE,

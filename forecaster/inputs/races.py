@@ -8,12 +8,12 @@ from math import isnan
 import numpy as np
 
 from forecaster.election.arrays import Bools, Texts
-from forecaster.election.names import fold
 from forecaster.election.race import Bloc, Race, Rule, TypedPrior
 from forecaster.inputs import spellings
-from forecaster.inputs.columns import Table
-from forecaster.inputs.numbers import bare_number, parse_number
-from forecaster.inputs.table import near_misses, read_table
+from forecaster.inputs.tables.columns import Table
+from forecaster.inputs.tables.numbers import bare_number, parse_number
+from forecaster.inputs.tables.reader import near_misses, read_table
+from forecaster.matching.names import fold
 
 _COLUMNS = {
     "race": ("race id", "contest id", "contest", "id"),

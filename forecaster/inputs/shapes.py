@@ -9,9 +9,9 @@ import shapely
 from shapely.errors import GEOSException
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.ids import likely_match
-from forecaster.inputs.sheets import as_utf8
-from forecaster.inputs.table import read_file
+from forecaster.inputs.tables.reader import read_file
+from forecaster.inputs.tables.sheets import as_utf8
+from forecaster.matching.ids import likely_match
 
 
 class _Feature(msgspec.Struct):

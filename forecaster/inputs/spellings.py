@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from forecaster.election.names import fold, is_common_party, party_key
-from forecaster.inputs.columns import Column
-from forecaster.inputs.numbers import BLANKS
+from forecaster.inputs.tables.columns import Column
+from forecaster.inputs.tables.numbers import BLANKS
+from forecaster.matching.names import fold, is_common_party, party_key
 
 RACE = ("race id", "contest id", "contest", "race name", "contest name")
 UNIT = ("unit id", "reporting unit", "precinct id", "precinct", "county fips", "fips", "geoid", "county")

@@ -11,8 +11,8 @@ from typing import TextIO
 from forecaster.election.poll import Poll
 from forecaster.election.report import Report
 from forecaster.election.times import format_time
-from forecaster.inputs.numbers import reads_either_way
-from forecaster.inputs.table import NEEDS_APOSTROPHE
+from forecaster.inputs.tables.numbers import reads_either_way
+from forecaster.inputs.tables.reader import NEEDS_APOSTROPHE
 
 _COUNT_HEADER = (
     "time,race,unit,mode,candidate,party,votes,expected_votes,precincts_reporting,precincts_total,status,stamp,test\n"

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from forecaster.election.matching import assign_polls, ballot_from_polls, match_polls
-from forecaster.election.names import fold
 from forecaster.election.poll import Poll
 from forecaster.election.race import Ballot, Race
-from forecaster.inputs.polls import parse_polls_with_notes
-from forecaster.inputs.table import read_file
+from forecaster.inputs.polls.reader import parse_polls_with_notes
+from forecaster.inputs.tables.reader import read_file
+from forecaster.matching.names import fold
+from forecaster.matching.poll_questions import ballot_from_polls, match_polls
+from forecaster.matching.poll_races import assign_polls
 from forecaster.methods.checks import require
 
 _MOST_NAMED = 12

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.poll_matching import leaders
+from forecaster.matching.poll_questions import leaders
 from forecaster.methods.checks import require, require_within
 from forecaster.methods.poll_files import PollFile
 from forecaster.model.classic_polls import sequential_probabilities

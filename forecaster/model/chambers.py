@@ -8,8 +8,8 @@ import numpy as np
 from forecaster.election.arrays import Ints
 from forecaster.election.election import Election
 from forecaster.election.forecast import ChamberForecast, PartyTotal
-from forecaster.election.names import party_key
 from forecaster.election.race import Race
+from forecaster.matching.names import party_key
 from forecaster.model.draws import DRAWS, draw_shares, night_normals
 from forecaster.model.night import NightFit
 

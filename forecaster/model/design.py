@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.names import party_key
 from forecaster.election.race import OTHER
+from forecaster.matching.names import party_key
 from forecaster.model.constants import Constants
 from forecaster.model.features import Feature, RaceFeatures
 from forecaster.model.nesting import Level, Races

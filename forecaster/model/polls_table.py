@@ -8,8 +8,8 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.election import Election
-from forecaster.election.names import party_key
 from forecaster.election.poll import Poll
+from forecaster.matching.names import party_key
 from forecaster.model.prior_field import TINY, Field, numbered, sums
 
 

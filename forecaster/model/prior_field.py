@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.names import party_key
 from forecaster.election.race import OTHER, Ballot
+from forecaster.matching.names import party_key
 
 SMALLEST_SHARE = 0.001  # keeps logarithms finite
 TINY = 1e-12  # keeps divisions finite

@@ -10,8 +10,8 @@ from forecaster.bayes.normal import Normal
 from forecaster.bayes.regression import FEWEST_POINTS, next_in_series, predict
 from forecaster.election.arrays import Bools, Floats
 from forecaster.election.election import Baseline, Election, PastShare
-from forecaster.election.matching import match_parties
 from forecaster.election.race import OTHER, Ballot, Race
+from forecaster.matching.candidates import match_parties
 from forecaster.model.prior_constants import PriorConstants
 from forecaster.model.prior_field import SMALLEST_SHARE, Axis, Field
 

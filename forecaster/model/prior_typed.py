@@ -4,8 +4,8 @@ import numpy as np
 
 from forecaster.election.arrays import Floats
 from forecaster.election.election import Election
-from forecaster.election.matching import find_candidate
 from forecaster.election.race import OTHER, Ballot, TypedPrior
+from forecaster.matching.candidates import find_candidate
 from forecaster.model.prior_belief import Belief
 from forecaster.model.prior_field import SMALLEST_SHARE, Field
 

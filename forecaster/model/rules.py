@@ -7,8 +7,8 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats
 from forecaster.election.forecast import BlocForecast
-from forecaster.election.matching import find_candidate
 from forecaster.election.race import Ballot, Race, Rule
+from forecaster.matching.candidates import find_candidate
 from forecaster.model.draws import draw_shares
 from forecaster.model.leads import Spread, first_place_chances, leads
 from forecaster.screening.layout import Layout

@@ -8,7 +8,7 @@ import numpy as np
 
 from forecaster.election.arrays import Floats, Ints, Texts
 from forecaster.election.election import Baseline, Units
-from forecaster.election.matching import match_units
+from forecaster.matching.ids import match_units
 
 WHOLE_RACE = 0  # the row of the empty id
 _MOST = 0.8  # of the units, whose electorates then stand for all

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints, Texts
-from forecaster.election.matching import match_parties, party_notes, unit_notes
 from forecaster.election.race import Ballot
+from forecaster.matching.candidates import match_parties, party_notes
+from forecaster.matching.ids import unit_notes
 from forecaster.screening.cells import BLANK, Cells
 from forecaster.screening.gazetteer import UNKNOWN, WHOLE_RACE, Gazetteer
 from forecaster.screening.roster import Roster

@@ -8,7 +8,7 @@ import numpy as np
 
 from forecaster.election.arrays import Floats
 from forecaster.election.decision import Act, Decision
-from forecaster.election.ids import match_units
+from forecaster.matching.ids import match_units
 from forecaster.screening.cells import STATUSES
 from forecaster.screening.layout import Layout
 

@@ -9,7 +9,7 @@ from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 
 from forecaster.election.errors import ForecasterError
-from forecaster.inputs.publish_settings import PublishSection
+from forecaster.inputs.settings.publish import PublishSection
 from forecaster.service.worker import Worker
 
 _TOPIC = "after publishing"

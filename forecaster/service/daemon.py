@@ -11,12 +11,12 @@ from typing import TypeVar, TypeVarTuple
 
 from forecaster.election.alert import FeedHealth
 from forecaster.election.errors import ForecasterError
-from forecaster.feeds.backoff import retry_delay
+from forecaster.feeds.fetching.backoff import retry_delay
+from forecaster.feeds.fetching.source import MOST_PAGES, Source
 from forecaster.feeds.parsing import is_large, read_apart
 from forecaster.feeds.reply import Reply, feed_label, sentence
-from forecaster.feeds.source import MOST_PAGES, Source
 from forecaster.inputs.config import Config
-from forecaster.inputs.feed_settings import FeedSection, SourceSection
+from forecaster.inputs.settings.feeds import FeedSection, SourceSection
 from forecaster.service import systemd
 from forecaster.service.intake import arrival
 from forecaster.service.schedule import Schedule

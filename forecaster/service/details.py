@@ -9,8 +9,9 @@ import numpy as np
 from forecaster.election.alert import CountCheck, NightCheck
 from forecaster.election.detail import Flag, NightDetails, RaceDetail
 from forecaster.election.forecast import NightForecast
-from forecaster.election.matching import rule_notes, unit_notes
 from forecaster.election.race import Race
+from forecaster.matching.candidates import rule_notes
+from forecaster.matching.ids import unit_notes
 from forecaster.model.assumptions import Assumptions
 from forecaster.model.breakdown import tie_probability, unit_forecasts
 from forecaster.model.constants import Constants

@@ -14,11 +14,11 @@ from forecaster.desk.directory import RACES_FILE, UNITS_FILE, Doubted, Listing, 
 from forecaster.desk.figures import count_of, listed
 from forecaster.election.decision import Act, Decision
 from forecaster.election.errors import ForecasterError
-from forecaster.election.matching import find_candidate
-from forecaster.election.names import party_key
 from forecaster.election.race import Candidate
 from forecaster.inputs.config import read_election_section
 from forecaster.inputs.decisions import MOST_BALLOTS
+from forecaster.matching.candidates import find_candidate
+from forecaster.matching.names import party_key
 from forecaster.store.database import Database, require_database
 from forecaster.store.decisions import add_decisions
 

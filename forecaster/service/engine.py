@@ -13,8 +13,8 @@ from forecaster.election.decision import Act, Decision
 from forecaster.election.detail import RaceDetail
 from forecaster.election.election import Election
 from forecaster.election.forecast import NightForecast, RaceForecast
-from forecaster.election.renaming import as_feed_spells
 from forecaster.election.report import Report
+from forecaster.matching.race_ids import as_feed_spells
 from forecaster.model.chambers import chamber_forecasts
 from forecaster.model.constants import CONSTANTS, Constants
 from forecaster.model.design import Designer

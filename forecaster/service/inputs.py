@@ -5,7 +5,7 @@ from dataclasses import replace
 from forecaster.election.election import Election
 from forecaster.inputs.config import POLLS_NAME, Config
 from forecaster.inputs.night import election_files, parse_election
-from forecaster.inputs.polls import parse_polls_with_notes
+from forecaster.inputs.polls.reader import parse_polls_with_notes
 from forecaster.service.joining.choices import Choices
 from forecaster.store.inputs import Files
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import httpx
 
 from forecaster.election.errors import ForecasterError
-from forecaster.feeds.http import open_client
-from forecaster.feeds.sources import open_source
+from forecaster.feeds.fetching.http import open_client
+from forecaster.feeds.fetching.protocols import open_source
 from forecaster.inputs.config import Config
-from forecaster.inputs.feed_settings import FeedSection
+from forecaster.inputs.settings.feeds import FeedSection
 from forecaster.service.after_publish import follow_publishes, run_command
 from forecaster.service.clock import Clock
 from forecaster.service.config_edits import ConfigEdits, read_live_config

@@ -14,9 +14,9 @@ import httpx
 
 from forecaster.election.report import Report
 from forecaster.election.times import format_time
+from forecaster.feeds.fetching.source import Source
 from forecaster.feeds.reply import Reply
-from forecaster.feeds.source import Source
-from forecaster.inputs.feed_settings import SourceSection
+from forecaster.inputs.settings.feeds import SourceSection
 from forecaster.inputs.writing import write_counts
 from forecaster.service.loopback import QuietHandler
 

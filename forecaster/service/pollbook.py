@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import TypeVar
 
 from forecaster.election.election import Election
-from forecaster.election.matching import assign_polls, ballot_from_polls, match_polls
 from forecaster.election.poll import Poll
 from forecaster.election.prior import Prior
 from forecaster.election.race import Ballot
+from forecaster.matching.poll_questions import ballot_from_polls, match_polls
+from forecaster.matching.poll_races import assign_polls
 from forecaster.model.polls import PollAverages, poll_averages
 from forecaster.model.posterior import Priors
 from forecaster.model.prior import race_priors

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from forecaster.election.alert import Disagreement, FeedHealth
 from forecaster.election.election import Election
-from forecaster.election.overlay import overlaid
 from forecaster.election.report import Report
 from forecaster.feeds.reading import Reading
 from forecaster.inputs.config import Config
+from forecaster.matching.overlaying import overlaid
 from forecaster.service.joining.catalogue import Catalogue
 from forecaster.service.joining.choices import Choices
 from forecaster.service.joining.referee import Referee

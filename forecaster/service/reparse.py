@@ -15,7 +15,7 @@ from forecaster.feeds.parsing import read_reply
 from forecaster.feeds.reading import Reading
 from forecaster.feeds.secrets import HIDDEN
 from forecaster.inputs.config import Config, read_config
-from forecaster.inputs.feed_settings import FeedSection
+from forecaster.inputs.settings.feeds import FeedSection
 from forecaster.service.pieces import Piece, add_piece
 from forecaster.service.recorder import Recorder
 from forecaster.service.timeline import Timeline

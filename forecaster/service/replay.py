@@ -11,10 +11,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from forecaster.election.election import Election
-from forecaster.feeds.http import open_client
+from forecaster.feeds.fetching.http import open_client
 from forecaster.inputs.config import Config, read_config
-from forecaster.inputs.feed_settings import SourceSection
 from forecaster.inputs.night import election_files
+from forecaster.inputs.settings.feeds import SourceSection
 from forecaster.service.backtest import read_night, update_times
 from forecaster.service.daemon import Daemon, Feed
 from forecaster.service.folders import make_empty_folder

@@ -12,12 +12,12 @@ from forecaster.election.alert import Alert
 from forecaster.election.errors import ForecasterError
 from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
-from forecaster.election.matching import find_candidate
 from forecaster.election.race import OTHER, Candidate
 from forecaster.feeds.formats import FORMATS
 from forecaster.inputs.config import read_config
 from forecaster.inputs.final import read_final
-from forecaster.inputs.site_settings import read_look
+from forecaster.inputs.settings.site import read_look
+from forecaster.matching.candidates import find_candidate
 from forecaster.service.inputs import parse_inputs
 from forecaster.service.intake import RECORDED_FORMAT
 from forecaster.service.shelf import Inputs

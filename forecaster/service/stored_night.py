@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from forecaster.election.alert import Disagreement, FeedHealth
 from forecaster.election.election import Election
-from forecaster.election.overlay import overlaid
+from forecaster.matching.overlaying import overlaid
 from forecaster.service.engine import Engine
 from forecaster.service.inputs import choices_in
 from forecaster.service.joining.catalogue import Catalogue

@@ -7,7 +7,7 @@ from time import monotonic
 
 from forecaster.election.alert import FeedHealth
 from forecaster.inputs.config import FOLDER_NAME, Config
-from forecaster.inputs.site_settings import read_look
+from forecaster.inputs.settings.site import read_look
 from forecaster.service.clock import LEAST_STEP
 from forecaster.service.intake import Arrival, Intake
 from forecaster.service.newsroom import Newsroom

@@ -4,8 +4,8 @@ import zlib
 from collections.abc import Iterable, Mapping
 
 from forecaster.election.forecast import RaceForecast
-from forecaster.election.names import fold, party_key
 from forecaster.election.race import OTHER
+from forecaster.matching.names import fold, party_key
 
 # Mid tones, so that each shows on both light and dark paper.
 _HUES = {

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from forecaster.desk.figures import party_name, points, share, signed_points
 from forecaster.desk.standing import Standing
 from forecaster.election.forecast import CandidateForecast
-from forecaster.election.names import fold, is_common_party, party_key
+from forecaster.matching.names import fold, is_common_party, party_key
 
 
 class Lead(NamedTuple):

@@ -7,8 +7,8 @@ import shapely
 from numpy.typing import NDArray
 
 from forecaster.election.arrays import Floats
-from forecaster.election.ids import match_units
 from forecaster.election.look import Atlas, Outlines
+from forecaster.matching.ids import match_units
 
 _SIDE = 1000  # the drawing's longer side; coordinates are whole numbers
 _MOST_POINTS = 24_000

@@ -9,7 +9,7 @@ from forecaster.desk.watches import unmatched_watches
 from forecaster.election.detail import Flag
 from forecaster.election.forecast import ChamberForecast, CountState, PartyTotal
 from forecaster.election.race import Call, Rule
-from forecaster.inputs.alert_settings import AlertSection
+from forecaster.inputs.settings.alerts import AlertSection
 from forecaster.screening.verdicts import Fault
 from tests.desk.telling import news, texts, told
 from tests.site.made_up import at, duel, night, race, row

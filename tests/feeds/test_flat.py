@@ -9,7 +9,7 @@ import pytest
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.totals import race_totals
-from forecaster.inputs.column_mapping import typed_columns
+from forecaster.inputs.settings.columns import typed_columns
 
 OPEN = "county,precinct,office,district,party,candidate,votes\n"
 CAROLINA = (

@@ -11,7 +11,7 @@ import pytest
 
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds import collector, decoding
-from forecaster.inputs import sheets
+from forecaster.inputs.tables import sheets
 from tests.feeds import replies as made
 from tests.feeds.replies import cells, read
 from tests.feeds.test_read_faults import COUNTY_CLARITY, COUNTY_ENHANCED, MAKERS, every_format

@@ -7,10 +7,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from forecaster.feeds.backoff import retry_delay
-from forecaster.feeds.http import open_client
-from forecaster.feeds.source import Source
-from forecaster.inputs.feed_settings import SourceSection
+from forecaster.feeds.fetching.backoff import retry_delay
+from forecaster.feeds.fetching.http import open_client
+from forecaster.feeds.fetching.source import Source
+from forecaster.inputs.settings.feeds import SourceSection
 from forecaster.service.loopback import QuietHandler, serve
 
 KEY = "s3cr3t%2Bvalue"

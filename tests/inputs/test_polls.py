@@ -6,11 +6,12 @@ import openpyxl
 import pytest
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.matching import assign_polls, ballot_from_polls, match_polls
 from forecaster.election.race import Candidate, Race
 from forecaster.inputs.night import parse_election
-from forecaster.inputs.polls import parse_polls, parse_polls_with_notes
+from forecaster.inputs.polls.reader import parse_polls, parse_polls_with_notes
 from forecaster.inputs.writing import write_polls
+from forecaster.matching.poll_questions import ballot_from_polls, match_polls
+from forecaster.matching.poll_races import assign_polls
 
 LONG = "poll_id,race,end_date,sample_size,candidate,pct\n"
 WIDE = (

@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 
 from forecaster.election.errors import ForecasterError
-from forecaster.inputs import sheets
-from forecaster.inputs.dates import parse_last_day, parse_time
-from forecaster.inputs.table import read_table
+from forecaster.inputs.tables import sheets
+from forecaster.inputs.tables.dates import parse_last_day, parse_time
+from forecaster.inputs.tables.reader import read_table
 
 COLUMNS = {"unit": (), "name": (), "votes": ("vote count",)}
 CLEAN = "unit,name,votes\n01001,Côte Ambre,1200\n01003,Teal Bay,87\n"

@@ -13,10 +13,10 @@ import pytest
 
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds import parsing
+from forecaster.feeds.fetching import ap_api
+from forecaster.feeds.fetching.http import open_client
 from forecaster.feeds.formats import FORMATS
-from forecaster.feeds.http import open_client
 from forecaster.feeds.once import read_once
-from forecaster.feeds.protocols import ap_api
 from forecaster.feeds.reply import Reply
 from forecaster.inputs.config import feed_section, read_config
 from forecaster.service import daemon, live, pieces
@@ -149,7 +149,7 @@ def test_no_key_crosses_a_redirect_or_reaches_a_companions_host(tmp_path, server
 
 def test_no_key_is_sent_in_the_clear_beyond_this_machine(tmp_path, server, monkeypatch):
     asked = []
-    monkeypatch.setattr("forecaster.feeds.http._THIS_MACHINE", ())
+    monkeypatch.setattr("forecaster.feeds.fetching.http._THIS_MACHINE", ())
     with pytest.raises(ForecasterError, match="plain HTTP"):
         once(tmp_path, "ap-api", server(lambda *request: asked.append(request) or b""))
     assert not asked

@@ -6,7 +6,7 @@ import pytest
 
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs.config import read_config
-from forecaster.inputs.site_settings import read_look
+from forecaster.inputs.settings.site import read_look
 from forecaster.site.colours import Palette
 from forecaster.site.names import group_file, race_file
 from tests.site.made_up import START, detail, drawn, duel, night, race, row, wards

@@ -24,10 +24,10 @@ def polls(
     html: Html = None,
 ) -> None:
     """Combine polls, discounting the older ones."""
-    from forecaster.methods.account import deliver
+    from forecaster.methods.accounts.account import deliver
+    from forecaster.methods.accounts.polls import polls_account
+    from forecaster.methods.accounts.polls_classic import classic_polls_account
     from forecaster.methods.checks import require_unused
-    from forecaster.methods.polls_account import polls_account
-    from forecaster.methods.polls_classic_account import classic_polls_account
 
     if classic:
         require_unused("cannot go with --classic", election_day=election_day, half_life=half_life)

@@ -22,9 +22,9 @@ def share(
     html: Html = None,
 ) -> None:
     """Estimate a share from a prior and a poll."""
-    from forecaster.methods.account import deliver
+    from forecaster.methods.accounts.account import deliver
+    from forecaster.methods.accounts.share import chosen_prior, share_account
     from forecaster.methods.share import estimate_share, poll_share
-    from forecaster.methods.share_account import chosen_prior, share_account
 
     prior, past = chosen_prior(prior_mean, prior_sd, history, year)
     estimate = estimate_share(prior, poll_share(poll, n, poll_sd, undecided), family, above, claim)

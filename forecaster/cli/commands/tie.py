@@ -14,8 +14,8 @@ def tie(
     html: Html = None,
 ) -> None:
     """Give the chance of an exact tie."""
-    from forecaster.methods.account import deliver
+    from forecaster.methods.accounts.account import deliver
+    from forecaster.methods.accounts.tie import tie_account
     from forecaster.methods.tie import tie_chance
-    from forecaster.methods.tie_account import tie_account
 
     typer.echo(deliver(tie_account(tie_chance(voters, alpha, beta, share)), json, html))

@@ -15,7 +15,7 @@ def trend(
     html: Html = None,
 ) -> None:
     """Forecast a final lead from snapshots of a count."""
-    from forecaster.methods.account import deliver
-    from forecaster.methods.trend_account import trend_account
+    from forecaster.methods.accounts.account import deliver
+    from forecaster.methods.accounts.trend import trend_account
 
     typer.echo(deliver(trend_account(file, classic, last, prior_sd), json, html, file))

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from forecaster.election.poll_races import is_state
 from forecaster.election.race import Candidate, Race, Rule
 from forecaster.feeds.collector import Collector
 from forecaster.feeds.conventions import (
@@ -18,6 +17,7 @@ from forecaster.feeds.conventions import (
 )
 from forecaster.feeds.decoding import Count, Id, Record, from_json
 from forecaster.feeds.reading import Options, Parts, Reading
+from forecaster.matching.states import is_state
 
 _FINISHED = "Fully Reported"  # Election Night Complete leaves late ballots to come
 _LONGEST_COUNT = 60 * 86400  # seconds; past elections are loaded with no statuses and 0 of 0 precincts

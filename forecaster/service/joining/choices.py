@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel
 
 from forecaster.election.group import matches
-from forecaster.feeds.sources import LIST_ALL_UNITS
+from forecaster.feeds.formats import LIST_ALL_UNITS
 from forecaster.inputs.config import Config
-from forecaster.inputs.race_settings import RaceSection
+from forecaster.inputs.settings.races import RaceSection
 
 
 class FeedChoices(NamedTuple):

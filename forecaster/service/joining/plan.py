@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 from forecaster.election.description import Place
 from forecaster.election.election import Election
-from forecaster.election.ids import match_units, precinct_id
 from forecaster.election.overlay import Overlay
+from forecaster.matching.ids import match_units, precinct_id
 from forecaster.service.joining.choices import Choices
 from forecaster.service.joining.settling import Joined, overlay_of
 from forecaster.service.joining.teams import Listing, Matchmaker, Team, same_names

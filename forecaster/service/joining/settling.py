@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from forecaster.election.description import Place
 from forecaster.election.election import Election
-from forecaster.election.ids import likely_match, match_units
 from forecaster.election.overlay import Overlay
 from forecaster.election.race import Race, Rule
-from forecaster.election.renaming import race_ids
-from forecaster.inputs.race_settings import RaceSection
 from forecaster.inputs.races import contradiction
+from forecaster.inputs.settings.races import RaceSection
+from forecaster.matching.ids import likely_match, match_units
+from forecaster.matching.race_ids import race_ids
 from forecaster.service.joining.choices import Choices, combined
 from forecaster.service.joining.teams import Listing, Matchmaker, Team
 

@@ -7,10 +7,10 @@ from datetime import datetime
 
 from forecaster.election.description import Description
 from forecaster.election.group import matches
-from forecaster.election.ids import match_units
-from forecaster.election.poll_matching import same_candidates
 from forecaster.election.race import OTHER, Candidate, Race
-from forecaster.inputs.race_settings import RaceSection
+from forecaster.inputs.settings.races import RaceSection
+from forecaster.matching.candidates import same_candidates
+from forecaster.matching.ids import match_units
 from forecaster.service.joining.choices import Choices, combined
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from forecaster.election.description import Place
 from forecaster.election.errors import ForecasterError
 from forecaster.election.group import matches
-from forecaster.election.ids import likely_match
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.once import read_once
-from forecaster.inputs.column_mapping import EVERY_UNIT, Columns
 from forecaster.inputs.config import Config, read_config
-from forecaster.inputs.feed_settings import FeedSection
+from forecaster.inputs.settings.columns import EVERY_UNIT, Columns
+from forecaster.inputs.settings.feeds import FeedSection
 from forecaster.inputs.spellings import party_name
+from forecaster.matching.ids import likely_match
 from forecaster.service.inputs import parse_inputs, read_local_files
 from forecaster.service.rehearsal import rehearse
 from forecaster.service.setup.choosing import Choice, Chooser, matched_parties

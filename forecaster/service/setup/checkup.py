@@ -16,7 +16,7 @@ from forecaster.feeds.parsing import told_without_keys
 from forecaster.feeds.reply import feed_label, sentence
 from forecaster.feeds.secrets import without_keys
 from forecaster.inputs.config import POLLS_NAME, read_config
-from forecaster.inputs.site_settings import read_look
+from forecaster.inputs.settings.site import read_look
 from forecaster.service.inputs import FETCHED_POLLS, parse_inputs, read_local_files
 from forecaster.service.rehearsal import rehearse
 from forecaster.service.setup.race_checks import Gap, RaceCheck, check_races

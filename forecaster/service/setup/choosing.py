@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from forecaster.election.matching import find_candidate
-from forecaster.election.names import fold, is_common_party, party_key
 from forecaster.election.race import OTHER
+from forecaster.matching.candidates import find_candidate
+from forecaster.matching.names import fold, is_common_party, party_key
 from forecaster.service.setup.contests import Contest, Fit, Map, fit
 
 _WIDEST = 12  # contests with the most votes: with those of a like name, the only ones tried

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from forecaster.election.description import Place
 from forecaster.election.election import Units
-from forecaster.election.ids import match_units, precinct_id
 from forecaster.election.race import Ballot, Candidate, Race
 from forecaster.election.report import Counts
+from forecaster.matching.ids import match_units, precinct_id
 
 Cell = Counter[tuple[str, str]]  # votes by mode and candidate
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs.night import find_table
 from forecaster.inputs.places import BASELINE_COLUMNS, UNIT_COLUMNS
-from forecaster.inputs.table import Spellings, read_file, read_table
+from forecaster.inputs.tables.reader import Spellings, read_file, read_table
 from forecaster.inputs.writing import write_rows
 from forecaster.service.setup.wording import many, some
 from forecaster.site.files import replacing

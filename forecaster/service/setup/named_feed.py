@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from forecaster.feeds.formats import FORMATS
-from forecaster.inputs.column_mapping import typed_columns
 from forecaster.inputs.config import feed_section
-from forecaster.inputs.feed_settings import FeedSection
+from forecaster.inputs.settings.columns import typed_columns
+from forecaster.inputs.settings.feeds import FeedSection
 
 
 def named_feed(name: str, format_name: str, addresses: Sequence[str], columns: str, key_env: str | None) -> FeedSection:

@@ -8,9 +8,9 @@ from enum import Enum
 import numpy as np
 
 from forecaster.election.election import Election
-from forecaster.election.matching import rule_notes
 from forecaster.election.race import OTHER, Race
 from forecaster.feeds.totals import race_totals
+from forecaster.matching.candidates import rule_notes
 from forecaster.screening.cells import BLANK
 from forecaster.screening.places import Places
 from forecaster.screening.screen import Screen

@@ -7,16 +7,16 @@ from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.ids import NO_PRECINCT
 from forecaster.election.race import Race
 from forecaster.election.times import format_time
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.once import read_once
 from forecaster.feeds.reading import Reading
 from forecaster.inputs.config import read_config
-from forecaster.inputs.feed_settings import FeedSection, local_path
 from forecaster.inputs.night import find_table
+from forecaster.inputs.settings.feeds import FeedSection, local_path
 from forecaster.inputs.writing import write_rows
+from forecaster.matching.ids import NO_PRECINCT
 from forecaster.service.setup.wording import many, some
 
 _CONFIG = """\

@@ -9,7 +9,7 @@ from forecaster.feeds.once import fetch_once, read_fetched
 from forecaster.feeds.reading import Reading
 from forecaster.feeds.reply import Reply
 from forecaster.inputs.config import Config
-from forecaster.inputs.feed_settings import FeedSection
+from forecaster.inputs.settings.feeds import FeedSection
 
 _AT_ONCE = 8
 

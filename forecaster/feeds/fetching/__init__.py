@@ -1,0 +1,1 @@
+"""Getting a feed's next reply: over HTTP or from disk, and by each publisher's protocol."""

@@ -1,0 +1,1 @@
+"""The Associated Press's Elections API."""

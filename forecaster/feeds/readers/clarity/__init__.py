@@ -1,0 +1,1 @@
+"""Scytl's Clarity, which many US states and counties use."""

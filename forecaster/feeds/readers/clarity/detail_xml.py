@@ -1,0 +1,174 @@
+"""Clarity's detail.xml: contests, their choices, vote types, then a state's counties or a county's precincts."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from math import nan
+from typing import NamedTuple
+
+from forecaster.election.errors import ForecasterError
+from forecaster.election.race import Candidate, Race
+from forecaster.feeds.collector import Collector
+from forecaster.feeds.conventions import (
+    UNNAMED_COUNTY,
+    added,
+    ids_from_titles,
+    marked_incumbents,
+    mode_of,
+    stamp_of,
+    votes_in_buckets,
+)
+from forecaster.feeds.decoding import (
+    Element,
+    count_at,
+    optional_count_at,
+    tag_of,
+    text_at,
+    xml_elements,
+    xml_root,
+)
+from forecaster.matching.states import is_state
+
+_TAGS = ("Timestamp", "Region", "ElectionVoterTurnout", "VoterTurnout", "Contest")
+_WITHHELD = {"", "n/a", "protected", "*"}  # small counts, for privacy; they are still in the totals
+
+
+class _Progress(NamedTuple):
+    reporting: int | None = None
+    precincts: int | None = None
+
+
+_UNKNOWN, _ONE_IN = _Progress(), _Progress(1, 1)
+
+
+class _Contest(NamedTuple):
+    title: str
+    seats: int
+    ballot: list[Candidate]
+    totals: list[int]
+    progress: dict[str, _Progress]  # by unit
+    units: list[str]
+    votes: dict[str, list[list[int]]]  # by mode and choice: the whole race's, then each unit's
+
+
+@dataclass(slots=True)
+class _Site:
+    region: str = ""
+    stamp: float = nan
+    lists_counties: bool = False
+    voters: dict[str, tuple[int | None, int | None]] = field(default_factory=dict)  # unit -> voters, precincts
+
+
+def add_xml(found: Collector, data: bytes, test: bool) -> None:
+    if tag_of(xml_root(data, found.source)) != "ElectionResult":
+        raise ForecasterError(f"{found.source} is XML whose root is not ElectionResult, so it is not Clarity's.")
+    site, contests = _Site(), dict[str, _Contest]()
+    for element in xml_elements(data, found.source, _TAGS):
+        if element.tag == "Contest":
+            key = element.get("key", "")
+            contests[f"{key}-{len(contests)}" if key in contests else key] = _contest(found, element)
+            site.lists_counties |= not site.voters and next(element.iter("County"), None) is not None
+        else:
+            _describe(site, element, found.source)
+    for key, race in ids_from_titles({key: contest.title for key, contest in contests.items()}).items():
+        _add_contest(found, race, contests[key], site, test)
+
+
+def _describe(site: _Site, element: Element, source: str) -> None:
+    if element.tag == "Timestamp":
+        site.stamp = stamp_of(element.text)
+    elif element.tag == "Region":
+        site.region = (element.text or "").strip()
+    site.lists_counties |= element.tag == "ElectionVoterTurnout"
+    for place in element.iter("County", "Precinct"):
+        voters, precincts = (
+            optional_count_at(place, name, source) for name in ("totalVoters", "precinctsParticipating")
+        )
+        site.voters[place.get("name", "").strip()] = (voters, precincts)
+
+
+def _contest(found: Collector, element: Element) -> _Contest:
+    """Vote types directly under the contest are undervotes, overvotes and registrations."""
+    source, choices = found.source, list(element.iterchildren("Choice"))
+    counties = [county for listed in element.iterchildren("ParticipatingCounties") for county in listed]
+    progress = {text_at(county, "name", source): _progress(county, source) for county in counties}
+    runs = [
+        (mode_of(kind.get(b"name", "")), column, _vote_type(kind, source))
+        for column, choice in enumerate(choices)
+        for kind in (choice if len(choice) and choice[0].tag == "VoteType" else [choice])
+    ]
+    rows: dict[str, object] = {"": None, **progress}
+    for _, _, votes in runs:
+        rows |= votes
+    modes = dict.fromkeys(mode for mode, _, _ in runs)
+    found.check_room(len(modes) * len(rows) * len(choices))
+    blank = [0] * len(rows)
+    tables = {mode: [blank] * len(choices) for mode in modes}
+    for mode, column, votes in runs:
+        earlier, own = tables[mode][column], list(map(votes.get, rows, blank))
+        tables[mode][column] = own if earlier is blank else added((earlier, own))
+    return _Contest(
+        text_at(element, "text", source),
+        optional_count_at(element, "voteFor", source) or 1,
+        [Candidate(text_at(choice, "text", source), choice.get("party", "")) for choice in choices],
+        [count_at(choice, "totalVotes", source) for choice in choices],
+        progress | {"": _progress(element, source)},
+        [unit.strip() for unit in rows],
+        tables,
+    )
+
+
+def _progress(element: Element, source: str) -> _Progress:
+    """In a county's file, precinctsReporting is the number of precincts in all."""
+    total = "precinctsParticipating" if element.get("precinctsParticipating") else "precinctsReporting"
+    return _Progress(optional_count_at(element, "precinctsReported", source), optional_count_at(element, total, source))
+
+
+def _vote_type(kind: Element, source: str) -> dict[str, int]:
+    """One choice's votes of one type, by unit, with the whole race's under the empty name."""
+    try:  # the usual case, quickly: lxml finds an attribute sooner by bytes
+        votes = {unit.get(b"name", ""): int(unit.get(b"votes", "")) for unit in kind}
+        if len(votes) == len(kind) and "" not in votes:
+            votes[""] = int(kind.get(b"votes") or sum(votes.values()))
+            return votes
+    except ValueError:
+        pass
+    sums = Counter[str]()
+    for unit in kind:
+        text_at(unit, "name", source)
+        sums[unit.get("name", "")] += _count(unit, source)
+    return {**sums, "": _count(kind, source) if kind.get("votes", "").lower() not in _WITHHELD else sums.total()}
+
+
+def _count(element: Element, source: str) -> int:
+    return 0 if element.get("votes", "none").lower() in _WITHHELD else count_at(element, "votes", source)
+
+
+def _add_contest(found: Collector, race: str, contest: _Contest, site: _Site, test: bool) -> None:
+    ballot, units = contest.ballot, contest.units
+    is_whole = site.lists_counties or (len(units) == 1 and not site.voters and is_state(site.region))
+    county = "" if is_whole else site.region or UNNAMED_COUNTY
+    incumbents = marked_incumbents(ballot)
+    found.race(Race(race, race, seats=contest.seats, slice_of=county, incumbents=incumbents), contest.title)
+    if not ballot:
+        return
+    all_modes = contest.votes.get("") or map(added, zip(*contest.votes.values(), strict=True))
+    rows = list(zip(units, zip(*all_modes, strict=True), strict=True))[1:]
+    reporting, precincts = contest.progress[""]
+    # A precinct's own status code is not documented, so it is known to be in only once all are.
+    usual = _ONE_IN if county and precincts and reporting == precincts else _UNKNOWN
+    for unit, votes in [("", contest.totals), *rows]:
+        reporting, precincts = contest.progress.get(unit, usual)
+        found.votes(
+            race, unit, "", ballot, votes, reporting=reporting, precincts=precincts, stamp=site.stamp, test=test
+        )
+        if unit:
+            voters, all_precincts = site.voters.get(unit, (None, None))
+            is_split = all_precincts and precincts and precincts < all_precincts  # by a district's border
+            found.unit(race, unit, unit, "", None if is_split else voters)
+    modes = {mode: table for mode, table in contest.votes.items() if mode}
+    if len(modes) > 1:
+        for mode, table in modes.items():
+            found.table(race, units, mode, ballot, table, stamp=site.stamp, test=test)
+    else:  # a site with one vote type files every vote under it
+        for mode, in_bucket in votes_in_buckets(rows).items():
+            found.votes(race, "", mode, ballot, in_bucket, stamp=site.stamp, test=test)

@@ -1,0 +1,1 @@
+"""The Czech Statistical Office's volby.cz."""

@@ -1,0 +1,183 @@
+"""Adds a flat file's lines up to one row a race, unit, mode and candidate."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.report import Counts
+from forecaster.feeds.readers.flat.places import Places
+from forecaster.inputs import spellings
+from forecaster.inputs.settings.columns import Columns
+from forecaster.inputs.tables.columns import Column, Table, combined, groups
+from forecaster.matching.names import party_key, party_of
+
+_STATUSES = ("", "complete", "certified")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Votes:
+    """Lines of a file, with all that places them."""
+
+    row: Ints
+    race: Column
+    county: Column
+    listed: Column
+    unit: Column
+    mode: Column  # of the row, in a file with a column of modes
+    candidate: Column
+    party: Column
+    by_mode: Floats  # (lines, modes): all modes first; NaN where blank
+
+    def __getitem__(self, lines: Bools | Ints) -> Self:
+        return type(self)(*(getattr(self, field.name)[lines] for field in fields(self)))
+
+    def merged(self, keys: list[Column], how: np.ufunc = np.add) -> Self:
+        firsts, group = groups(*(key.codes for key in keys))
+        return replace(self[firsts], by_mode=reduced(self.by_mode, group, how))
+
+    def totalled(self) -> Self:
+        total, parts = self.by_mode[:, 0], self.by_mode[:, 1:]
+        return replace(self, by_mode=np.c_[np.where(np.isnan(total), np.nansum(parts, axis=1), total), parts])
+
+
+def reduced(values: Floats, group: Ints, how: np.ufunc) -> Floats:
+    """Each group's sum, largest or smallest; NaN only if all of it is."""
+    known, result = ~np.isnan(values), np.full((group.max(initial=-1) + 1, *values.shape[1:]), np.nan)
+    for place in np.ndindex(values.shape[1:]):
+        rows, column = known[:, *place], result[:, *place]
+        if how is np.add:
+            column[group[rows]] = 0
+        how.at(column, group[rows], values[:, *place][rows])
+    return result
+
+
+def counts_of(table: Table, columns: Columns, places: Places, lines: Votes, modes: list[str]) -> Counts:
+    parties = _parties(lines)
+    own = lines[~places.subtotal[lines.row]]
+    if not columns.add_repeats:
+        own = _without_repeats(table, own)
+    own = own.merged([own.race, own.county, own.listed, own.candidate]).totalled()
+    _fill_buckets(own, places, modes)
+    cells = _without_impossible_modes(own.merged([own.race, own.unit, own.candidate]))
+    whole = _race_totals(own, lines[places.subtotal[lines.row]], columns)
+    cells = _joined(cells, whole[~np.isin(whole.race.codes, cells.race.codes[~cells.unit.where(bool)])])
+
+    line, mode = np.nonzero(~np.isnan(cells.by_mode))
+    race, unit, candidate = cells.race[line], cells.unit[line], cells.candidate[line]
+    progress = _progress(table, lines[~places.subtotal[lines.row]], modes)
+    if columns.level == "county" and "unit" in table and "precincts_total" not in table:
+        progress = _with_units_counted(progress, own[~places.bucket[own.row] & own.listed.where(bool)], modes)
+    expected, reporting, precincts, status = _looked_up(*progress, _cell(race, unit, mode, modes)).T
+    tests = table.parsed("test", spellings.parse_flag, bool)
+    return Counts.of(
+        race=race.texts(),
+        unit=unit.texts(),
+        mode=np.array(modes, object)[mode],
+        candidate=candidate.texts(),
+        party=parties[1][np.searchsorted(parties[0], _pair(race, candidate))],
+        votes=cells.by_mode[line, mode],
+        expected_votes=np.where(expected > 0, expected, np.nan),
+        precincts_reporting=reporting,
+        precincts_total=precincts,
+        status=np.array(_STATUSES, object)[np.nan_to_num(status).astype(int)],
+        test=np.isin(race.codes, lines.race.codes[tests[lines.row]]),
+    )
+
+
+def _pair(race: Column, other: Column) -> Ints:
+    return race.codes.astype(np.int64) * len(other.values) + other.codes
+
+
+def _cell(race: Column, unit: Column, mode: Ints | int, modes: list[str]) -> Ints:
+    return np.asarray(_pair(race, unit) * len(modes) + mode)
+
+
+def _parties(lines: Votes) -> tuple[Ints, NDArray[Any]]:
+    """Someone on several parties' lines stands for the major one, or else the first."""
+    party = combined(party_of, lines.candidate, lines.party)
+    order = np.lexsort([~party.where(bool), ~party.where(lambda text: party_key(text) in ("dem", "rep"))])
+    people, firsts = np.unique(_pair(lines.race, lines.candidate)[order], return_index=True)
+    return people, party[order[firsts]].texts()
+
+
+def _without_repeats(table: Table, lines: Votes) -> Votes:
+    keys = [lines.race, lines.county, lines.listed, lines.mode, lines.candidate, lines.party.map(party_key)]
+    values = {None: groups(*np.nan_to_num(lines.by_mode).astype(np.int64).T)[1]}
+    what = "race, place and candidate but other votes"
+    return lines[table.select(lines.row).distinct_rows([key.codes for key in keys], values, what)]
+
+
+def _fill_buckets(own: Votes, places: Places, modes: list[str]) -> None:
+    """A bucket's name gives the mode that its columns do not."""
+    unsplit = ~(own.by_mode[:, 1:] > 0).any(axis=1)
+    for place, mode in enumerate(modes[1:], 1):
+        lines = unsplit & places.bucket_mode.where(mode.__eq__)[own.row]
+        own.by_mode[lines, place] = own.by_mode[lines, 0]
+
+
+def _without_impossible_modes(cells: Votes) -> Votes:
+    """Modes that add up to more than their total overlap or are wrong, so there the total stands alone."""
+    place = groups(cells.race.codes, cells.unit.codes)[1]
+    excess = np.nansum(cells.by_mode[:, 1:], axis=1) > cells.by_mode[:, 0]
+    cells.by_mode[np.isin(place, place[excess]), 1:] = np.nan
+    return cells
+
+
+def _race_totals(own: Votes, subtotals: Votes, columns: Columns) -> Votes:
+    """For races with subtotals: the sum of their units, and of whatever a county's total has beyond its own."""
+    own = own[np.isin(own.race.codes, subtotals.race.codes)]
+    person = [subtotals.race, subtotals.county, subtotals.listed, subtotals.candidate]
+    stated = subtotals.merged([*person, subtotals.party], np.fmax).totalled()
+    stated = stated.merged([stated.race, stated.county, stated.listed, stated.candidate])
+    stated = stated.merged([stated.race, stated.county, stated.candidate], np.fmax)
+    added = own.merged([own.race, own.county, own.candidate])
+    both = _joined(added, stated)
+    key = groups(both.race.codes, both.county.codes, both.candidate.codes)[1]
+    size = len(added.row)
+    claimed = _looked_up(key[size:], np.c_[stated.by_mode[:, 0], stated.listed.where(bool)], key[:size])
+    # In a transcribed file, a small count with no precinct is votes of its own and no total.
+    apart = columns.blank_is_unknown & (claimed[:, 1] == 0) & (2 * claimed[:, 0] < added.by_mode[:, 0])
+    total = np.where(apart, added.by_mode[:, 0] + claimed[:, 0], np.fmax(added.by_mode[:, 0], claimed[:, 0]))
+    by_mode = np.c_[total, np.full_like(added.by_mode[:, 1:], np.nan)]
+    whole = replace(added, by_mode=by_mode, unit=replace(added.unit, codes=np.zeros_like(added.unit.codes)))
+    return whole.merged([whole.race, whole.candidate])
+
+
+def _joined(first: Votes, second: Votes) -> Votes:
+    def both(one: Any, other: Any) -> Any:
+        return replace(one, codes=np.r_[one.codes, other.codes]) if isinstance(one, Column) else np.r_[one, other]
+
+    return Votes(*(both(getattr(first, field.name), getattr(second, field.name)) for field in fields(Votes)))
+
+
+def _progress(table: Table, lines: Votes, modes: list[str]) -> tuple[Ints, Floats]:
+    """Each cell's expected votes, precincts in, precincts and status. Any one of a place's rows may give them."""
+    names = ("expected_votes", "precincts_reporting", "precincts_total")
+    status = table.parsed("status", lambda text: _STATUSES.index(spellings.status_name(text)), float)
+    signs = np.column_stack([*(table.numbers(name, 0, counts=True) for name in names), status])
+    listed = replace(lines, by_mode=signs[lines.row])
+    listed = listed.merged([lines.race, lines.county, lines.listed, lines.mode], np.fmax)
+    place = np.array([modes.index(name) for name in listed.mode.values], np.int64)[listed.mode.codes]
+    cells, group = np.unique(_cell(listed.race, listed.unit, place, modes), return_inverse=True)
+    return cells, np.c_[reduced(listed.by_mode[:, :3], group, np.add), reduced(listed.by_mode[:, 3], group, np.fmin)]
+
+
+def _with_units_counted(progress: tuple[Ints, Floats], real: Votes, modes: list[str]) -> tuple[Ints, Floats]:
+    """A county that is added up from precincts has as many in as have votes, on the day where the file tells."""
+    on_the_day = real.by_mode[:, modes.index("election_day")]
+    votes = np.where(np.isnan(on_the_day), real.by_mode[:, 0], on_the_day)
+    firsts, unit = groups(real.race.codes, real.county.codes, real.listed.codes)
+    cells, group = np.unique(_cell(real.race, real.unit, 0, modes)[firsts], return_inverse=True)
+    counted = np.c_[np.bincount(group, reduced(votes, unit, np.fmax) > 0), np.bincount(group)]
+    progress[1][:, 1:3] = _looked_up(cells, counted, progress[0])
+    return progress
+
+
+def _looked_up(keys: Ints, values: Floats, wanted: Ints) -> Floats:
+    """`keys` are sorted. NaN where one is not among them."""
+    place = np.searchsorted(keys, wanted)
+    place[np.append(keys, -1)[place] != wanted] = len(keys)
+    return np.asarray(np.vstack([values, np.full(values.shape[1], np.nan)])[place])

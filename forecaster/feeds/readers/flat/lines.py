@@ -1,0 +1,139 @@
+"""Turns a flat file's layout, long or wide, into lines: a row of the table and a candidate, with votes by mode."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.errors import ForecasterError
+from forecaster.inputs import spellings
+from forecaster.inputs.settings.columns import Columns
+from forecaster.inputs.tables.columns import Column, Key, Table, combined
+from forecaster.inputs.tables.numbers import bare_number, looks_numeric
+from forecaster.inputs.tables.reader import header_key
+
+_WITHHELD = re.compile(r"(?i)redacted|suppressed|x+|< ?\d+")
+_ANSWER = re.compile(r"(?i)(yes|no)( for (approval|rejection))?")
+_ByMode = list[tuple[str, Floats]]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Lines:
+    row: Ints
+    candidate: Column
+    modes: list[str]  # the empty mode first
+    votes: Floats  # (lines, modes), NaN where blank
+    question: Bools  # by row of the table: its votes are in the columns of `answers`
+
+    @property
+    def sizes(self) -> Floats:
+        return np.asarray(np.fmax(self.votes[:, 0], np.nansum(self.votes[:, 1:], axis=1)))
+
+    @classmethod
+    def of(cls, table: Table, columns: Columns) -> Self:
+        question, everywhere = np.zeros(len(table), bool), np.arange(len(table))
+        if columns.candidates:
+            wide = {name: [("", _votes(table, f"[{name}]", columns))] for name in columns.candidates}
+            blocks = [(everywhere, _constant(name, len(table)), votes) for name, votes in wide.items()]
+        else:
+            answers = _answers(table, columns)
+            question = _questions(table, columns, answers)
+            own = [(mode, _votes(table, key, columns)) for mode, key in _vote_columns(table, columns)]
+            blocks = [(everywhere[~question], _names(table), own)]
+            blocks += [(everywhere[question], _constant(name, len(table)), votes) for name, votes in answers.items()]
+        return cls(*_stacked(blocks, table.column("mode").map(spellings.mode_name), columns), question)
+
+
+def _stacked(
+    blocks: list[tuple[Ints, Column, _ByMode]], row_mode: Column, columns: Columns
+) -> tuple[Ints, Column, list[str], Floats]:
+    modes = sorted({"", *spellings.MODES, *row_mode.values, *(mode for *_, by_mode in blocks for mode, _ in by_mode)})
+    row_place = np.array([modes.index(mode) for mode in row_mode.values], np.int64)[row_mode.codes]
+    names: list[str] = []
+    codes, matrices = [], []
+    for rows, candidate, by_mode in blocks:
+        matrix, lines = np.full((len(rows), len(modes)), np.nan), np.arange(len(rows))
+        for mode, votes in by_mode:
+            place = modes.index(mode) if mode else row_place[rows]
+            # A cleared cell is a zero, or else the count that was in it would stand.
+            unknown = columns.blank_is_unknown or (not mode and len(by_mode) > 1)
+            new = votes[rows] if unknown else np.nan_to_num(votes[rows])
+            old = matrix[lines, place]
+            matrix[lines, place] = np.where(np.isnan(old), new, old + np.nan_to_num(new))
+        codes.append(candidate.codes[rows] + len(names))
+        names += candidate.values
+        matrices.append(matrix)
+    row = np.concatenate([rows for rows, *_ in blocks])
+    return row, Column(names, np.concatenate(codes)).map(str), modes, np.concatenate(matrices)
+
+
+def _constant(text: str, size: int) -> Column:
+    return Column([text], np.zeros(size, np.int32))
+
+
+def _votes(table: Table, key: Key, columns: Columns) -> Floats:
+    if columns.blank_is_unknown:
+        table = table.rewritten(key, lambda text: "" if _WITHHELD.fullmatch(text) else text)
+    return table.whole_numbers(key)
+
+
+def _vote_columns(table: Table, columns: Columns) -> list[tuple[str, Key]]:
+    total: list[tuple[str, Key]] = [("", "votes")] if "votes" in table else []
+    if columns.modes is not None:
+        found = total + [(spellings.mode_name(name), f"[{name}]") for name in columns.modes if f"[{name}]" in table]
+    else:
+        found = total + [(spellings.mode_name(table.headers[at]), at) for at in _mode_columns(table, bool(total))]
+    if not found:
+        fix = "name it with `votes` in the column mapping, or list `modes`"
+        raise ForecasterError(f"{table.source} has no column {columns.votes[0]!r}; {fix}.")
+    return found
+
+
+def _mode_columns(table: Table, has_total: bool) -> list[int]:
+    """With no total to fall back on, a column that is passed over could be lost votes."""
+    spare = [at for at in table.unnamed() if _holds_numbers(table.column(at))]
+    modes = [at for at in spare if spellings.mode_name(table.headers[at]) in spellings.MODES]
+    for at in sorted(set(spare) - set(modes)) if modes and not has_total else ():
+        if header_key(table.headers[at]).endswith("votes"):
+            modes.append(at)
+        elif at > min(modes) and table.column(at).where(bool).any():
+            fix = "list the columns that hold votes with `modes` in the column mapping"
+            raise ForecasterError(f"{table.source} has no total, and {table.headers[at]!r} could be a mode; {fix}.")
+    return modes
+
+
+def _holds_numbers(column: Column) -> bool:
+    filled = [number for text in column.distinct() if (number := bare_number(text))]
+    return not filled or any(map(looks_numeric, filled))
+
+
+def _answers(table: Table, columns: Columns) -> dict[str, _ByMode]:
+    given = {
+        answer: [(spellings.mode_name(mode), key) for mode, name in headers.items() if (key := f"[{name}]") in table]
+        for answer, headers in columns.answers.items()
+    }
+    return {name: [(mode, _votes(table, key, columns)) for mode, key in keys] for name, keys in given.items() if keys}
+
+
+def _questions(table: Table, columns: Columns, answers: dict[str, _ByMode]) -> Bools:
+    if not answers:
+        return np.zeros(len(table), bool)
+    race = combined("{} {}".format, table.column("race"), table.column("district"))
+    asked = race.where(re.compile(columns.questions or "$^", re.IGNORECASE).search)
+    answered = np.any([votes > 0 for by_mode in answers.values() for _, votes in by_mode], axis=0)
+    return asked | np.isin(race.codes, race.codes[answered])
+
+
+def _names(table: Table) -> Column:
+    if "first_name" not in table:
+        return table.column("candidate")
+    return combined(_full_name, *map(table.column, ("first_name", "middle_name", "candidate")))
+
+
+def _full_name(first: str, middle: str, last: str) -> str:
+    """A slash for a middle name joins a ticket. A judge up for retention has Yes or No for a surname."""
+    if answer := _ANSWER.fullmatch(last):
+        return answer[1].title()
+    return " ".join(filter(None, (first, "/" * (middle == "/"), last)))

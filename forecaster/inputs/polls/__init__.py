@@ -1,0 +1,1 @@
+"""Tables of polls, as their publishers lay them out."""

@@ -1,0 +1,83 @@
+"""The [[races]] sections of election.toml, which speak of many races at once."""
+
+import re
+from datetime import UTC, date, datetime, time
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import BeforeValidator, Field, ValidationInfo, field_serializer, field_validator, model_validator
+
+from forecaster.election.race import Race, Rule
+from forecaster.inputs.races import MAJORITY_RULES, contradiction, parse_rule, parse_threshold
+from forecaster.inputs.settings.section import Section, Text, TextList
+from forecaster.inputs.tables.dates import parse_time
+
+_RACE_FIELDS = {"name", "polls_close", "rule", "threshold", "seats", "recount_limit", "chamber", "electoral_votes"}
+_EXAMPLE = 'write it like "2026-11-03 19:00 America/New_York"'
+_TIME_OF_DAY = r"(?i)(?:\d:\d\d(?::\d\d)?|\d(?= ?[ap]\.?m))(?: ?[ap]\.?m\b\.?)?(.*)"
+
+
+def _closing_time(value: object) -> object:
+    """Elsewhere a time with no zone is UTC, but nobody who types a closing time means that."""
+    if not isinstance(value, str | date | time):
+        raise ValueError(f"is not a time; {_EXAMPLE}")
+    text = str(value).strip()
+    local, _, place = text.rpartition(" ")
+    named = re.fullmatch(r"[A-Za-z_]+(/[\w+-]+)+", place)
+    clock = re.search(_TIME_OF_DAY, local if named else text)
+    if not clock:
+        raise ValueError(f"has no time of day; {_EXAMPLE}")
+    if bool(named) == bool(clock[1].strip()):
+        raise ValueError(f"has {'two time zones' if named else 'no time zone'}; {_EXAMPLE}")
+    if not named:
+        return parse_time(text)
+    try:
+        return parse_time(local).replace(tzinfo=ZoneInfo(place)).astimezone(UTC)
+    except (ZoneInfoNotFoundError, OSError):
+        raise ValueError(f"names an unknown time zone; {_EXAMPLE}") from None
+    except OverflowError:
+        raise ValueError(f"is out of range; {_EXAMPLE}") from None
+
+
+class RaceSection(Section):
+    match: TextList = Field(default=[])
+    feed: Text | None = None
+    id: Text | None = None
+    skip: bool | None = None
+    whole: bool | None = None
+    sum: TextList = Field(default=[])
+    baseline: Text | None = None
+    name: Text | None = None
+    polls_close: Annotated[datetime, BeforeValidator(_closing_time)] | None = None
+    rule: Annotated[Rule, BeforeValidator(lambda value: parse_rule(str(value)))] | None = None
+    threshold: float | None = None
+    seats: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    recount_limit: Annotated[float, Field(ge=0, le=50)] | None = None
+    chamber: Text | None = None
+    electoral_votes: Annotated[int, Field(ge=0, le=10_000)] | None = None
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """The fields of a Race that this section sets."""
+        return self.model_dump(include=_RACE_FIELDS, exclude_none=True)
+
+    @field_validator("threshold", mode="before")
+    @classmethod
+    def _share(cls, value: object, info: ValidationInfo) -> float | None:
+        return None if value is None else parse_threshold(str(value), info.data.get("rule") in MAJORITY_RULES)
+
+    @field_serializer("threshold", when_used="json-unless-none")
+    def _per_cent(self, threshold: float) -> str:
+        return f"{threshold}%"
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if (self.id or self.name) and not self.match:
+            raise ValueError("gives an id or a name to every race; add 'match' to say which race is meant")
+        if self.sum and (len(set(self.sum)) < 2 or self.feed):
+            raise ValueError("must name two or more feeds in 'sum', and then none in 'feed'")
+        if cause := contradiction(
+            Race("", "", rule=self.rule or Rule.UNKNOWN, threshold=self.threshold, seats=self.seats or 1)
+        ):
+            raise ValueError(f"contradicts itself: {cause}")
+        return self

@@ -1,0 +1,98 @@
+"""Dates and times as people write them. Each function raises ValueError with the rest of a sentence about the value."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from dateutil import parser
+
+from forecaster.inputs.tables.numbers import without_footnotes
+
+_NUMERIC_DATE = re.compile(r"(?<![\d/.:-])(\d{1,2})([/.-]) ?(\d{1,2})(?:\2 ?\d{2,4}|(?<=/\d)|(?<=/\d\d))(?![\d:])")
+_RANGE_MARK = re.compile(r"\s*[–—]\s*|(?:^|\s+)(?:-|to|through)\s+")
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AKST": -9, "AKDT": -8}
+_HOURS |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "HST": -10}
+_PLACES = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles"}
+# A part that a value leaves out shows itself by differing between these. Both are leap years, with months of 31 days.
+_DEFAULTS = (datetime(1904, 1, 1, tzinfo=UTC), datetime(1908, 3, 2, tzinfo=UTC))
+_NOT_A_DATE = "is not a date; write it like 2026-11-03, or with a time like 2026-11-03T20:00:00-05:00"
+
+
+def day_comes_first(texts: Iterable[str]) -> bool | None:
+    """What values like 25/06/2026 prove about the rest; None if nothing, or both."""
+    orders = set()
+    for text in texts:
+        for first, mark, second in _NUMERIC_DATE.findall(text):
+            if int(second) > 12:
+                orders.add(False)
+            elif int(first) > 12 or mark == ".":
+                orders.add(True)
+    return orders.pop() if len(orders) == 1 else None
+
+
+def parse_time(text: str, day_first: bool | None = None) -> datetime:
+    """The moment in UTC, which is also the zone of a time that names none."""
+    try:
+        return _as_written(text, day_first).astimezone(UTC)
+    except OverflowError as error:
+        raise ValueError(_NOT_A_DATE) from error
+
+
+def parse_last_day(text: str, day_first: bool | None = None, year: str = "") -> date:
+    """A date, or the end of a range such as `June 18–25, 2026`. `year` serves a date that has none."""
+    text = without_footnotes(text)
+    if text.count("-") == 1 and not re.search(r"\d:\d", text):
+        text = text.replace("-", "–")
+    *start, end = _RANGE_MARK.split(text)
+    if start and re.fullmatch(r"\d{1,2}(st|nd|rd|th)?(,? \d{4})?", end):
+        month = re.search(r"[^\W\d]{3,}\.? ?|^\d{1,2}/", start[0])
+        end = (month[0] if month else "") + end
+    if year and not re.search(r"\d{4}|\d+([/.-])\w+\1\d+", end):
+        end += f"/{year}" if "/" in end else f" {year}"
+    return _as_written(end, day_first).date()
+
+
+@lru_cache(1 << 12)
+def _as_written(text: str, day_first: bool | None) -> datetime:
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
+    if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):
+        return datetime.fromtimestamp(float(text) / (1000 if text.isdecimal() and len(text) == 13 else 1), UTC)
+    with suppress(ValueError):
+        time = datetime.fromisoformat(text)
+        return time if time.tzinfo else time.replace(tzinfo=UTC)
+    return _spelt_out(text, _settle_order(text, day_first))
+
+
+def _settle_order(text: str, day_first: bool | None) -> bool:
+    numeric = _NUMERIC_DATE.search(text)
+    if numeric is None:
+        return False
+    order = day_comes_first([text]) if day_first is None else day_first
+    if order is None and int(numeric[1]) != int(numeric[3]):
+        raise ValueError("could be day/month or month/day; write dates like 2026-11-03")
+    return bool(order)
+
+
+def _spelt_out(text: str, day_first: bool) -> datetime:
+    text = re.sub(r"\b(?:UTC|GMT) ?(?=[-+]\d)", "", text)  # dateutil would read UTC-5 as five hours ahead
+    try:
+        one, other = (parser.parse(text, default=day, dayfirst=day_first, tzinfos=_zone) for day in _DEFAULTS)
+    except (ValueError, ArithmeticError) as error:
+        raise ValueError(_NOT_A_DATE) from error
+    except LookupError as error:
+        raise ValueError("names an unknown time zone; give its offset, like 2026-11-03T20:00:00-05:00") from error
+    for part in ("year", "month", "day"):
+        if getattr(one, part) != getattr(other, part):
+            raise ValueError(f"has no {part}; write dates like 2026-11-03")
+    return one
+
+
+def _zone(name: str | None, offset: int | None) -> tzinfo:
+    if name in _PLACES:
+        return ZoneInfo(_PLACES[name])
+    return timezone(timedelta(hours=_HOURS[name or "UTC"]) if offset is None else timedelta(seconds=offset))

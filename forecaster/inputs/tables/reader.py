@@ -1,0 +1,172 @@
+"""The one table reader: finds the header, and gives columns of text, numbers and times."""
+
+import csv
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from itertools import count, islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from forecaster.election.arrays import Ints
+from forecaster.election.errors import ForecasterError
+from forecaster.inputs.tables.columns import Column, Table
+from forecaster.inputs.tables.numbers import without_footnotes
+from forecaster.inputs.tables.sheets import MAX_CELLS, MAX_COLUMNS, Sheet, check_size, open_sheets
+from forecaster.inputs.tables.tidying import tidied
+from forecaster.matching.names import fold
+
+Spellings = Mapping[str, Sequence[str]]  # a column's name -> the other headers that mean it, best first
+
+NEEDS_APOSTROPHE = re.compile(r"'*([-=+@]|\d+$)")  # a spreadsheet would take such text for a formula or a number
+
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_PLAIN_CHARACTERS = {**_FULL_WIDTH, 0xA0: ord(" "), 0x200B: None, 0xFEFF: None}
+_HEADER_WITHIN = 50  # rows
+_CHUNK = 500  # rows; few enough to stay in the processor's cache
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        check_size(path.stat().st_size, str(path))
+        return path.read_bytes()
+    except OSError as error:
+        raise ForecasterError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def header_key(header: str) -> str:
+    """The same for `End Date`, `endDate` and `end_date`."""
+    return fold(without_footnotes(header).replace("%", " pct ")).replace(" ", "")
+
+
+def read_table(data: bytes, source: str, spellings: Spellings, required: Sequence[str] = ()) -> Table:
+    """Read CSV, TSV, a workbook or a web page's table, gzipped or not. `source` names the file in messages.
+
+    The header is the row that names most of the columns in `spellings`; that also settles the separator or the sheet.
+    """
+    return table_of(open_sheets(data, source), source, spellings, required)
+
+
+def table_of(sheets: list[Sheet], source: str, spellings: Spellings, required: Sequence[str]) -> Table:
+    sheet, header_row, header = _find_header(sheets, source, spellings, required)
+    places = _place_columns(header, spellings, source)
+    for name in required:
+        if name not in places:
+            raise ForecasterError(_missing_column(source, header_row + 1, header, name))
+    columns, widths = _read_columns(islice(sheet.rows(), header_row + 1, None), len(header), source)
+    table = Table(source, tuple(header), columns, places, np.arange(len(widths)) + header_row + 2, sheet.separator)
+    table = tidied(table, widths, sheet.ends_mid_line, [places[name] for name in required] == [0])
+    return replace(table, columns=table.columns[: len(header)])
+
+
+def near_misses(table: Table, spellings: Spellings) -> Iterator[str]:
+    """A sentence for each unknown column that is probably an optional one, misspelt."""
+    absent = {header_key(name): name for name in spellings if name not in table}
+    for header in (table.headers[place] for place in table.unnamed()):
+        for likely in get_close_matches(header_key(header), absent, n=1, cutoff=0.8):
+            yield f"{table.source}: the column '{header}' is not used; if it is '{absent[likely]}', rename it."
+
+
+def _find_header(
+    sheets: list[Sheet], source: str, spellings: Spellings, required: Sequence[str]
+) -> tuple[Sheet, int, list[str]]:
+    names = {header_key(spelling): name for name, others in spellings.items() for spelling in (*others, name)}
+    found = []
+    for sheet in sheets:
+        heads = []
+        for number, row in enumerate(_first_rows(sheet)):
+            if len(row) > MAX_COLUMNS:
+                raise ForecasterError(f"{source}, row {number + 1}: more than the limit of {MAX_COLUMNS} columns.")
+            named = {names.get(header_key(cell)) for cell in row if len(cell) < 80} - {None}
+            heads.append(((len(named.intersection(required)), len(named)), sheet, number, row))
+        found += [max(heads, key=lambda head: head[0])] if heads else []
+    if not any(map(_has_text, sheets)):
+        raise ForecasterError(f"{source} is empty; it needs at least a header row.")
+    score, sheet, number, row = max(found, key=lambda head: head[0])
+    if not any(score):
+        raise ForecasterError(_no_header(source, sheet, list(required or spellings)))
+    rivals = [other.name for merit, other, *_ in found if merit == score and other.name]
+    if len(rivals) > 1 and score[0] == len(required):
+        raise ForecasterError(f"{source} has several such tables ({', '.join(rivals[:5])}); keep only the one to read.")
+    return sheet, number, [" ".join(_clean(cell).split()) for cell in row]
+
+
+def _first_rows(sheet: Sheet) -> list[list[str]]:
+    try:
+        return list(islice(sheet.rows(), _HEADER_WITHIN))
+    except csv.Error:
+        return [["?"]]
+
+
+def _has_text(sheet: Sheet) -> bool:
+    return any(cell.strip() for row in _first_rows(sheet) for cell in row)
+
+
+def _no_header(source: str, sheet: Sheet, names: list[str]) -> str:
+    kind = "is a web page, perhaps an error page, with" if sheet.name.startswith("table ") else "has"
+    return f"{source} {kind} no header row naming columns such as {', '.join(names[:5])}."
+
+
+def _missing_column(source: str, row: int, header: list[str], name: str) -> str:
+    likely = get_close_matches(name, [cell.lower() for cell in header], n=1)
+    fix = f"if that is '{likely[0]}', rename it" if likely else f"it has {', '.join(filter(None, header))[:200]}"
+    return f"{source}, row {row}: the header has no '{name}' column; {fix}."
+
+
+def _place_columns(header: list[str], spellings: Spellings, source: str) -> dict[str, int]:
+    keys = [header_key(cell) for cell in header]
+    places = {}
+    for name, others in spellings.items():
+        key = next((key for key in map(header_key, (name, *others)) if key in keys), None)
+        if key is None:
+            continue
+        if keys.count(key) > 1:
+            raise ForecasterError(f"{source} has two columns named '{header[keys.index(key)]}'; remove or rename one.")
+        places[name] = keys.index(key)
+    return places
+
+
+def _read_columns(rows: Iterator[list[str]], width: int, source: str) -> tuple[tuple[Column, ...], Ints]:
+    """The columns, one more for whatever lies beyond the header, and how many cells each row had."""
+    codebooks: list[dict[str, int]] = [defaultdict(count().__next__) for _ in range(width + 1)]
+    chunks = [np.empty((width + 1, 0), np.int32)]
+    widths: list[int] = []
+    for book in codebooks:
+        book[""]  # code 0 is the empty cell
+    try:
+        while chunk := list(islice(rows, _CHUNK)):
+            lengths = list(map(len, chunk))
+            widths += lengths
+            if len(widths) * width > MAX_CELLS:
+                raise ForecasterError(f"{source} has more than the limit of {MAX_CELLS:,} cells.")
+            if lengths.count(width) < len(chunk):
+                chunk = [[*row[:width], *[""] * (width - len(row)), "".join(row[width:])] for row in chunk]
+            codes = np.zeros((width + 1, len(chunk)), np.int32)
+            for place, cells in enumerate(zip(*chunk, strict=True)):
+                codes[place] = np.fromiter(map(codebooks[place].__getitem__, cells), np.int32, len(chunk))
+            chunks.append(codes)
+    except csv.Error as error:
+        raise ForecasterError(
+            f"{source}, after row {len(widths) + 1}: a quotation mark is never closed, or a cell is too long ({error})."
+        ) from error
+    every = np.concatenate(chunks, axis=1)
+    columns = tuple(map(_column, map(list, codebooks), every))
+    return columns, np.array(widths, np.int64)
+
+
+def _column(typed: list[str], codes: NDArray[np.int32]) -> Column:
+    return Column(list(map(_clean, typed)), codes, typed)
+
+
+def _clean(cell: str) -> str:
+    if cell.isdecimal() and cell.isascii():
+        return cell
+    cell = (cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_PLAIN_CHARACTERS)).strip()
+    if cell.startswith('="') and cell.endswith('"'):  # how people keep leading zeros in a spreadsheet
+        return cell[2:-1]
+    return cell[1:] if cell.startswith("'") and NEEDS_APOSTROPHE.match(cell, 1) else cell

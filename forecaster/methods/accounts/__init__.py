@@ -1,0 +1,1 @@
+"""What each method's command tells: words, listings and charts."""

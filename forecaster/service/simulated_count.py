@@ -7,10 +7,10 @@ import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
 
-MODES = ("early", "election_day", "mail")
-_MODE_SIZE = np.array([0.3, 0.42, 0.28])
-_MODE_LEAN = np.array([0.05, -0.22, 0.27])  # log odds toward the first candidate
-_MODE_WINDOW = np.array([[0, 0.35], [0.1, 0.65], [0.4, 1]])  # when each is counted, as parts of the night
+MODES = ("early", "election_day", "mail", "provisional")
+_MODE_SIZE = np.array([0.3, 0.42, 0.28, 0.01])
+_MODE_LEAN = np.array([0.05, -0.22, 0.27, 0.3])  # log odds toward the first candidate
+_MODE_WINDOW = np.array([[0, 0.35], [0.1, 0.65], [0.4, 1], [0.8, 1]])  # when each is counted, as parts of the night
 _BATCHES = 3
 
 
@@ -24,15 +24,15 @@ class State:
     expected: Floats  # (counties, modes), the feed's guess of the ballots
 
     @classmethod
-    def draw(cls, random: np.random.Generator, counties: int, updates: int) -> Self:
+    def draw(cls, random: np.random.Generator, counties: int, modes: int, updates: int) -> Self:
         """Large counties lean toward the first candidate and count slowly, as does mail."""
         largeness = random.normal(size=(counties, 1))
-        size = 20_000 * np.exp(0.9 * largeness) * random.dirichlet(200 * _MODE_SIZE, counties)
+        size = 20_000 * np.exp(0.9 * largeness) * random.dirichlet(200 * _MODE_SIZE[:modes], counties)
         ballots = np.ceil(size[..., None] * random.dirichlet([8] * _BATCHES, size.shape)).astype(np.int64)
         slowness = np.sort(random.random(ballots.shape), axis=-1) ** np.exp(-0.3 * largeness[..., None])
-        start, end = _MODE_WINDOW.T[..., None]
+        start, end = _MODE_WINDOW[:modes].T[..., None]
         arrival = np.ceil((start + (end - start) * slowness) * updates).clip(1).astype(np.int64)
-        lean = 0.3 * largeness + random.normal(0, 0.25, (counties, 1)) + _MODE_LEAN
+        lean = 0.3 * largeness + random.normal(0, 0.25, (counties, 1)) + _MODE_LEAN[:modes]
         return cls(ballots, arrival, lean, np.round(ballots.sum(axis=-1) * random.lognormal(0, 0.04, size.shape)))
 
     def part(self, counties: Ints) -> Self:

@@ -39,6 +39,8 @@ class Scenario:
     counties: int = 40
     updates: int = 60
     seed: int = 1
+    modes: int = 3  # up to 4
+    states: int = 1  # share out the counties, and each fills every office in a race of its own
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,7 +59,7 @@ class _Contest:
 
 def write_simulated_night(folder: Path, scenario: Scenario) -> None:
     random = np.random.default_rng(scenario.seed)
-    state = State.draw(random, scenario.counties, scenario.updates)
+    state = State.draw(random, scenario.counties, scenario.modes, scenario.updates)
     contests = [
         _contest(random, state.part(counties), race, counties, shares, names)
         for (race, counties, shares), names in zip(_races(random, scenario), cycle(_NAMES))
@@ -77,8 +79,11 @@ def write_simulated_night(folder: Path, scenario: Scenario) -> None:
 def _races(random: np.random.Generator, scenario: Scenario) -> Iterator[tuple[Race, Ints, Floats]]:
     counties = np.arange(scenario.counties)
     for number, (office, rule, shares) in enumerate(islice(cycle(_OFFICES), scenario.offices)):
-        name = office if number < len(_OFFICES) else f"{office} {number // len(_OFFICES) + 1}"
-        yield Race(name.lower().replace(" ", "-"), name, _POLLS_CLOSE, rule), counties, np.array(shares) / 100
+        title = office if number < len(_OFFICES) else f"{office} {number // len(_OFFICES) + 1}"
+        for state, own in enumerate(np.array_split(counties, scenario.states), 1):
+            name = title if state == 1 else f"{title} of state {state}"
+            split = np.array(shares) / 100 if state == 1 else random.dirichlet(shares)
+            yield Race(name.lower().replace(" ", "-"), name, _POLLS_CLOSE, rule), own, split
     for number in range(1, scenario.districts + 1):
         race = Race(f"district-{number}", f"Council district {number}", _POLLS_CLOSE, Rule.PLURALITY, chamber=_CHAMBER)
         yield race, counties[number - 1 :: scenario.districts], random.dirichlet([50, 50])

@@ -1,0 +1,1 @@
+"""Times everything that users call. See docs/speed.md."""

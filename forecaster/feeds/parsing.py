@@ -1,11 +1,7 @@
-"""Reads a feed's reply so that no failure ends the night or quotes a key, and a large one in a process of its own."""
+"""Reads a feed's reply so that no failure ends the night or quotes a key."""
 
-import asyncio
-import pickle
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from tempfile import TemporaryFile
+from contextlib import contextmanager
 
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.formats import FORMATS
@@ -13,10 +9,6 @@ from forecaster.feeds.reading import Parts, Reading
 from forecaster.feeds.reply import feed_label, sentence
 from forecaster.feeds.secrets import without_address, without_keys
 from forecaster.inputs.settings.feeds import FeedSection
-
-LARGE = 2_000_000  # bytes: past this, decoding holds the interpreter for longer than a round should wait
-_INFLATION = 30  # of a packed reply, roughly
-_LONGEST_PARSE = 300  # seconds
 
 
 @contextmanager
@@ -41,33 +33,3 @@ def read_reply(feed: FeedSection, parts: Parts) -> Reading | ForecasterError:
             return FORMATS[feed.format](parts, feed_label(feed.name), feed.options)
     except ForecasterError as error:
         return error
-
-
-def is_large(parts: Parts) -> bool:
-    return sum(len(part) * (_INFLATION if part.startswith((b"PK", b"\x1f\x8b")) else 1) for part in parts) > LARGE
-
-
-async def read_apart(feed: FeedSection, parts: Parts) -> Reading | ForecasterError:
-    """A new process each time, which hands its memory back and can fail alone. Pipes would wait on a busy daemon."""
-    with TemporaryFile() as task, TemporaryFile() as result:
-        await asyncio.to_thread(pickle.dump, (feed, parts), task, pickle.HIGHEST_PROTOCOL)
-        task.seek(0)
-        child = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", "-m", __name__, stdin=task, stdout=result, start_new_session=True
-        )
-        try:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(child.wait(), _LONGEST_PARSE)
-        finally:
-            if child.returncode is None:
-                child.kill()
-                await child.wait()
-        if child.returncode:
-            return ForecasterError(sentence(feed.name, "gave a reply that took too much memory or time to read"))
-        result.seek(0)
-        outcome: Reading | ForecasterError = await asyncio.to_thread(pickle.load, result)
-        return outcome
-
-
-if __name__ == "__main__":
-    pickle.dump(read_reply(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)

@@ -13,7 +13,7 @@ from forecaster.election.alert import FeedHealth
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.fetching.backoff import retry_delay
 from forecaster.feeds.fetching.source import MOST_PAGES, Source
-from forecaster.feeds.parsing import is_large, read_apart
+from forecaster.feeds.large_replies import is_large, read_apart
 from forecaster.feeds.reply import Reply, feed_label, sentence
 from forecaster.inputs.config import Config
 from forecaster.inputs.settings.feeds import FeedSection, SourceSection

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from forecaster.election.errors import ForecasterError
-from forecaster.feeds import parsing
+from forecaster.feeds import large_replies, parsing
 from forecaster.feeds.fetching import ap_api
 from forecaster.feeds.fetching.http import open_client
 from forecaster.feeds.formats import FORMATS
@@ -218,14 +218,14 @@ def test_the_protocols_also_follow_folders_on_this_machine(tmp_path):
 
 
 def test_other_feeds_are_published_while_a_large_reply_is_being_read(tmp_path, server, monkeypatch):
-    monkeypatch.setattr(parsing, "LARGE", 500)
+    monkeypatch.setattr(large_replies, "LARGE", 500)
     small = iter(range(1, 10**6))
     seen = set()
 
     async def slowly(settings, parts):
         while len(seen) < 3:
             await asyncio.sleep(0.05)
-        return await parsing.read_apart(settings, parts)
+        return await large_replies.read_apart(settings, parts)
 
     def is_over():
         seen.add(shown(tmp_path).get("mayor", {}).get("Amber"))
@@ -258,4 +258,4 @@ def test_a_large_change_is_stored_in_whole_races_and_a_crash_between_them_loses_
 
 def test_a_large_reply_that_cannot_be_read_gives_its_readers_sentence(tmp_path):
     settings = feed_section(tmp_path, FORMATS, name="feed", format="ap-api", url="a.json")
-    assert str(asyncio.run(parsing.read_apart(settings, [b"<html></html>"]))).startswith("Feed 'feed'")
+    assert str(asyncio.run(large_replies.read_apart(settings, [b"<html></html>"]))).startswith("Feed 'feed'")

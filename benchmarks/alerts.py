@@ -11,7 +11,7 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 from time import process_time
 
-from forecaster.desk.alerts import AlertDesk, Background
+from forecaster.desk.alerts.alert_desk import AlertDesk, Background
 from forecaster.service.backtest import read_night
 from forecaster.service.chronicle import Chronicle
 from forecaster.service.engine import Engine

@@ -17,7 +17,7 @@ from pathlib import Path
 import shapely
 from recorded import SHARED
 
-from forecaster.desk.alerts import AlertDesk
+from forecaster.desk.alerts.alert_desk import AlertDesk
 from forecaster.election.group import Group
 from forecaster.election.look import Atlas, Look
 from forecaster.inputs.night import read_election, read_reports

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from forecaster.desk.alerts import AlertDesk, Background
+from forecaster.desk.alerts.alert_desk import AlertDesk, Background
+from forecaster.desk.alerts.watches import unmatched_watches
 from forecaster.desk.embargo import for_readers
-from forecaster.desk.watches import unmatched_watches
 from forecaster.election.alert import Alert, FeedHealth, NightCheck
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.times import format_time
@@ -16,7 +16,7 @@ from forecaster.election.watch import Watch
 from forecaster.service.chronicle import Additions, Chronicle
 from forecaster.service.shelf import Inputs
 from forecaster.service.stored_night import StoredNight
-from forecaster.site.desk_page import DeskState
+from forecaster.site.private.desk_page import DeskState
 from forecaster.site.publisher import Publisher
 from forecaster.site.table import write_rows
 from forecaster.store import history, published

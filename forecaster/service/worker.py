@@ -12,8 +12,8 @@ from forecaster.service.clock import LEAST_STEP
 from forecaster.service.intake import Arrival, Intake
 from forecaster.service.newsroom import Newsroom
 from forecaster.service.troubles import Troubles
-from forecaster.site.desk_page import DeskPage
 from forecaster.site.files import remove_drafts
+from forecaster.site.private.desk_page import DeskPage
 from forecaster.site.publisher import Publisher
 from forecaster.site.theme import Theme
 from forecaster.store.database import Database

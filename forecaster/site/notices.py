@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import orjson
 
-from forecaster.desk.story import TAKEN_BACK
+from forecaster.desk.alerts.story import TAKEN_BACK
 from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
 from forecaster.election.decision import EDITORS
 from forecaster.election.forecast import NightForecast

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from forecaster.desk.race_alerts import lapsed_projection
+from forecaster.desk.alerts.first_place import lapsed_projection
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, FeedHealth
 from forecaster.election.detail import NightDetails, RaceDetail
@@ -16,15 +16,15 @@ from forecaster.election.forecast import NightForecast
 from forecaster.election.group import Group
 from forecaster.election.history import RaceHistory
 from forecaster.election.look import PLAIN, Look
-from forecaster.site.axis import Axis
-from forecaster.site.board import Entry, board_view, closing_next
-from forecaster.site.chambers import chamber_views
+from forecaster.site.board.chambers import chamber_views
+from forecaster.site.board.page import Entry, board_view, closing_next
+from forecaster.site.charts.axis import Axis
 from forecaster.site.colours import Palette
 from forecaster.site.data_files import forecast_csv, forecast_json
-from forecaster.site.maps import Mapper
 from forecaster.site.names import group_file, race_file
 from forecaster.site.notices import alert_items, alerts_by_race, notice_files
-from forecaster.site.race_page import race_view
+from forecaster.site.race.maps import Mapper
+from forecaster.site.race.page import race_view
 from forecaster.site.shown import chamber_as_shown, race_as_shown
 from forecaster.site.theme import Theme
 

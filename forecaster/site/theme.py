@@ -15,11 +15,11 @@ from forecaster.election.look import Look
 from forecaster.election.times import format_time
 from forecaster.resources import resource_folder
 from forecaster.site.headline import calls, caveat, count_state, headline, status
-from forecaster.site.lead_chart import as_shown
 from forecaster.site.leads import counted_lead, forecast_lead, party_of
 from forecaster.site.names import group_file, race_file
+from forecaster.site.race.lead_chart import as_shown
+from forecaster.site.race.uncounted import lead_words, mode_name
 from forecaster.site.rendering import new_environment
-from forecaster.site.uncounted import lead_words, mode_name
 
 log = logging.getLogger(__name__)
 

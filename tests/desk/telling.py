@@ -1,6 +1,6 @@
 """Walks the desk through made-up forecasts."""
 
-from forecaster.desk.alerts import AlertDesk, Background
+from forecaster.desk.alerts.alert_desk import AlertDesk, Background
 from forecaster.election.alert import CountCheck, FeedHealth
 from forecaster.election.detail import Flag
 from forecaster.election.forecast import ChamberForecast, RaceForecast

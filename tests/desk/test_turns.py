@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from forecaster.desk.watches import unmatched_watches
+from forecaster.desk.alerts.watches import unmatched_watches
 from forecaster.election.detail import Flag
 from forecaster.election.forecast import ChamberForecast, CountState, PartyTotal
 from forecaster.election.race import Call, Rule

@@ -3,9 +3,9 @@ import pytest
 
 from forecaster.desk.standing import Standing
 from forecaster.election.detail import CountPath
-from forecaster.site.axis import Axis, signed
-from forecaster.site.chart import Chart, Line
-from forecaster.site.lead_chart import lead_chart
+from forecaster.site.charts.axis import Axis, signed
+from forecaster.site.charts.chart import Chart, Line
+from forecaster.site.race.lead_chart import lead_chart
 from tests.site.made_up import duel
 
 

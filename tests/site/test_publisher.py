@@ -7,7 +7,7 @@ import shutil
 import pytest
 from lxml import etree, html
 
-from forecaster.desk.alerts import AlertDesk
+from forecaster.desk.alerts.alert_desk import AlertDesk
 from forecaster.election.alert import Alert, AlertKind, FeedHealth
 from forecaster.election.errors import ForecasterError
 from forecaster.site.names import race_file

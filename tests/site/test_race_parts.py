@@ -11,11 +11,11 @@ from lxml import html
 
 from forecaster.desk.standing import Standing
 from forecaster.election.look import Look
-from forecaster.site.batch_log import batch_log
-from forecaster.site.dot_plot import dot_plot
 from forecaster.site.names import race_file
-from forecaster.site.outlines import outlines
-from forecaster.site.through_night import night_charts
+from forecaster.site.race.batch_log import batch_log
+from forecaster.site.race.dot_plot import dot_plot
+from forecaster.site.race.outlines import outlines
+from forecaster.site.race.through_night import night_charts
 from tests.site.made_up import atlas, detail, drawn, duel, history, night, race, row, wards
 
 

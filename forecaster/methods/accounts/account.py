@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from forecaster.methods.checks import require
-from forecaster.site.chart import Chart
+from forecaster.site.charts.chart import Chart
 from forecaster.site.files import replacing
 
 _WIDTH = 100

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from forecaster.election.arrays import Floats
-from forecaster.site.axis import Axis, per_cent
-from forecaster.site.chart import Band, Chart, Guide, Line
+from forecaster.site.charts.axis import Axis, per_cent
+from forecaster.site.charts.chart import Band, Chart, Guide, Line
 
 POINTS = 201
 _REACH = 4  # standard deviations either side

@@ -16,8 +16,8 @@ from forecaster.methods.poll_files import read_poll_file
 from forecaster.methods.polls import PollWeight, RacePolls, combine_polls
 from forecaster.methods.polls_classic import ClassicPolls
 from forecaster.model.prior_constants import CONSTANTS
-from forecaster.site.chart import Chart, Dots
-from forecaster.site.polls_panel import polls_chart
+from forecaster.site.charts.chart import Chart, Dots
+from forecaster.site.race.polls_panel import polls_chart
 
 MOST_CHARTED = 24  # races on one page
 _MOST_LISTED = 15  # polls

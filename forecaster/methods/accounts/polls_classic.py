@@ -14,8 +14,8 @@ from forecaster.methods.accounts.polls import MOST_CHARTED, races_data, races_no
 from forecaster.methods.checks import require_unused
 from forecaster.methods.poll_files import read_poll_file
 from forecaster.methods.polls_classic import DISCOUNT, ClassicPolls, classic_polls, classic_race, parse_leads
-from forecaster.site.axis import Axis
-from forecaster.site.chart import Chart, Dots, Guide, Line
+from forecaster.site.charts.axis import Axis
+from forecaster.site.charts.chart import Chart, Dots, Guide, Line
 
 _TITLE = "Discounted polls, as first published"
 _MOST_LISTED = 15

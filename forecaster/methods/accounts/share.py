@@ -14,8 +14,8 @@ from forecaster.methods.accounts.charts import around, chance_axis, exact_chance
 from forecaster.methods.checks import require_unused
 from forecaster.methods.history import History, regress_history
 from forecaster.methods.share import TAIL, ShareEstimate, posterior
-from forecaster.site.axis import Axis, per_cent
-from forecaster.site.chart import Band, Chart, Dots, Guide, Line
+from forecaster.site.charts.axis import Axis, per_cent
+from forecaster.site.charts.chart import Band, Chart, Dots, Guide, Line
 
 _EDGE = 1e-4  # some Betas are infinite at 0 and 1
 _SCALE_LABEL = "Scale of the prior’s sd (0 is the prior alone)"

@@ -9,8 +9,8 @@ from forecaster.bayes.beta import Beta
 from forecaster.methods.accounts.account import Account, Figure
 from forecaster.methods.accounts.charts import around, density_chart, from_zero
 from forecaster.methods.tie import TieChance
-from forecaster.site.axis import Axis, per_cent
-from forecaster.site.chart import Band, Bars, Chart, Guide, Line, Mark
+from forecaster.site.charts.axis import Axis, per_cent
+from forecaster.site.charts.chart import Band, Bars, Chart, Guide, Line, Mark
 
 _EDGE = 0.002  # some Betas are infinite at 0 and 1
 _MOST_BARS = 80

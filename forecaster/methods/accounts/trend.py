@@ -15,8 +15,8 @@ from forecaster.methods.checks import require_unused
 from forecaster.methods.snapshots import Snapshots, read_snapshots
 from forecaster.methods.trend import Trend, calibrated_trend
 from forecaster.methods.trend_classic import LAST, PRIOR_SD, TAIL, ClassicTrend, classic_trend, fit_line
-from forecaster.site.axis import Axis, signed
-from forecaster.site.chart import Band, Chart, Dots, Guide, Line, Mark
+from forecaster.site.charts.axis import Axis, signed
+from forecaster.site.charts.chart import Band, Chart, Dots, Guide, Line, Mark
 
 _TITLE = "Trend to zero remaining"
 _MOST_DOTS = 500

@@ -10,7 +10,7 @@ from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert
 from forecaster.election.group import Group
 from forecaster.election.race import Race, Rule
-from forecaster.site.axis import Axis, signed
+from forecaster.site.charts.axis import Axis, signed
 
 _REACHES = (2, 5, 15)  # points behind that the shared axis may start at; it runs twice as far ahead
 _FEW = 3  # with no more races than this, each gets its sentence on the board too

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
+from forecaster.desk.alerts.story import PAUSE, TAKE_BACK_BELOW, Story
 from forecaster.desk.figures import chance_in_words, party_name
-from forecaster.desk.story import PAUSE, TAKE_BACK_BELOW, Story
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import ChamberForecast
 from forecaster.matching.names import party_key

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from forecaster.desk.alerts.story import FAVOURED, LEAST_COUNTED, PAUSE, TAKE_BACK_BELOW, Story
 from forecaster.desk.figures import chance_in_words, points
 from forecaster.desk.rule_words import goal, rule_sentence
 from forecaster.desk.standing import Standing
-from forecaster.desk.story import FAVOURED, LEAST_COUNTED, PAUSE, TAKE_BACK_BELOW, Story
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.decision import EDITORS
 from forecaster.election.race import Call, Race

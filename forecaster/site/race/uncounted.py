@@ -10,7 +10,7 @@ from forecaster.desk.standing import Standing
 from forecaster.election.arrays import Bools, Ints
 from forecaster.election.detail import UnitForecasts
 from forecaster.election.forecast import CandidateForecast
-from forecaster.site.lead_chart import pair_columns
+from forecaster.site.race.lead_chart import pair_columns
 
 _MOST_PLACES = 12
 

@@ -20,9 +20,9 @@ from forecaster.election.forecast import NightForecast
 from forecaster.election.times import format_time
 from forecaster.inputs.config import FOLDER_NAME
 from forecaster.screening.verdicts import Fault
-from forecaster.site.desk_directory import races_json, settling_command, units_json
 from forecaster.site.files import replacing
 from forecaster.site.notices import feed_notices
+from forecaster.site.private.directory import races_json, settling_command, units_json
 from forecaster.site.theme import Theme
 
 _MOST_ROWS = 200  # of flags and of notes, as a rehearsal or a wrong file can raise thousands

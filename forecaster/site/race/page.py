@@ -6,17 +6,17 @@ from forecaster.desk.standing import Standing
 from forecaster.election.detail import RaceDetail
 from forecaster.election.history import RaceHistory
 from forecaster.election.look import Look
-from forecaster.site.axis import Axis, signed
-from forecaster.site.batch_log import batch_log
-from forecaster.site.board import Entry
-from forecaster.site.dot_plot import dot_plot
+from forecaster.site.board.page import Entry
+from forecaster.site.charts.axis import Axis, signed
 from forecaster.site.headline import source_words
-from forecaster.site.lead_chart import as_shown, lead_chart
-from forecaster.site.maps import STRENGTHS, Mapper
-from forecaster.site.polls_panel import polls_panel
-from forecaster.site.through_night import night_charts
-from forecaster.site.uncounted import need, uncounted
-from forecaster.site.unit_table import Places, unit_table
+from forecaster.site.race.batch_log import batch_log
+from forecaster.site.race.dot_plot import dot_plot
+from forecaster.site.race.lead_chart import as_shown, lead_chart
+from forecaster.site.race.maps import STRENGTHS, Mapper
+from forecaster.site.race.polls_panel import polls_panel
+from forecaster.site.race.through_night import night_charts
+from forecaster.site.race.uncounted import need, uncounted
+from forecaster.site.race.unit_table import Places, unit_table
 
 _LEAST_TIE_CHANCE = 1e-4
 

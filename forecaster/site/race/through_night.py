@@ -8,9 +8,9 @@ from forecaster.desk.figures import chance
 from forecaster.desk.standing import Standing
 from forecaster.election.arrays import Floats
 from forecaster.election.history import RaceHistory
-from forecaster.site.axis import Axis, signed
-from forecaster.site.chart import Band, Chart, Guide, Line
-from forecaster.site.lead_chart import deciding_line, pair_columns
+from forecaster.site.charts.axis import Axis, signed
+from forecaster.site.charts.chart import Band, Chart, Guide, Line
+from forecaster.site.race.lead_chart import deciding_line, pair_columns
 
 _RUN_UP = 0.06  # of the time since the first votes: the forecast from before them is drawn this long
 

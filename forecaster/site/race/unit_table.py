@@ -9,8 +9,8 @@ from forecaster.desk.figures import rounded
 from forecaster.desk.standing import Standing
 from forecaster.election.arrays import Floats, Ints, Texts
 from forecaster.election.detail import UnitForecasts
-from forecaster.site.lead_chart import pair_columns
-from forecaster.site.uncounted import lead_words
+from forecaster.site.race.lead_chart import pair_columns
+from forecaster.site.race.uncounted import lead_words
 
 MOST_ROWS = 300  # the state with the most counties has 254
 

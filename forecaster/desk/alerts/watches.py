@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from forecaster.desk.alerts.story import Story
 from forecaster.desk.figures import chance_in_words, roughly, share, signed_points
 from forecaster.desk.standing import Standing
-from forecaster.desk.story import Story
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import CandidateForecast, NightForecast
 from forecaster.election.watch import Watch

@@ -9,8 +9,8 @@ import numpy as np
 from forecaster.desk.figures import party_name
 from forecaster.desk.standing import Standing
 from forecaster.election.forecast import ChamberForecast, NightForecast, PartyTotal
-from forecaster.site.axis import Axis
-from forecaster.site.chart import Bars, Chart, Guide
+from forecaster.site.charts.axis import Axis
+from forecaster.site.charts.chart import Bars, Chart, Guide
 from forecaster.site.colours import Palette
 
 _MOST_BARS = 80

@@ -6,8 +6,8 @@ from forecaster.desk.figures import lead_range, rounded
 from forecaster.desk.standing import Standing
 from forecaster.election.arrays import Floats
 from forecaster.election.detail import CountPath
-from forecaster.site.axis import Axis, signed
-from forecaster.site.chart import Band, Chart, Dots, Guide, Line, Mark
+from forecaster.site.charts.axis import Axis, signed
+from forecaster.site.charts.chart import Band, Chart, Dots, Guide, Line, Mark
 
 _ZOOM = 6  # late on, the chart spans this many times the votes left, or else the bands would be a sliver
 _NARROWEST = 0.02  # of all votes

@@ -7,7 +7,7 @@ import numpy as np
 
 from forecaster.desk.standing import Standing
 from forecaster.election.history import RaceHistory
-from forecaster.site.lead_chart import pair_columns
+from forecaster.site.race.lead_chart import pair_columns
 
 _NEWEST = 20  # moments; older ones have been thinned, and would run batches together
 _ROUNDING = 0.02  # of a batch: a candidate who loses more than this was corrected

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from forecaster.desk.figures import count_of, listed, points
 from forecaster.desk.report_card import Marked, Projection, Stage, stages
 from forecaster.election.arrays import Floats
-from forecaster.site.axis import Axis, per_cent, signed
-from forecaster.site.chart import Band, Chart, Dots, Guide, Line, Mark
+from forecaster.site.charts.axis import Axis, per_cent, signed
+from forecaster.site.charts.chart import Band, Chart, Dots, Guide, Line, Mark
 from forecaster.site.theme import Theme, clock
 
 _CHARTED = 24  # races, besides those with a wrong or retracted projection

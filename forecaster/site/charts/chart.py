@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from forecaster.election.arrays import Floats
-from forecaster.site.axis import Axis
+from forecaster.site.charts.axis import Axis
 
 _GRID = 10  # path coordinates are whole thousandths of the plot
 _MOST_POINTS = 400

@@ -8,7 +8,7 @@ import numpy as np
 from forecaster.desk.standing import Standing
 from forecaster.model.constants import CONSTANTS
 from forecaster.model.leads import Spread
-from forecaster.site.axis import Axis, plain, signed
+from forecaster.site.charts.axis import Axis, plain, signed
 
 DOTS = 50
 _COLUMNS = 30

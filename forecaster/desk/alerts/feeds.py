@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from forecaster.desk.alerts.story import PAUSE
 from forecaster.desk.figures import count_of, span
-from forecaster.desk.story import PAUSE
 from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
 from forecaster.election.forecast import NightForecast
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from forecaster.desk.alerts.story import FAVOURED, LEAST_COUNTED, Batch, Story
 from forecaster.desk.figures import chance_in_words, count_of, listed, roughly
-from forecaster.desk.story import FAVOURED, LEAST_COUNTED, Batch, Story
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.detail import Flag
 from forecaster.screening.limits import ROUNDING

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from forecaster.desk import count_alerts, outcome_alerts, race_alerts
-from forecaster.desk.chamber_alerts import chamber_alert
-from forecaster.desk.feed_alerts import disagreement_alert, feed_alert
+from forecaster.desk.alerts import counts, first_place, outcomes
+from forecaster.desk.alerts.chambers import chamber_alert
+from forecaster.desk.alerts.feeds import disagreement_alert, feed_alert
+from forecaster.desk.alerts.story import TAKEN_BACK, Story
+from forecaster.desk.alerts.watches import watch_alerts
 from forecaster.desk.standing import Standing
-from forecaster.desk.story import TAKEN_BACK, Story
-from forecaster.desk.watches import watch_alerts
 from forecaster.election.alert import Alert, AlertKind, CountCheck, FeedHealth
 from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
@@ -22,18 +22,18 @@ _REVIEW_EVERY = timedelta(seconds=10)  # with no new forecast, only the end of a
 
 # In the order that they are decided: each sees what those before it have just told.
 _RULES = (
-    count_alerts.first_votes,
-    count_alerts.correction,
-    count_alerts.flagged_count,
-    race_alerts.retraction,
-    count_alerts.big_batch,
-    count_alerts.lead_change,
-    race_alerts.favourite_change,
-    race_alerts.projection,
-    race_alerts.calls,
-    outcome_alerts.threshold,
-    outcome_alerts.recount_range,
-    outcome_alerts.out_of_reach,
+    counts.first_votes,
+    counts.correction,
+    counts.flagged_count,
+    first_place.retraction,
+    counts.big_batch,
+    counts.lead_change,
+    first_place.favourite_change,
+    first_place.projection,
+    first_place.calls,
+    outcomes.threshold,
+    outcomes.recount_range,
+    outcomes.out_of_reach,
 )
 # An alert is only noted when one of these, in the same update, tells its news.
 _TOLD_BY = {
@@ -96,7 +96,7 @@ class AlertDesk:
         for story in contested:
             yield from self._of_race(story)
         for race in (*forecast.withheld, *(story.standing.race for story in stories if not story.standing.contested)):
-            for alert in race_alerts.calls_alone(race, self._past["race", race.id], now):
+            for alert in first_place.calls_alone(race, self._past["race", race.id], now):
                 yield from self._keep(alert)
         for chamber in forecast.chambers:
             races = [story for story in stories if story.standing.race.chamber == chamber.name]

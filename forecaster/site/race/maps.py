@@ -8,7 +8,7 @@ import numpy as np
 
 from forecaster.desk.standing import Standing
 from forecaster.election.look import Look, Outlines
-from forecaster.site.unit_table import MOST_ROWS, Places, Row
+from forecaster.site.race.unit_table import MOST_ROWS, Places, Row
 
 STRENGTHS = (10, 25)  # the leads, in points, at which a place's shade deepens
 _LARGEST_CIRCLE = 55  # of a drawing 1,000 wide
@@ -52,7 +52,7 @@ class Mapper:
         if not self._atlases or len(ids) < 2:
             return None
         if race.id not in self._drawn or self._drawn[race.id][0] != ids:
-            from forecaster.site.outlines import outlines  # shapely is slow to load, and most nights have no map
+            from forecaster.site.race.outlines import outlines  # shapely is slow to load, and most nights have no map
 
             found = (outlines(atlas, ids, tuple(places.name)) for atlas in self._atlases if atlas.races.holds(race))
             self._drawn[race.id] = ids, next(filter(None, found), None)

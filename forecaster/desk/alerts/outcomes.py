@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from forecaster.desk.alerts.story import TAKE_BACK_BELOW, TAKEN_BACK, Story, stands
 from forecaster.desk.figures import chance_in_words, count_of, roughly, rounded, share
 from forecaster.desk.projection import SURE_ENOUGH
-from forecaster.desk.story import TAKE_BACK_BELOW, TAKEN_BACK, Story, stands
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.race import Rule
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from forecaster.election.detail import LeadRange, RaceDetail
 from forecaster.election.prior import AveragePoint, PollAverage, WeighedPoll
-from forecaster.site.axis import Axis, signed
-from forecaster.site.chart import Band, Chart, Dots, Guide, Line
-from forecaster.site.lead_chart import lead_label
+from forecaster.site.charts.axis import Axis, signed
+from forecaster.site.charts.chart import Band, Chart, Dots, Guide, Line
+from forecaster.site.race.lead_chart import lead_label
 
 _MOST_LISTED = 10
 _CHARTED = timedelta(days=180)

@@ -1,0 +1,1 @@
+"""The board of a night or of a group, and its other forms."""

@@ -1,0 +1,1 @@
+"""Axes and charts, as geometry for the templates to draw."""

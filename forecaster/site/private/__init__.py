@@ -1,0 +1,1 @@
+"""What only the newsroom sees: the desk page and the night's review."""

@@ -1,0 +1,1 @@
+"""A race's page: a file for each of its parts."""

@@ -1,7 +1,6 @@
 """What several formats do alike: times, expected votes, repeated titles and buckets that pose as places."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from math import nan
@@ -20,14 +19,15 @@ mode_of = lru_cache(1 << 10)(mode_name)
 _bucket_mode = lru_cache(1 << 16)(bucket_mode)
 
 
-@lru_cache(1 << 12)
 def time_of(text: str | None, local_zone: str = "", day_first: bool = False) -> datetime | None:
     """None if unreadable, as no count should be lost for its stamp. `local_zone` serves feeds that name none."""
-    with suppress(ValueError, OverflowError):
+    try:
         time = parse_time((text or "")[:_LONGEST_TIME], day_first)
-        if time.year in _YEARS:
-            return time.replace(tzinfo=ZoneInfo(local_zone)).astimezone(UTC) if local_zone else time
-    return None
+    except ValueError:
+        return None
+    if time.year not in _YEARS:
+        return None
+    return time.replace(tzinfo=ZoneInfo(local_zone)).astimezone(UTC) if local_zone else time
 
 
 @lru_cache(1 << 12)
@@ -63,4 +63,5 @@ def votes_in_buckets(units: Iterable[tuple[str, Sequence[int]]]) -> dict[str, li
 
 
 def added(rows: Iterable[Sequence[int]]) -> list[int]:
+    """Column by column."""
     return list(map(sum, zip(*rows, strict=False)))

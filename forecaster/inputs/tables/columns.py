@@ -101,12 +101,14 @@ class Table:
     def parsed(self, key: Key, parse: Callable[[str], object], dtype: DTypeLike = object) -> NDArray[Any]:
         """`parse` refuses a value by raising ValueError with the rest of a sentence, such as `is not a number`."""
         column = self.column(key)
+        used, values = column.used(), []
+        try:
+            for code in used:
+                values.append(parse(column.values[code]))
+        except ValueError as error:
+            self.refuse(column.codes == code, str(error), key)
         results = np.zeros(len(column.values), dtype)
-        for code in column.used():
-            try:
-                results[code] = parse(column.values[code])
-            except ValueError as error:
-                self.refuse(column.codes == code, str(error), key)
+        results[used] = np.fromiter(values, dtype, len(used))
         return results.take(column.codes)
 
     def numbers(
@@ -114,7 +116,7 @@ class Table:
     ) -> Floats:
         """NaN where blank. `counts` says that the values count things, so that `1,234` is a thousand and more."""
         mark = self._decimal_mark(key, counts, high)
-        values: Floats = self.parsed(key, lambda text: parse_number(bare_number(text), mark), np.float64)
+        values: Floats = self.parsed(key, lambda text: parse_number(text, mark), np.float64)
         self.refuse(np.isnan(values) & required, "is not a number; fill it in or remove the row", key)
         self.refuse(values < low, "is negative" if low == 0 else f"is below {low:g}", key)
         self.refuse(values > high, f"is above {high:,.0f}", key)

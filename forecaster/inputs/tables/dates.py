@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo
@@ -13,6 +12,8 @@ from forecaster.inputs.tables.numbers import without_footnotes
 
 _NUMERIC_DATE = re.compile(r"(?<![\d/.:-])(\d{1,2})([/.-]) ?(\d{1,2})(?:\2 ?\d{2,4}|(?<=/\d)|(?<=/\d\d))(?![\d:])")
 _RANGE_MARK = re.compile(r"\s*[–—]\s*|(?:^|\s+)(?:-|to|through)\s+")
+_UNIX_TIME = re.compile(r"\d{10}(\.\d+)?|\d{13}")  # in seconds or milliseconds
+_SPREADSHEET_DAYS = re.compile(r"\d{5}([.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AKST": -9, "AKDT": -8}
 _HOURS |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "HST": -10}
@@ -56,16 +57,16 @@ def parse_last_day(text: str, day_first: bool | None = None, year: str = "") -> 
     return _as_written(end, day_first).date()
 
 
-@lru_cache(1 << 12)
 def _as_written(text: str, day_first: bool | None) -> datetime:
-    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+    if _SPREADSHEET_DAYS.fullmatch(text):
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
-    if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):
+    if _UNIX_TIME.fullmatch(text):
         return datetime.fromtimestamp(float(text) / (1000 if text.isdecimal() and len(text) == 13 else 1), UTC)
-    with suppress(ValueError):
+    try:
         time = datetime.fromisoformat(text)
-        return time if time.tzinfo else time.replace(tzinfo=UTC)
-    return _spelt_out(text, _settle_order(text, day_first))
+    except ValueError:
+        return _spelt_out(text, _settle_order(text, day_first))
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def _settle_order(text: str, day_first: bool | None) -> bool:
@@ -78,6 +79,7 @@ def _settle_order(text: str, day_first: bool | None) -> bool:
     return bool(order)
 
 
+@lru_cache(1 << 12)
 def _spelt_out(text: str, day_first: bool) -> datetime:
     text = re.sub(r"\b(?:UTC|GMT) ?(?=[-+]\d)", "", text)  # dateutil would read UTC-5 as five hours ahead
     try:

@@ -43,12 +43,14 @@ def reads_either_way(number: str) -> bool:
     return _EITHER_WAY.fullmatch(number) is not None
 
 
-def parse_number(number: str, decimal_mark: str = ".") -> float:
-    """A bare number's value; NaN if it is empty."""
-    if not number:
-        return math.nan
-    plain = number if number.isdecimal() else _ungrouped(number, decimal_mark)
-    if not (plain.isdecimal() or _PLAIN.fullmatch(plain)) or not math.isfinite(value := float(plain)):
+def parse_number(text: str, decimal_mark: str = ".") -> float:
+    """NaN if the text says that there is no value."""
+    if not text.isdecimal():
+        if not (number := bare_number(text)):
+            return math.nan
+        if not _PLAIN.fullmatch(text := _ungrouped(number, decimal_mark)):
+            raise ValueError("is not a number")
+    if math.isinf(value := float(text)):
         raise ValueError("is not a number")
     return value
 

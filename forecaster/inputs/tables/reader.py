@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import count, islice
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -148,7 +149,7 @@ def _read_columns(rows: Iterator[list[str]], width: int, source: str) -> tuple[t
                 chunk = [[*row[:width], *[""] * (width - len(row)), "".join(row[width:])] for row in chunk]
             codes = np.zeros((width + 1, len(chunk)), np.int32)
             for place, cells in enumerate(zip(*chunk, strict=True)):
-                codes[place] = np.fromiter(map(codebooks[place].__getitem__, cells), np.int32, len(chunk))
+                codes[place] = _codes(cells, codebooks[place])
             chunks.append(codes)
     except csv.Error as error:
         raise ForecasterError(
@@ -157,6 +158,13 @@ def _read_columns(rows: Iterator[list[str]], width: int, source: str) -> tuple[t
     every = np.concatenate(chunks, axis=1)
     columns = tuple(map(_column, map(list, codebooks), every))
     return columns, np.array(widths, np.int64)
+
+
+def _codes(cells: tuple[str, ...], codebook: dict[str, int]) -> NDArray[np.int32] | int:
+    """One code if the cells are all alike, as a race's id or an unused column's are."""
+    if cells[0] == cells[-1] and cells.count(cells[0]) == len(cells):
+        return codebook[cells[0]]
+    return np.fromiter(itemgetter(*cells)(codebook), np.int32, len(cells))
 
 
 def _column(typed: list[str], codes: NDArray[np.int32]) -> Column:

@@ -59,7 +59,8 @@ def _ballot(people: Sequence[Person]) -> _Ballot:
     """Two people of one name stay two."""
     ballot: _Ballot = {}
     for person in people:
-        ballot.setdefault(_key(person), _candidate(person))
+        if _key(person) not in ballot:
+            ballot[_key(person)] = _candidate(person)
     named = Counter(name for name, _ in ballot.values())
     return {
         key: Candidate(f"{name} ({key})" if named[name] > 1 else name, party) for key, (name, party) in ballot.items()
@@ -68,7 +69,7 @@ def _ballot(people: Sequence[Person]) -> _Ballot:
 
 def _race(contest: Contest, total: Unit | None, people: list[Person], ballot: _Ballot) -> Race:
     units = contest.reportingUnits or []
-    closings = [time for unit in units if unit.pollClosingTime and (time := time_of(unit.pollClosingTime))]
+    closings = filter(None, map(time_of, {unit.pollClosingTime for unit in units} - {None}))
     # The nation's flag is for the electoral college, and its votes are the popular vote.
     decides = contest.statePostal != NATION
     called = {ballot[_key(person)].name: person.winner == "R" for person in people if person.winner in ("X", "R")}

@@ -13,7 +13,7 @@ from forecaster.election.race import Race
 
 @dataclass(frozen=True, slots=True, eq=False)
 class CountPath:
-    """Race-wide totals each time that they changed, oldest first."""
+    """Race-wide totals each time that they changed, oldest first. A long count's older ones are thinned."""
 
     times: Floats  # (snapshots,), seconds since 1970
     votes: Ints  # (snapshots, candidates)

@@ -11,7 +11,7 @@ import msgspec
 from lxml import etree
 
 from forecaster.election.errors import ForecasterError
-from forecaster.inputs.tables.sheets import MAX_BYTES, as_utf8, check_size, inflate
+from forecaster.inputs.files import as_utf8, check_size, inflated
 
 MOST_NODES = 10_000_000  # XML tags, or JSON objects and lists
 MOST_VOTES = 10**10
@@ -34,12 +34,9 @@ class Record(msgspec.Struct, gc=False, omit_defaults=True):
 
 def unpacked(data: bytes, source: str) -> bytes:
     """The reply itself, out of any gzip or zip."""
-    check_size(len(data), source)
-    if data.startswith(b"\x1f\x8b"):
-        data = inflate(data, source)
+    data = inflated(data, source)
     if data.startswith(b"PK"):
         data = _unzip(data, source)
-    check_size(len(data), source)
     if not data or data.isspace():
         raise ForecasterError(f"{source} is empty.")
     if is_markup(data) and _WEB_PAGE.search(data, 0, 500):
@@ -142,7 +139,7 @@ def _unzip(data: bytes, source: str) -> bytes:
             if largest.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise ForecasterError(f"{source} is a zip that is packed by a method other than deflate.")
             with archive.open(largest) as file:
-                return file.read(min(largest.file_size, MAX_BYTES) + 1)
+                return file.read(largest.file_size + 1)
     except _ZIP_FAULTS:
         raise ForecasterError(f"{source} is a zip that is empty, cut short or damaged.") from None
 

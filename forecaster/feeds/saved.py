@@ -11,9 +11,9 @@ import numpy as np
 from forecaster.election.errors import ForecasterError
 from forecaster.election.report import Report
 from forecaster.feeds.formats import FORMATS
-from forecaster.feeds.totals import race_totals
+from forecaster.inputs.files import read_file
 from forecaster.inputs.settings.columns import EVERY_UNIT, typed_columns
-from forecaster.inputs.tables.reader import read_file
+from forecaster.inputs.totals import race_totals
 from forecaster.inputs.writing import write_counts, write_totals
 from forecaster.matching.ids import likely_match
 

@@ -10,16 +10,17 @@ from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.election.report import Report
 from forecaster.inputs.agreement import reconciled
+from forecaster.inputs.baseline import parse_baselines
+from forecaster.inputs.chambers import parse_chambers
 from forecaster.inputs.counts import parse_reports
 from forecaster.inputs.decisions import parse_decisions
+from forecaster.inputs.files import as_utf8, read_file
+from forecaster.inputs.history import parse_history
 from forecaster.inputs.overlays import OVERLAYS_FILE, parse_overlays
-from forecaster.inputs.past import parse_chambers, parse_history
-from forecaster.inputs.places import parse_baselines, parse_units
-from forecaster.inputs.polls.reader import NO_ALIASES, parse_polls_with_notes
+from forecaster.inputs.polls.reader import NO_ALIASES, parse_polls
 from forecaster.inputs.races import parse_races
 from forecaster.inputs.tables.dates import day_comes_first, parse_time
-from forecaster.inputs.tables.reader import read_file
-from forecaster.inputs.tables.sheets import as_utf8
+from forecaster.inputs.units import parse_units
 from forecaster.matching.overlaying import overlaid
 
 _Parsed = TypeVar("_Parsed")
@@ -51,7 +52,7 @@ def parse_election(files: Mapping[str, bytes], name: str = "", aliases: Mapping[
     races, race_notes = parsed("races", parse_races) or ({}, ())
     units, unit_notes = parsed("units", parse_units) or ({}, ())
     seats = {race.id: race.seats for race in races.values()}
-    polls, poll_notes = parsed("polls", partial(parse_polls_with_notes, aliases=aliases, seats=seats)) or ((), ())
+    polls, poll_notes = parsed("polls", partial(parse_polls, aliases=aliases, seats=seats)) or ((), ())
     election = Election(
         name=name,
         races=races,

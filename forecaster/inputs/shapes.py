@@ -9,8 +9,7 @@ import shapely
 from shapely.errors import GEOSException
 
 from forecaster.election.errors import ForecasterError
-from forecaster.inputs.tables.reader import read_file
-from forecaster.inputs.tables.sheets import as_utf8
+from forecaster.inputs.files import as_utf8, read_file
 from forecaster.matching.ids import likely_match
 
 

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from forecaster.matching.names import fold
+from forecaster.wording import first_few
 
 NO_PRECINCT = "no precinct"  # the unit of a county's votes that are counted centrally
 
@@ -100,10 +101,10 @@ def unit_notes(
     spare = [unit for place, unit in enumerate(known) if place not in taken]
     notes = []
     if respelt:
-        pairs = _some(list(respelt), lambda unit: f"'{unit}' to '{respelt[unit]}'")
+        pairs = first_few(list(respelt), _NAMED, lambda unit: f"'{unit}' to '{respelt[unit]}'")
         notes.append(f"Matched {kind} ids in {source} to {target}, though they are spelt differently: {pairs}.")
     if missing:
-        named = _some(missing, lambda unit: f"'{unit}'{likely_match(unit, spare)}")
+        named = first_few(missing, _NAMED, lambda unit: f"'{unit}'{likely_match(unit, spare)}")
         notes.append(f"These {kind} ids are in {source} but not in {target}: {named}.")
     return tuple(notes)
 
@@ -123,11 +124,6 @@ def _extends(first: str, second: str) -> bool:
     return bool(short) and (
         f" {short} " in f" {long} " or (short.isdecimal() and len(short) > 2 and long.endswith(short))
     )
-
-
-def _some(ids: list[str], spell: Callable[[str], str]) -> str:
-    more = f" and {len(ids) - _NAMED:,} more" if len(ids) > _NAMED else ""
-    return ", ".join(map(spell, ids[:_NAMED])) + more
 
 
 @lru_cache(1 << 16)

@@ -13,6 +13,7 @@ from forecaster.election.poll import Poll
 from forecaster.election.race import OTHER, Ballot, Candidate, Race, Rule
 from forecaster.matching.candidates import same_candidates
 from forecaster.matching.names import fold, likeness, name_words, party_key
+from forecaster.wording import count_of
 
 _MINOR = 10.0  # per cent; above it, someone who is not on the ballot changes the question
 _RECENT = timedelta(days=30)
@@ -203,4 +204,4 @@ def _why_unmatched(answer: Candidate, ballot: Ballot, spare: list[Candidate]) ->
 
 
 def _count(questions: int) -> str:
-    return f"{questions:,} poll question{'s' * (questions != 1)}"
+    return count_of(questions, "poll question")

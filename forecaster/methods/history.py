@@ -6,7 +6,8 @@ from pathlib import Path
 from forecaster.bayes.normal import Normal
 from forecaster.bayes.regression import FEWEST_POINTS, next_in_series, predict
 from forecaster.election.arrays import Floats
-from forecaster.inputs.tables.reader import read_file, read_table
+from forecaster.inputs.files import read_file
+from forecaster.inputs.tables.reader import read_table
 from forecaster.methods.checks import require, require_within
 
 _COLUMNS = {"year": ("cycle", "election year", "election"), "share": ("pct", "percent", "percentage", "vote share")}

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from forecaster.election.poll import Poll
 from forecaster.election.race import Ballot, Race
-from forecaster.inputs.polls.reader import parse_polls_with_notes
-from forecaster.inputs.tables.reader import read_file
+from forecaster.inputs.files import read_file
+from forecaster.inputs.polls.reader import parse_polls
 from forecaster.matching.names import fold
 from forecaster.matching.poll_questions import ballot_from_polls, match_polls
 from forecaster.matching.poll_races import assign_polls
@@ -43,7 +43,7 @@ class PollFile:
 
 def read_poll_file(path: Path) -> PollFile:
     """Reads any table of polls that the daemon would."""
-    parsed, file_notes = parse_polls_with_notes(read_file(path), str(path))
+    parsed, file_notes = parse_polls(read_file(path), str(path))
     by_race, race_notes = assign_polls(parsed, {}, {})
     ballots, polls, set_aside, notes = {}, {}, {}, [*file_notes, *race_notes]
     for race, own in by_race.items():

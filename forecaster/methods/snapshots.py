@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Floats
-from forecaster.inputs.tables.reader import read_file, read_table
+from forecaster.inputs.files import read_file
+from forecaster.inputs.tables.reader import read_table
 from forecaster.methods.checks import require
 
 MOST_VOTES = 1e10

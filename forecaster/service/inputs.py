@@ -5,7 +5,7 @@ from dataclasses import replace
 from forecaster.election.election import Election
 from forecaster.inputs.config import POLLS_NAME, Config
 from forecaster.inputs.night import election_files, parse_election
-from forecaster.inputs.polls.reader import parse_polls_with_notes
+from forecaster.inputs.polls.reader import parse_polls
 from forecaster.service.joining.choices import Choices
 from forecaster.store.inputs import Files
 
@@ -31,7 +31,7 @@ def parse_inputs(files: Files) -> Election:
     polls, notes = election.polls, election.notes
     if FETCHED_POLLS in files:
         seats = {race.id: race.seats for race in election.races.values()}
-        fetched, left_out = parse_polls_with_notes(
+        fetched, left_out = parse_polls(
             files[FETCHED_POLLS], f"Feed {POLLS_NAME!r}", choices.aliases, choices.polls_race, seats
         )
         polls, notes = polls + fetched, notes + left_out

@@ -8,8 +8,8 @@ import pytest
 
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.formats import FORMATS
-from forecaster.feeds.totals import race_totals
 from forecaster.inputs.settings.columns import typed_columns
+from forecaster.inputs.totals import race_totals
 
 OPEN = "county,precinct,office,district,party,candidate,votes\n"
 CAROLINA = (

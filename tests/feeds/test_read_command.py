@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from forecaster.cli.main import build_app
 from forecaster.feeds.formats import FORMATS
-from forecaster.feeds.totals import race_totals
 from forecaster.inputs.counts import parse_counts
+from forecaster.inputs.totals import race_totals
 from tests.feeds.replies import ap_race, ap_reply, ap_unit, clarity_table, read
 
 

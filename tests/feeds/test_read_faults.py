@@ -8,7 +8,7 @@ import pytest
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.election.report import Report
-from forecaster.feeds.totals import race_totals
+from forecaster.inputs.totals import race_totals
 from forecaster.service.engine import Engine
 from tests.builders import CLOSE
 from tests.feeds import replies as made

@@ -8,7 +8,7 @@ import pytest
 
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Call, Rule
-from forecaster.feeds.totals import race_totals
+from forecaster.inputs.totals import race_totals
 from tests.feeds import replies as made
 from tests.feeds.replies import NAMES, as_json, cells, detail, read, tag
 

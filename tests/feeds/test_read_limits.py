@@ -11,7 +11,7 @@ import pytest
 
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds import collector, decoding
-from forecaster.inputs.tables import sheets
+from forecaster.inputs import files
 from tests.feeds import replies as made
 from tests.feeds.replies import cells, read
 from tests.feeds.test_read_faults import COUNTY_CLARITY, COUNTY_ENHANCED, MAKERS, every_format
@@ -119,7 +119,7 @@ def test_deep_nesting_is_refused(name, reply):
 
 @pytest.mark.parametrize("pack", [bytes, zipped, gzip.compress])
 def test_a_reply_past_the_size_limit_is_refused(monkeypatch, pack):
-    monkeypatch.setattr(sheets, "MAX_BYTES", 10**6)
+    monkeypatch.setattr(files, "MAX_BYTES", 10**6)
     with pytest.raises(ForecasterError, match="limit of 1 MB"):
         read("clarity", pack(COUNTY_CLARITY + b" " * 10**6))
 

@@ -8,7 +8,7 @@ import pytest
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Candidate, Race
 from forecaster.inputs.night import parse_election
-from forecaster.inputs.polls.reader import parse_polls, parse_polls_with_notes
+from forecaster.inputs.polls.reader import parse_polls
 from forecaster.inputs.writing import write_polls
 from forecaster.matching.poll_questions import ballot_from_polls, match_polls
 from forecaster.matching.poll_races import assign_polls
@@ -25,7 +25,7 @@ WIDE = (
 
 
 def polls(text, **options):
-    return parse_polls(text.encode(), "polls.csv", **options)
+    return parse_polls(text.encode(), "polls.csv", **options)[0]
 
 
 def shares(poll):
@@ -33,7 +33,7 @@ def shares(poll):
 
 
 def test_a_wide_table_pasted_from_a_page():
-    (early, likely, registered), notes = parse_polls_with_notes(WIDE.encode(), "polls.tsv")
+    (early, likely, registered), notes = parse_polls(WIDE.encode(), "polls.tsv")
     assert (early.pollster, early.end_date, early.sample_size) == ("Indigo", date(2026, 6, 2), 400)
     assert (likely.pollster, likely.partisan, likely.sample_size, likely.population) == (
         "Slate & Co",
@@ -47,7 +47,7 @@ def test_a_wide_table_pasted_from_a_page():
 
 
 def test_a_column_of_other_numbers_is_named_and_left_out():
-    (poll,), notes = parse_polls_with_notes(b"date,Amber,Teal,grade\n2026-10-01,0.47,0.45,3\n", "p")
+    (poll,), notes = parse_polls(b"date,Amber,Teal,grade\n2026-10-01,0.47,0.45,3\n", "p")
     assert shares(poll) == {"Amber": 47, "Teal": 45}
     assert notes == ("p: the column 'grade' is not taken for a candidate.",)
 
@@ -144,7 +144,7 @@ def test_written_polls_read_back_exactly():
     ],
 )
 def test_publishers_files_as_they_are(shared, name, questions, races, counted):
-    read = parse_polls((shared / "poll-files" / name).read_bytes(), name)
+    read = parse_polls((shared / "poll-files" / name).read_bytes(), name)[0]
     by_race, _ = assign_polls(read, {}, {})
     kept = [match_polls(Race(race, race), ballot_from_polls(own), own)[0] for race, own in by_race.items()]
     assert (len(read), len(by_race), sum(map(len, kept))) == (questions, races, counted)
@@ -157,7 +157,7 @@ def test_a_workbook_mixes_fractions_with_per_cents_that_stayed_text():
     for row in (["date", "Amber", "Teal"], [date(2026, 10, 1), "50%[a]", 0.28], [date(2026, 10, 2), 0.54, 0.29]):
         book.active.append(row)
     book.save(file := io.BytesIO())
-    read = parse_polls(file.getvalue(), "polls.xlsx")
+    read = parse_polls(file.getvalue(), "polls.xlsx")[0]
     assert [shares(poll) for poll in read] == [{"Amber": 50, "Teal": 28}, {"Amber": 54, "Teal": 29}]
 
 

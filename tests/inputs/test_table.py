@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from forecaster.election.errors import ForecasterError
-from forecaster.inputs.tables import sheets
+from forecaster.inputs import files
 from forecaster.inputs.tables.dates import parse_last_day, parse_time
 from forecaster.inputs.tables.reader import read_table
 
@@ -94,7 +94,7 @@ def test_a_broken_file_gets_a_sentence(cause):
 
 
 def test_inflation_stops_at_the_limit(monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_BYTES", 1_000_000)
+    monkeypatch.setattr(files, "MAX_BYTES", 1_000_000)
     with pytest.raises(ForecasterError, match="limit of 1 MB"):
         read(gzip.compress(b"0" * 2_000_000))
 

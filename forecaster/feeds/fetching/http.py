@@ -1,13 +1,11 @@
 """The one HTTP client. Left to itself, httpx inflates without limit and puts addresses in its errors and logs."""
 
 import asyncio
-import gzip
 import io
 import logging
 import os
 import socket
 import ssl
-import zlib
 from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -17,6 +15,7 @@ import httpx
 
 from forecaster.feeds.reply import Reply, too_large
 from forecaster.feeds.secrets import without
+from forecaster.inputs.files import gunzip
 from forecaster.inputs.settings.feeds import SourceSection
 
 MAX_REDIRECTS = 5
@@ -127,10 +126,9 @@ class Web:
             received.write(chunk)
         if "gzip" not in response.headers.get("Content-Encoding", "").lower():
             return received.getvalue()
-        received.seek(0)
         try:
-            body = await asyncio.to_thread(gzip.GzipFile(fileobj=received, mode="rb").read, self._limit + 1)
-        except (OSError, EOFError, zlib.error):
+            body = await asyncio.to_thread(gunzip, received.getvalue(), self._limit)
+        except ValueError:
             raise _RefusedError("gave a compressed reply that is cut short or damaged") from None
         if len(body) > self._limit:
             raise _RefusedError(self._too_large)

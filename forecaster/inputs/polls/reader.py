@@ -1,4 +1,4 @@
-"""Tables of polls, as their publishers lay them out."""
+"""Gathers a table's answers into one Poll a question."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -27,20 +27,17 @@ class _Answer(NamedTuple):
 
 
 def parse_polls(
-    data: bytes, source: str, aliases: Mapping[str, str] = NO_ALIASES, race: str | None = None
-) -> tuple[Poll, ...]:
-    """One Poll a question, in a fixed order. `race` serves rows that name none; `aliases` rename people and races."""
-    return parse_polls_with_notes(data, source, aliases, race)[0]
-
-
-def parse_polls_with_notes(
     data: bytes,
     source: str,
     aliases: Mapping[str, str] = NO_ALIASES,
     race: str | None = None,
     seats: Mapping[str, int] = MappingProxyType({}),
 ) -> tuple[tuple[Poll, ...], tuple[str, ...]]:
-    """Also a sentence for the rows left out. Where a race has several `seats`, people give as many answers."""
+    """One Poll a question, in a fixed order, and sentences on the rows left out.
+
+    `race` serves rows that name none, and `aliases` rename people and races. Where a race has several `seats`, people
+    give as many answers.
+    """
     answers = read_answers(read_table(data, source, DETAIL_COLUMNS | ANSWER_COLUMNS, ("end_date",)))
     renames = {fold(spelling): name for spelling, name in aliases.items()}
     groups = _rows_of_questions(answers)

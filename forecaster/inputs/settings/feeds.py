@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
+from forecaster.inputs.files import MAX_BYTES
 from forecaster.inputs.settings.columns import Columns
 from forecaster.inputs.settings.section import Seconds, Section, Text, TextList, beside_config, listed
-from forecaster.inputs.tables.sheets import MAX_BYTES
 
 
 def _address_or_path(url: str, info: ValidationInfo) -> str:

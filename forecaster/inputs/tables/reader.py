@@ -9,7 +9,6 @@ from dataclasses import replace
 from difflib import get_close_matches
 from itertools import count, islice
 from operator import itemgetter
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +17,7 @@ from forecaster.election.arrays import Ints
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs.tables.columns import Column, Table
 from forecaster.inputs.tables.numbers import without_footnotes
-from forecaster.inputs.tables.sheets import MAX_CELLS, MAX_COLUMNS, Sheet, check_size, open_sheets
+from forecaster.inputs.tables.sheets import MAX_CELLS, MAX_COLUMNS, Sheet, open_sheets
 from forecaster.inputs.tables.tidying import tidied
 from forecaster.matching.names import fold
 
@@ -30,14 +29,6 @@ _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _PLAIN_CHARACTERS = {**_FULL_WIDTH, 0xA0: ord(" "), 0x200B: None, 0xFEFF: None}
 _HEADER_WITHIN = 50  # rows
 _CHUNK = 500  # rows; few enough to stay in the processor's cache
-
-
-def read_file(path: Path) -> bytes:
-    try:
-        check_size(path.stat().st_size, str(path))
-        return path.read_bytes()
-    except OSError as error:
-        raise ForecasterError(f"{path} cannot be read: {error.strerror}.") from error
 
 
 def header_key(header: str) -> str:

@@ -10,7 +10,7 @@ from forecaster.election.errors import ForecasterError
 _MAX_CELLS = 2_000_000  # with merged cells written out
 
 
-def html_tables(page: bytes, max_span: int, source: str) -> list[list[list[str]]]:
+def page_tables(page: bytes, max_span: int, source: str) -> list[list[list[str]]]:
     """Each table as rows of text, without footnote marks. A merged cell repeats in every row that it spans."""
     root = lxml.etree.fromstring(page, lxml.html.HTMLParser(encoding="utf-8"))
     if root is None:

@@ -11,15 +11,16 @@ from zipfile import BadZipFile, ZipFile
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from forecaster.election.errors import ForecasterError
+from forecaster.inputs.files import MAX_BYTES
 
 _MAX_CELLS = 5_000_000
 
 
-def workbook_sheets(data: bytes, source: str, max_bytes: int) -> dict[str, Callable[[], Iterator[list[str]]]]:
+def workbook_sheets(data: bytes, source: str) -> dict[str, Callable[[], Iterator[list[str]]]]:
     """For each visible sheet, a function that gives its rows of text."""
     try:
         if data.startswith(b"PK"):
-            _check_extent(ZipFile(io.BytesIO(data)), source, max_bytes)
+            _check_extent(ZipFile(io.BytesIO(data)), source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         return {name: partial(_rows, book.get_sheet_by_name(name, load_merged_cells=True)) for name in names}
@@ -27,10 +28,10 @@ def workbook_sheets(data: bytes, source: str, max_bytes: int) -> dict[str, Calla
         raise ForecasterError(f"{source} is not a readable workbook ({error}); save it as xlsx or CSV.") from error
 
 
-def _check_extent(archive: ZipFile, source: str, max_bytes: int) -> None:
+def _check_extent(archive: ZipFile, source: str) -> None:
     """The library lays out every cell up to the last that is filled, however far off that is."""
-    if sum(part.file_size for part in archive.infolist()) > max_bytes:
-        raise ForecasterError(f"{source} inflates to more than the limit of {max_bytes // 10**6} MB.")
+    if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
+        raise ForecasterError(f"{source} inflates to more than the limit of {MAX_BYTES // 10**6} MB.")
     sheets = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
     if sum(map(_extent, sheets)) > _MAX_CELLS:
         raise ForecasterError(f"{source} spans more than the limit of {_MAX_CELLS:,} cells; clear any stray cells.")

@@ -11,6 +11,7 @@ import orjson
 from forecaster.methods.checks import require
 from forecaster.site.charts.chart import Chart
 from forecaster.site.files import replacing
+from forecaster.wording import printable
 
 _WIDTH = 100
 
@@ -63,19 +64,14 @@ def as_text(account: Account) -> str:
 
 
 def _wrapped(text: str) -> str:
-    return fill(_printable(text), _WIDTH, break_on_hyphens=False)
+    return fill(printable(text), _WIDTH, break_on_hyphens=False)
 
 
 def _columns(listing: Listing) -> str:
-    rows = [list(map(_printable, row)) for row in (listing.header, *listing.rows)]
+    rows = [list(map(printable, row)) for row in (listing.header, *listing.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows)
-    return "\n".join([_printable(listing.title), *(f"  {line}".rstrip() for line in lines)])
-
-
-def _printable(text: str) -> str:
-    """Names come from files, and a terminal would obey their control characters."""
-    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+    return "\n".join([printable(listing.title), *(f"  {line}".rstrip() for line in lines)])
 
 
 def _named_fields(row: Any) -> Any:

@@ -1,11 +1,11 @@
-"""The units of each race, and how they voted last time."""
+"""The units of each race: their names, electorates and covariates."""
 
 import numpy as np
 
 from forecaster.election.arrays import Floats
-from forecaster.election.election import Baseline, Units
+from forecaster.election.election import Units
 from forecaster.inputs import spellings
-from forecaster.inputs.tables.columns import Table, runs, starts_of_runs
+from forecaster.inputs.tables.columns import Table, runs
 from forecaster.inputs.tables.numbers import bare_number, looks_numeric
 from forecaster.inputs.tables.reader import header_key, near_misses, read_table
 from forecaster.matching.names import fold
@@ -16,14 +16,6 @@ UNIT_COLUMNS = {
     "name": ("unit name", "precinct name", "county name"),
     "group": ("region",),
     "electorate": ("registered voters", "registered", "eligible voters"),
-}
-BASELINE_COLUMNS = {
-    "race": spellings.RACE,
-    "unit": spellings.UNIT,
-    "mode": spellings.MODE,
-    "party": spellings.PARTY,
-    "votes": spellings.VOTES,
-    "candidate": ("candidate name",),
 }
 _IDENTIFIERS = {"id", "index", "row", "unnamed0", *map(header_key, (*spellings.RACE, *spellings.UNIT))}
 
@@ -68,26 +60,3 @@ def _covariates(table: Table) -> tuple[dict[int, Floats], list[str]]:
                 for row in table.rows[stray][:3]
             ]
     return covariates, notes
-
-
-def parse_baselines(data: bytes, source: str) -> dict[str, Baseline]:
-    """Where the file names candidates, those of one party are added together."""
-    table = read_table(data, source, BASELINE_COLUMNS, ("race", "party", "votes"))
-    table.require("race")
-    race = spellings.one_spelling(table.column("race"))
-    keys = [
-        spellings.unit_ids(table.column("unit")),
-        table.column("mode").map(spellings.mode_name),
-        table.column("party").map(spellings.party_name),
-    ]
-    codes = [race.codes, *(key.codes for key in keys)]
-    votes = table.numbers("votes", 0, 1e10, counts=True, required=True)
-    lines = [table.column(key).map(str.lower).codes for key in ("party", "candidate")]
-    rows = table.distinct_rows([*codes, *lines], {"votes": votes}, "race, unit, mode and party")
-    starts = np.flatnonzero(starts_of_runs([column[rows] for column in codes]))
-    rows, votes = rows[starts], np.add.reduceat(votes[rows], starts)
-    unit, mode, party = (key.texts()[rows] for key in keys)
-    return {
-        race.values[race.codes[rows[run.start]]]: Baseline(unit[run], mode[run], party[run], votes[run])
-        for run in runs(race.codes[rows])
-    }

@@ -1,4 +1,4 @@
-"""What earlier elections left: each race's history, and the seats that are not up tonight."""
+"""Each race's shares by party in earlier elections."""
 
 from collections import defaultdict
 
@@ -11,18 +11,17 @@ from forecaster.inputs import spellings
 from forecaster.inputs.tables.columns import Table
 from forecaster.inputs.tables.reader import read_table
 
-_HISTORY_COLUMNS = {
+_COLUMNS = {
     "race": spellings.RACE,
     "year": ("cycle", "election year"),
     "party": spellings.PARTY,
     "share": ("pct", "percent", "percentage", "vote share"),
     "votes": spellings.VOTES,
 }
-_CHAMBER_COLUMNS = {"chamber": (), "party": spellings.PARTY, "seats": ("seats not up", "holdovers", "not up")}
 
 
 def parse_history(data: bytes, source: str) -> dict[str, tuple[PastShare, ...]]:
-    table = read_table(data, source, _HISTORY_COLUMNS, ("race", "year", "party"))
+    table = read_table(data, source, _COLUMNS, ("race", "year", "party"))
     if "share" not in table and "votes" not in table:
         raise ForecasterError(f"{source} has neither a 'share' nor a 'votes' column; add one.")
     table.require("race", "party")
@@ -47,14 +46,3 @@ def _shares(table: Table, key: str, sizes: Floats, election: Ints) -> Floats:
     whole = 100 if (sizes > 1).any() or table.column(key).where(lambda text: "%" in text).any() else 1
     table.refuse(totals > 1.05 * whole, "and the other shares of that year add up to more than 100%", key)
     return sizes / whole
-
-
-def parse_chambers(data: bytes, source: str) -> dict[str, dict[str, int]]:
-    table = read_table(data, source, _CHAMBER_COLUMNS, tuple(_CHAMBER_COLUMNS))
-    table.require("chamber", "party")
-    chamber, party = spellings.one_spelling(table.column("chamber")), table.column("party").map(spellings.party_name)
-    seats = table.whole_numbers("seats", 0, 10_000, required=True)
-    holdovers: dict[str, dict[str, int]] = {}
-    for row in table.distinct_rows([chamber.codes, party.codes], {"seats": seats}, "chamber and party"):
-        holdovers.setdefault(chamber.values[chamber.codes[row]], {})[party.values[party.codes[row]]] = int(seats[row])
-    return holdovers

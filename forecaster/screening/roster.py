@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Self
 
-from forecaster.election.arrays import Ints
 from forecaster.election.race import Ballot, Candidate
+from forecaster.screening.count_path import Totals
 
 
 @dataclass(slots=True)
@@ -17,8 +17,7 @@ class Roster:
     lists_empty_units: bool = False  # the feed lists places before they report, so its list is whole
     version: int = 0  # rises with every change of the above
     corrections: int = 0
-    path_times: list[float] = field(default_factory=list)
-    path_votes: list[Ints] = field(default_factory=list)
+    path: Totals = field(default_factory=Totals)
 
     @classmethod
     def of(cls, ballot: Ballot) -> Self:

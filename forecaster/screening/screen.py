@@ -1,9 +1,8 @@
 """Reports in, a screened tally out."""
 
-from collections import Counter, defaultdict
-from collections.abc import Container, Mapping
+from collections import Counter
+from collections.abc import Collection, Container, Iterable, Mapping
 from datetime import UTC, datetime
-from functools import cache
 
 import numpy as np
 
@@ -12,8 +11,10 @@ from forecaster.election.detail import CountPath, Flag
 from forecaster.election.election import Election, same_places
 from forecaster.election.forecast import CountState
 from forecaster.election.race import Ballot
+from forecaster.election.report import Report
 from forecaster.screening import limits
 from forecaster.screening.cells import BLANK, STATUSES
+from forecaster.screening.enrolment import Known
 from forecaster.screening.gazetteer import Gazetteer
 from forecaster.screening.layout import Layout
 from forecaster.screening.ledger import Ledger
@@ -25,38 +26,48 @@ from forecaster.screening.verdicts import Doubt, Fault
 
 
 class Screen:
-    def __init__(self, election: Election) -> None:
+    def __init__(self, election: Election, ledger: Ledger | None = None, statements: Iterable[Statement] = ()) -> None:
+        """Another screen's ledger and statements carry its night on."""
         self.election = election  # a race is looked up when it is first listed, so its id may be respelt until then
         self._gazetteers: dict[str, Gazetteer] = {}
-        self.ledger = Ledger(self._gazetteer, cache(self._rehearsal_ends))
+        self.ledger = ledger or Ledger()
         self._first_close = _first_close(election)
         self._places: dict[str, tuple[object, Places]] = {}
         self._layout: Layout | None = None
-        self._statements: list[Statement] = []
+        self.statements = list(statements)
 
-    def adopt(self, election: Election) -> bool:
-        """False, and nothing changes, if the counts so far would have been screened differently under this one."""
-        old, races, cells = self.election, self.ledger.rosters, self.ledger.cells
-        if races and _first_close(election) != self._first_close:
-            return False
-        if any(bool(old.race(race).polls_close) != bool(election.race(race).polls_close) for race in races):
-            return False
+    def take(self, report: Report) -> None:
+        self.ledger.take(report, Known(self._gazetteer, self._rehearsal_ends))
+
+    def adopt(self, election: Election) -> set[str]:
+        """Forgets and returns the races whose counts so far would have been screened differently under this one."""
+        old, races, cells = self.election, set(self.ledger.rosters), self.ledger.cells
         changed = {
-            race: _gazetteer_of(election, race)
+            race
             for race in races
             if not same_places(old, election, race) or old.race(race).seats != election.race(race).seats
         }
-        rows = defaultdict(list)
-        for row, (race, _, _) in enumerate(cells.keys if changed else ()):
-            rows[race].append(row)
-        for race, known in changed.items():
-            sizes = known.known_size([cells.keys[row][1] for row in rows[race]])
-            if not np.array_equal(sizes, cells.known_size[rows[race]], equal_nan=True):
-                return False
         self.election, self._first_close = election, _first_close(election)
-        self._gazetteers = {race: known for race, known in self._gazetteers.items() if race in races} | changed
-        self._places = {race: cut for race, cut in self._places.items() if race in races and race not in changed}
-        return True
+        self._drop_caches(changed | self._gazetteers.keys() - races)
+        stale = {race for race in races if self._rehearsal_ends(race) != cells.rehearsal_ends[cells.units_row[race]]}
+        for race in changed - stale:
+            rows = cells.rows_in(race)
+            sizes = self._gazetteer(race).known_size([cells.keys[row][1] for row in rows])
+            if not np.array_equal(sizes, cells.known_size[rows], equal_nan=True):
+                stale.add(race)
+        self.forget(stale)
+        return stale
+
+    def forget(self, races: Collection[str]) -> None:
+        """All their counts, and all that editors have said of those."""
+        self.ledger.forget(races)
+        self.statements = [said for said in self.statements if said.decision.race not in races]
+        self._drop_caches(races)
+
+    def _drop_caches(self, races: Iterable[str]) -> None:
+        for race in races:
+            self._gazetteers.pop(race, None)
+            self._places.pop(race, None)
 
     def decide(self, decision: Decision) -> None:
         """Takes a decision on a count, in time order with the reports."""
@@ -71,7 +82,7 @@ class Screen:
             counted = (
                 cells.totals(np.array([row])) if decision.unit or row == BLANK else ledger.race_totals([decision.race])
             )
-            self._statements = with_statement(self._statements, Statement(decision, int(counted.sum())))
+            self.statements = with_statement(self.statements, Statement(decision, int(counted.sum())))
 
     def _gazetteer(self, race: str) -> Gazetteer:
         if race not in self._gazetteers:
@@ -95,7 +106,7 @@ class Screen:
             self._layout = Layout.of(places)
             self.ledger.cells.widen(self._layout.columns.shape[1])
         return Tally.of(
-            self.ledger, self._layout, np.array([self._started(race.race) for race in places]), self._statements
+            self.ledger, self._layout, np.array([self._started(race.race) for race in places]), self.statements
         )
 
     def states(self, tally: Tally) -> list[CountState]:
@@ -124,11 +135,8 @@ class Screen:
         return tuple(sorted(flags))
 
     def path(self, places: Places, order: list[int]) -> CountPath:
-        roster = self.ledger.rosters.get(places.race) or Roster()
-        votes = np.zeros((len(roster.path_votes), self.ledger.cells.votes.shape[1]), dtype=np.int64)
-        for row, totals in zip(votes, roster.path_votes, strict=True):
-            row[: len(totals)] = totals
-        return CountPath(np.array(roster.path_times), votes[:, places.columns][:, order])
+        path = (self.ledger.rosters.get(places.race) or Roster()).path
+        return CountPath(np.array(path.times), path.votes([places.columns[at] for at in order]))
 
     def _counted_by_unit(self) -> list[bool]:
         """A race is taken unit by unit unless most of its votes are in no unit."""
@@ -153,7 +161,7 @@ class Screen:
     def _started(self, race: str) -> float:
         """A count first seen long after its polls closed may be an old one played again, so its clock starts then."""
         roster, close = self.ledger.rosters.get(race), self.election.race(race).polls_close
-        first_votes = roster.path_times[0] if roster and roster.path_times else np.nan
+        first_votes = roster.path.times[0] if roster and roster.path.times else np.nan
         return max(close.timestamp(), first_votes - limits.FIRST_VOTES_WAIT.total_seconds()) if close else first_votes
 
 

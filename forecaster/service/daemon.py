@@ -26,6 +26,7 @@ _IDLE_SECONDS = 1  # between rounds when no reply comes
 _LOOKS = 5  # for editors' decisions, in that time
 _MOST_PARSERS = 2  # of large replies at one time, each of which can take hundreds of megabytes
 _GAP_SECONDS = 0.05  # between the pieces of a large reply, for a round to get in
+_DRAWING_SECONDS = 0.05  # of race pages in a round, and so about the longest that a reply waits behind them
 _RETRY_SECONDS = 3  # after a round that failed
 
 _Arguments = TypeVarTuple("_Arguments")
@@ -71,6 +72,7 @@ class Daemon:
                 await self._work(self._worker.beat, True)
             finally:
                 await self._schedule.stop()
+                await self._finish_drawing()
 
     async def reconfigure(self, config: Config, feeds: Sequence[Feed]) -> None:
         """Like a restart, so every feed is fetched whole and at once. After an error the old config carries on."""
@@ -134,13 +136,14 @@ class Daemon:
             with suppress(ForecasterError):
                 if self._news.is_set() or await self._work(self._worker.has_decisions):
                     break
-        self._news.clear()
 
     async def _round(self, fatal: tuple[type[Exception], ...] = ()) -> None:
-        await self._wait_for_news()
+        if not self._worker.has_backlog:
+            await self._wait_for_news()
+        self._news.clear()
         self._schedule.catch_up()
         try:
-            await self._work(self._worker.refresh, self._clock())
+            await self._work(self._worker.refresh, self._clock(), _DRAWING_SECONDS)
         except fatal:
             raise
         except Exception as error:
@@ -148,6 +151,14 @@ class Daemon:
             await asyncio.sleep(_RETRY_SECONDS)
         else:
             self._worker.troubles.note("round", "")
+
+    async def _finish_drawing(self) -> None:
+        """So that a stopped site's pages all agree."""
+        try:
+            if self._worker.has_backlog:
+                await self._work(self._worker.refresh, self._clock())
+        except Exception as error:
+            self._worker.troubles.note_failure("round", error)
 
     async def _work(self, task: Callable[[*_Arguments], _Result], *arguments: *_Arguments) -> _Result:
         return await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._thread, task, *arguments))

@@ -91,7 +91,7 @@ class Details(NightDetails):
         races = {}
         for race, at in self._index.items():
             roster = self._screen.ledger.rosters.get(race)
-            last_count = datetime.fromtimestamp(roster.path_times[-1], UTC) if roster and roster.path_times else None
+            last_count = datetime.fromtimestamp(roster.path.times[-1], UTC) if roster and roster.path.times else None
             flags = self._named_flags(at) if self._forecast.races[race].count.flagged else ()
             races[race] = CountCheck(
                 last_count, flags, self._notes(race), self._fit.design.layout.places[at].unit_names

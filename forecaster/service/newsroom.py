@@ -75,13 +75,14 @@ class Newsroom:
             log.info("%s", alert.text)
         self._unpublished = self._public
 
-    def publish(self, feeds: Sequence[FeedHealth]) -> None:
-        """Safe to try again after an error."""
+    def publish(self, feeds: Sequence[FeedHealth], drawing_seconds: float) -> None:
+        """Only straight after `update`, as pages are drawn from the engine as it is. Safe to try again after an error."""
         if self._unpublished:
-            self._publisher.publish(
-                self._unpublished, self._night.engine.details(), self._alerts, feeds, self._chronicle.histories
-            )
+            details, histories = self._night.engine.details(), self._chronicle.histories
+            self._publisher.publish(self._unpublished, details, self._alerts, feeds, histories, drawing_seconds)
             self._unpublished = None
+        else:
+            self._publisher.draw_backlog(drawing_seconds)
 
     def desk_state(self, time: datetime, feeds: Sequence[FeedHealth]) -> DeskState:
         decisions = self._night.engine.decisions

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 from datetime import UTC, datetime
+from math import inf
 from time import monotonic
 
 from forecaster.election.alert import FeedHealth
@@ -74,8 +75,16 @@ class Worker:
         self._intake = intake
         return stored
 
-    def refresh(self, time: datetime) -> None:
-        """The heartbeat comes last, so that open pages warn their readers while any of this fails or hangs."""
+    @property
+    def has_backlog(self) -> bool:
+        """Some pages are still to be drawn, which further rounds will do."""
+        return self._publisher.has_backlog
+
+    def refresh(self, time: datetime, drawing_seconds: float = inf) -> None:
+        """One round. Once the boards and data are out, the other pages are drawn for about `drawing_seconds`.
+
+        The heartbeat comes last, so that open pages warn their readers while any of this fails or hangs.
+        """
         intake = self._borrow_intake(time)
         if monotonic() - self._folder_checked >= _CHECK_FOLDER_EVERY:
             self._folder_checked = monotonic()
@@ -92,7 +101,7 @@ class Worker:
         feeds = self.feeds
         newsroom.update(time, intake.shelf.inputs, feeds)
         self._newsroom = newsroom
-        newsroom.publish(feeds)
+        newsroom.publish(feeds, drawing_seconds)
         state = newsroom.desk_state(time, feeds)
         self.troubles.note("fit", " ".join(race.problem for race in state.forecast.unfitted))
         checks = state.checks._replace(notes=(*self.troubles.current, *state.checks.notes))

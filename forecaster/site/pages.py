@@ -1,10 +1,9 @@
 """Lists the site's files, each with a way to draw it. Nothing here touches the disk."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import NamedTuple
 
 from markupsafe import Markup
 
@@ -21,6 +20,7 @@ from forecaster.site.board.page import Entry, board_view, closing_next
 from forecaster.site.charts.axis import Axis
 from forecaster.site.colours import Palette
 from forecaster.site.data_files import forecast_csv, forecast_json
+from forecaster.site.files import File
 from forecaster.site.names import group_file, race_file
 from forecaster.site.notices import alert_items, alerts_by_race, notice_files
 from forecaster.site.race.maps import Mapper
@@ -42,12 +42,6 @@ class Night:
     histories: Mapping[str, RaceHistory] = field(default_factory=dict)
 
 
-class File(NamedTuple):
-    name: str
-    shows: object  # while this stays equal, the file need not be drawn again
-    draw: Callable[[], str]
-
-
 class Pages:
     def __init__(self, title: str, label: str, look: Look = PLAIN) -> None:
         self._title, self._label, self._look = title or "Election night", label, look
@@ -65,7 +59,7 @@ class Pages:
         yield board
         yield File("forecast.json", forecast, partial(forecast_json, forecast, entries, self._title, self._label))
         yield File("forecast.csv", forecast, partial(forecast_csv, forecast))
-        yield from map(File._make, notice_files(render, forecast, night.alerts, night.feeds, self._look.groups))
+        yield from (File(*f) for f in notice_files(render, forecast, night.alerts, night.feeds, self._look.groups))
         yield from other_forms
         for group in self._look.groups:
             yield from self._boards(night, [entry for entry in entries if group in entry.groups], group)
@@ -128,9 +122,9 @@ class Pages:
         race, details = entry.standing.race, night.details
         stamp = details.stamp(race.id) if isinstance(details, NightDetails) else details.get(race.id)
         shows = entry.shown, list(entry.alerts), night.histories.get(race.id), stamp
-        yield File(race_file(race.id), shows, partial(self._race_page, night, entry))
+        yield File(race_file(race.id), shows, partial(self._race_page, night, entry), can_wait=True)
         card = partial(self._theme.render, "embed_race.html.j2", entry=entry)
-        yield File(f"embed-{race_file(race.id)}", entry.shown, card)
+        yield File(f"embed-{race_file(race.id)}", entry.shown, card, can_wait=True)
 
     def _race_page(self, night: Night, entry: Entry) -> str:
         race = entry.standing.race

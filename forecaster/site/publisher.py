@@ -1,12 +1,16 @@
-"""Keeps a folder of static files in step with the forecast."""
+"""Keeps a folder of static files in step with the forecast.
 
-import secrets
+Boards, data and banners are written at once. Race pages take far longer, so they join a backlog, which the caller can
+work off a slice at a time while newer forecasts come. A page keeps its place there until it is drawn, and is then
+drawn from the newest forecast: so none is starved, and none is drawn twice to catch up.
+"""
+
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from math import inf
 from pathlib import Path
-
-import orjson
+from time import monotonic
 
 from forecaster.election.alert import Alert, FeedHealth
 from forecaster.election.detail import RaceDetail
@@ -14,10 +18,10 @@ from forecaster.election.errors import ForecasterError
 from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
 from forecaster.election.look import PLAIN, Look
-from forecaster.election.times import format_time
-from forecaster.site.files import replacing
+from forecaster.site.files import File, replacing
+from forecaster.site.heartbeat import HEARTBEAT_FILE, Heartbeat
 from forecaster.site.names import OF_RACE_OR_GROUP
-from forecaster.site.pages import File, Night, Pages
+from forecaster.site.pages import Night, Pages
 
 # The site is public whatever the umask, which may be strict for the database's sake.
 _FILE_MODE, _FOLDER_MODE = 0o644, 0o755
@@ -29,9 +33,14 @@ class Publisher:
         self.look = look
         self._folder = folder
         self._pages = Pages(title, label, look)
-        self._edition = ""
+        self._heartbeat = Heartbeat()
         self._shown: dict[str, object] = {}  # by file: what it was last drawn from
-        self._behind = False
+        self._backlog: dict[str, File] = {}  # the longest waiting first
+        self._is_failing = False
+
+    @property
+    def has_backlog(self) -> bool:
+        return bool(self._backlog)
 
     def publish(
         self,
@@ -40,22 +49,35 @@ class Publisher:
         alerts: Sequence[Alert],
         feeds: Sequence[FeedHealth],
         histories: Mapping[str, RaceHistory] | None = None,
+        seconds: float = inf,
     ) -> None:
-        """`alerts` are all of the night's, oldest first."""
-        was_behind, self._behind = self._behind, True
-        with self._writing():
-            changed = self._keep(self._pages.files(Night(forecast, details, alerts, feeds, histories or {})))
-        if changed or was_behind or not self._edition:
-            self._edition = secrets.token_hex(8)
-        self._behind = False
+        """`alerts` are all of the night's, oldest first. The backlog is then drawn for about `seconds`."""
+        with self._drawing():
+            self._take(self._pages.files(Night(forecast, details, alerts, feeds, histories or {})))
+        self.draw_backlog(seconds)
+
+    def draw_backlog(self, seconds: float = inf) -> None:
+        """At least one file, if any waits. The last publish's `details` must still hold."""
+        deadline = monotonic() + seconds
+        for name, file in list(self._backlog.items()):
+            with self._drawing():
+                self._draw(file)
+            del self._backlog[name]
+            if monotonic() >= deadline:
+                break
 
     def beat(self, wall_time: datetime, finished: bool = False) -> None:
         """Tells open pages that the site is alive. It stops while publishing fails, so that they warn their readers."""
-        if self._behind:
-            return
-        beat = {"time": format_time(wall_time), "edition": self._edition, "finished": finished}
+        if not self._is_failing:
+            with self._writing():
+                self._write(HEARTBEAT_FILE, self._heartbeat.text(wall_time, finished))
+
+    @contextmanager
+    def _drawing(self) -> Iterator[None]:
+        self._is_failing = True
         with self._writing():
-            self._write("heartbeat.json", orjson.dumps(beat).decode())
+            yield
+        self._is_failing = False
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -67,25 +89,30 @@ class Publisher:
         except OSError as error:
             raise ForecasterError(f"{self._folder}: the site cannot be written ({error.strerror}).") from error
 
-    def _keep(self, files: Iterable[File]) -> bool:
-        """Draws the files that would show something new or have gone missing, and says whether any text changed."""
-        present, shown, changed = {path.name for path in self._folder.iterdir()}, {}, False
-        before, self._shown = self._shown, {}
-        for name, shows, draw in files:
-            if name not in present or name not in before or before[name] != shows:
-                changed |= self._write(name, draw())
-            shown[name] = shows
-        self._shown = shown
+    def _take(self, files: Iterable[File]) -> None:
+        """Draws or queues the files that would show something new or have gone missing."""
+        present, wanted, waiting = {path.name for path in self._folder.iterdir()}, set(), {}
+        for file in files:
+            wanted.add(file.name)
+            if file.name not in present or file.name not in self._shown or self._shown[file.name] != file.shows:
+                if file.can_wait:
+                    waiting[file.name] = file
+                else:
+                    self._draw(file)
+        self._backlog = {name: waiting[name] for name in (*self._backlog, *waiting) if name in waiting}
+        self._shown = {name: shows for name, shows in self._shown.items() if name in wanted}
         # A page left by a rehearsal would take the live banner, and pass for tonight's.
-        for name in filter(OF_RACE_OR_GROUP.fullmatch, present - shown.keys()):
+        for name in filter(OF_RACE_OR_GROUP.fullmatch, present - wanted):
             (self._folder / name).unlink()
-        return changed
 
-    def _write(self, name: str, text: str) -> bool:
-        path = self._folder / name
-        if path.is_file() and path.read_bytes() == text.encode():
-            return False
-        with replacing(path) as file:
+    def _draw(self, file: File) -> None:
+        path, text = self._folder / file.name, file.draw()
+        if not (path.is_file() and path.read_bytes() == text.encode()):
+            self._write(file.name, text)
+            self._heartbeat.new_edition()
+        self._shown[file.name] = file.shows
+
+    def _write(self, name: str, text: str) -> None:
+        with replacing(self._folder / name) as file:
             Path(file.name).chmod(_FILE_MODE)
             file.write(text)
-        return True

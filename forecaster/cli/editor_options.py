@@ -8,7 +8,6 @@ import typer
 if TYPE_CHECKING:
     from forecaster.service.editing import Editor
 
-Config = Annotated[Path, typer.Argument(help="The election.toml.")]
 Race = Annotated[str, typer.Argument(help="Its id, or enough of its name.")]
 By = Annotated[str, typer.Option(envvar="FORECASTER_EDITOR", help="Who decided; by default your login name.")]
 Why = Annotated[str, typer.Option(help="The reason, for the desk page and the export.")]

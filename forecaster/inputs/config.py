@@ -44,6 +44,7 @@ class Config(Section):
     groups: list[GroupSection] = Field(default=[])
     maps: list[MapSection] = Field(default=[])
     aliases: dict[str, Text] = Field(default={})
+    names: dict[str, Text] = Field(default={})
 
     @property
     def watches(self) -> list[Watch]:

@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 from forecaster.desk.directory import RACES_FILE, UNITS_FILE, Doubted, Listing, pick
-from forecaster.desk.figures import count_of, listed
+from forecaster.desk.figures import listed
 from forecaster.election.decision import Act, Decision
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Candidate
@@ -21,6 +21,7 @@ from forecaster.matching.candidates import find_candidate
 from forecaster.matching.names import party_key
 from forecaster.store.database import Database, require_database
 from forecaster.store.decisions import add_decisions
+from forecaster.wording import count_of
 
 _LONGEST = 2000  # characters in a name or a reason
 

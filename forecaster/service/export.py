@@ -21,10 +21,9 @@ from forecaster.feeds.formats import FORMATS
 from forecaster.inputs.config import read_config
 from forecaster.inputs.decisions import DECISIONS_FILE, write_decisions
 from forecaster.inputs.night import find_table
-from forecaster.inputs.overlays import OVERLAYS_FILE, overlay_line
-from forecaster.inputs.writing import safe_text, write_counts, write_polls
+from forecaster.inputs.writing import safe_text, write_counts
 from forecaster.service.eras import era_folder
-from forecaster.service.folders import make_empty_folder
+from forecaster.service.folders import make_empty_folder, write_election
 from forecaster.service.inputs import choices_in, parse_inputs, tables_but_polls
 from forecaster.service.joining.catalogue import Catalogue
 from forecaster.service.joining.choices import Choices
@@ -115,20 +114,12 @@ def _states(connection: Connection) -> Iterator[_State]:
 
 
 def _write_inputs(folder: Path, state: _State, decisions: list[Decision]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    tables = dict(state.tables)
-    if state.overlay != Overlay():
-        tables[OVERLAYS_FILE] = tables.get(OVERLAYS_FILE, b"") + overlay_line(state.overlay)
-    for name, data in tables.items():
-        (folder / name).write_bytes(data)
+    write_election(folder, state.tables, state.overlay, list(state.polls()))
     if decisions:
         if given := find_table(folder, "decisions"):
             given.unlink()
         with replacing(folder / DECISIONS_FILE) as file:
             write_decisions([*state.decisions, *decisions], file)
-    if state.first_seen:
-        with replacing(folder / "polls.csv") as file:
-            write_polls(state.polls(), file)
 
 
 def _write_counts(connection: Connection, folder: Path, plan: Plan, until: datetime | None) -> None:

@@ -27,12 +27,12 @@ def choices_in(files: Files) -> Choices:
 def parse_inputs(files: Files) -> Election:
     """A poll that is in both the data folder and the fetched file is kept once."""
     choices = choices_in(files)
-    election = parse_election(files, aliases=choices.aliases)
+    election = parse_election(files, aliases=choices.poll_aliases)
     polls, notes = election.polls, election.notes
     if FETCHED_POLLS in files:
         seats = {race.id: race.seats for race in election.races.values()}
         fetched, left_out = parse_polls(
-            files[FETCHED_POLLS], f"Feed {POLLS_NAME!r}", choices.aliases, choices.polls_race, seats
+            files[FETCHED_POLLS], f"Feed {POLLS_NAME!r}", choices.poll_aliases, choices.polls_race, seats
         )
         polls, notes = polls + fetched, notes + left_out
     return replace(election, polls=tuple(dict.fromkeys(polls)), notes=notes)

@@ -2,9 +2,9 @@
 
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta
 from functools import partial
 from pathlib import Path
@@ -38,6 +38,7 @@ class Showing:
     speed: float | None = None
     port: int = 0
     keep: Path | None = None  # a folder for the config, the database and the site
+    look: Mapping[str, object] = field(default_factory=dict)  # sections of a config, in place of the defaults
 
 
 def replay_night(night: Path, showing: Showing) -> None:
@@ -47,7 +48,7 @@ def replay_night(night: Path, showing: Showing) -> None:
         folder = showing.keep or Path(stack.enter_context(TemporaryDirectory(prefix="forecaster-")))
         address = stack.enter_context(serve_site(folder / "site", showing.port))
         feed = stack.enter_context(serve(partial(RecordedFeed, reports)))
-        config = _write_config(folder, showing.title, night)
+        config = _write_config(folder, showing.title, night).model_copy(update=showing.look)
         with open_as_only_daemon(config.election.database) as database:
             worker = Worker(config, database, showing.label, pace.start)
             run_loop(_play(worker, feed, pace, lambda: showing.announce(address)))

@@ -14,12 +14,17 @@ from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
 from forecaster.election.race import OTHER, Candidate
 from forecaster.feeds.formats import FORMATS
-from forecaster.inputs.config import read_config
+from forecaster.feeds.once import read_once
+from forecaster.inputs.config import Config, read_config
 from forecaster.inputs.final import read_final
 from forecaster.inputs.settings.site import read_look
 from forecaster.matching.candidates import find_candidate
-from forecaster.service.inputs import parse_inputs
+from forecaster.service.inputs import parse_inputs, read_local_files
 from forecaster.service.intake import RECORDED_FORMAT
+from forecaster.service.joining.choices import Choices
+from forecaster.service.setup.named_feed import named_feed
+from forecaster.service.setup.preview import preview_of
+from forecaster.service.setup.wording import from_here
 from forecaster.service.shelf import Inputs
 from forecaster.service.stored_night import StoredNight
 from forecaster.site.files import replacing
@@ -36,10 +41,10 @@ _MOST_LEFT = 0.02  # of the likely final vote, for the last count to stand in fo
 Results = Mapping[str, Counter[str]]
 
 
-def review_night(config_path: Path, result: Path | None, out: Path | None) -> str:
+def review_night(config_path: Path, result: Path | None, out: Path | None, format_name: str = "") -> str:
     """Writes the page, and gives the summary."""
     config = read_config(config_path, FORMATS)
-    path, results = config.election.database, read_final(result) if result else {}
+    path, results = config.election.database, _read_results(config, result, format_name)
     require_database(path)
     with closing(Database(path)) as database:
         with database.reading() as connection:
@@ -57,7 +62,21 @@ def review_night(config_path: Path, result: Path | None, out: Path | None) -> st
     out = out or config.election.desk / "review.html"
     with replacing(out) as file:
         file.write(review_page(card, Theme(config.election.name, label, look)))
-    return f"{review_text(card)}\n\nThe report card is in {out}"
+    return f"{review_text(card)}\n\nThe report card is in {from_here(out)}"
+
+
+def _read_results(config: Config, file: Path | None, format_name: str) -> Results:
+    """A feed's own file is read as the config's first feed of that format is, so its races get tonight's ids."""
+    if not format_name:
+        tables = read_final(file) if file else {}
+        rename = Choices.of(config).renamed
+        return {
+            race: Counter({shown: own[name] for name, shown in rename(own).items()}) for race, own in tables.items()
+        }
+    saved = named_feed("result", format_name, [str(file)] if file else (), "", None)
+    if feed := next((feed for feed in config.feeds if feed.format == format_name), None):
+        saved = saved.model_copy(update={"name": feed.name, "columns": feed.columns})
+    return preview_of(config, {saved.name: read_once(saved)}, parse_inputs(read_local_files(config))).totals
 
 
 def _last_forecast(database: Database) -> NightForecast:
@@ -92,7 +111,7 @@ def _mark_races(
 def _result(standing: Standing, given: Counter[str] | None, history: RaceHistory) -> Counter[str] | str:
     """The votes under the history's names, or why there are none to mark against."""
     if given is None and not standing.forecast.count.status and standing.part_counted < 1 - _MOST_LEFT:
-        return f"no result was given, and over {_MOST_LEFT:.0%} of the votes seem to be uncounted"
+        return f"no --result was given, and over {_MOST_LEFT:.0%} of the votes seem to be uncounted"
     given = given or Counter({row.candidate: row.votes for row in standing.forecast.candidates})
     ballot, votes = tuple(map(Candidate, history.names)), Counter[str]()
     for name, count in given.items():

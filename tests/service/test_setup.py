@@ -1,13 +1,16 @@
-"""init, baseline and check, as a user runs them. All files but the tutorial's are simulated."""
+"""init, baseline and check, as a user runs them. All files but Georgia's are simulated."""
 
 import csv
+import pkgutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from importlib.metadata import version
 
 import pytest
 from typer.testing import CliRunner
 
+from forecaster.cli import commands
 from forecaster.cli.main import build_app
 from forecaster.election.errors import ForecasterError
 
@@ -66,7 +69,7 @@ def refusal(result):
     return str(result.exception)
 
 
-def test_the_tutorial(shared, forecaster, tmp_path):
+def test_georgias_real_files(shared, forecaster, tmp_path):
     tonight = shared / "feeds/enhanced-voting/ga-2022-senate-runoff.json"
     earlier = shared / "feeds/clarity/ga-2021-runoff-final-detailxml.zip"
     settings = ("--polls-close", "2022-12-06 19:00 America/New_York", "--rule", "plurality")
@@ -113,7 +116,7 @@ def test_init_reads_counties_where_votes_are_in_no_precinct(start, tmp_path):
 
 @pytest.mark.parametrize(
     ("feed", "options", "cause"),
-    [("<html>Down</html>", (), "error page"), (TONIGHT, ("--polls-close", "2026-11-03 19:00"), "no time zone")],
+    [("<html>Down</html>", (), "error page"), (TONIGHT, ("--polls-close", "2026-11-03 19:00"), "--polls-close has no time zone")],
 )
 def test_init_writes_nothing_that_would_not_run(start, tmp_path, feed, options, cause):
     assert cause in refusal(start(feed, *options))
@@ -240,6 +243,25 @@ def test_check_reports_every_fault(start, desk, tmp_path):
     done = desk("check", "election.toml")
     assert "3 faults" in refusal(done)
     assert all(fault in done.output for fault in ("Reached, but not read", "baseline.csv, row 2", "site cannot be"))
+    assert "no baseline" not in done.output
+
+
+def test_check_names_a_table_that_would_not_be_read(start, baseline, desk, tmp_path):
+    start()
+    (tmp_path / "data/baseline.csv.1.bak").write_text("")
+    (tmp_path / "data/Governor polls.tsv").write_text("")
+    assert "Not read: 'Governor polls.tsv'. " in desk("check", "election.toml").output
+
+
+def test_init_lists_the_formats_if_none_is_named(desk):
+    assert "pennsylvania" in refusal(desk("init", ".", "--from", "tonight.csv"))
+
+
+def test_help_lists_every_command_with_its_whole_summary(desk):
+    said = desk("--help").output
+    assert all(f"\n  {module.name} " in said for module in pkgutil.iter_modules(commands.__path__))
+    assert "..." not in said.partition("Commands:")[2]
+    assert desk("--version").output == f"forecaster {version('election-night-forecaster')}\n"
 
 
 def test_no_key_is_shown(desk, tmp_path):

@@ -1,4 +1,5 @@
-from forecaster.cli.editor_options import By, Config, Every, Mode, Race, Unit, Votes, Why, editor
+from forecaster.cli.editor_options import By, Every, Mode, Race, Unit, Votes, Why, editor
+from forecaster.cli.options import Config
 from forecaster.election.decision import Act
 
 

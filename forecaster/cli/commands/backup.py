@@ -3,12 +3,14 @@ from typing import Annotated
 
 import typer
 
+from forecaster.cli.options import Config
+
 
 def backup(
-    config: Annotated[Path, typer.Argument(help="The election.toml.")],
+    config: Config,
     file: Annotated[Path, typer.Argument(help="A new file to write.")],
 ) -> None:
-    """Copy the database to one checked file, also while the daemon runs."""
+    """Copy the database to one file, also while the daemon runs."""
     from forecaster.feeds.formats import FORMATS
     from forecaster.inputs.config import read_config
     from forecaster.store.copies import back_up

@@ -1,13 +1,12 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from forecaster.cli.feed_options import FORMAT, FROM, Columns, KeyEnv
+from forecaster.cli.options import FORMAT, FROM, Columns, Config, KeyEnv
 
 
 def baseline(
-    config: Annotated[Path, typer.Argument(help="The election.toml.")],
+    config: Config,
     addresses: Annotated[list[str], FROM],
     format_name: Annotated[str, FORMAT],
     contest: Annotated[
@@ -18,7 +17,10 @@ def baseline(
     columns: Columns = "",
     key_env: KeyEnv = None,
 ) -> None:
-    """Turn an earlier election's results into baseline.csv and units.csv."""
+    """Make the baseline from an earlier election's results.
+
+    It writes baseline.csv and units.csv in the data folder.
+    """
     from forecaster.service.setup.baselines import write_baseline
     from forecaster.service.setup.named_feed import named_feed
     from forecaster.service.setup.wording import tell

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from forecaster.cli.commands.replay import Keep, Port, Speed
+from forecaster.cli.options import Keep, Port, Speed
 
 
 def demo(
@@ -12,7 +12,7 @@ def demo(
     keep: Keep = None,
     browser: Annotated[bool, typer.Option(help="Open the pages in a browser.")] = True,
 ) -> None:
-    """Play a simulated night through the daemon, in about two minutes."""
+    """Play a simulated night, in about two minutes."""
     from forecaster.service.process import until_stopped
 
     with until_stopped():

@@ -3,12 +3,14 @@ from typing import Annotated
 
 import typer
 
+from forecaster.cli.options import Config
+
 
 def export(
-    config: Annotated[Path, typer.Argument(help="The election.toml.")],
+    config: Config,
     night: Annotated[Path, typer.Argument(help="A new folder to write.")],
 ) -> None:
-    """Write what the database holds as a night folder."""
+    """Write what the database holds as a folder of tables."""
     from forecaster.service.export import export_night
 
     export_night(config, night)

@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from forecaster.cli.feed_options import FORMAT, FROM, Columns, KeyEnv
-from forecaster.election.errors import ForecasterError
+from forecaster.cli.options import FORMAT, FROM, Columns, KeyEnv
 
 
 def init(
@@ -13,16 +12,17 @@ def init(
     format_name: Annotated[str, FORMAT] = "",
     name: Annotated[str, typer.Option(help="The title of the pages.")] = "",
     polls_close: Annotated[str, typer.Option(help="Such as '2026-11-03 19:00 America/New_York'.")] = "",
-    rule: Annotated[str, typer.Option(help="Of every race, such as plurality or majority.")] = "",
+    rule: Annotated[str, typer.Option(help="How every race is won, such as plurality or majority.")] = "",
     columns: Columns = "",
     key_env: KeyEnv = None,
 ) -> None:
-    """Write a commented election.toml, and with --from, the feed's list of races."""
+    """Write a commented election.toml to start from.
+
+    With --from, it also writes the feed's list of races.
+    """
     from forecaster.service.setup.named_feed import named_feed
     from forecaster.service.setup.starter import write_starter
     from forecaster.service.setup.wording import tell
 
-    if bool(addresses) != bool(format_name):
-        raise ForecasterError("Give both --from and --format, or neither.")
-    feed = named_feed(format_name, format_name, addresses, columns, key_env) if addresses else None
+    feed = named_feed(format_name, format_name, addresses or (), columns, key_env) if addresses or format_name else None
     tell(write_starter(folder, feed, name, {"polls_close": polls_close, "rule": rule}))

@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from forecaster.cli.editor_options import By, Config, Race, Why, editor
+from forecaster.cli.editor_options import By, Race, Why, editor
+from forecaster.cli.options import Config
 
 
 def left(

@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from forecaster.cli.editor_options import By, Config, Race, Why, editor
+from forecaster.cli.editor_options import By, Race, Why, editor
+from forecaster.cli.options import Config
 
 
 def mark(
@@ -12,5 +13,8 @@ def mark(
     by: By = "",
     why: Why = "",
 ) -> None:
-    """Mark a race complete or certified; `counting` undoes that, and any ballots left."""
+    """Mark a race as complete or certified.
+
+    `counting` undoes that, and any figures of ballots left.
+    """
     print(editor(config, by, why).mark(race, state))

@@ -1,4 +1,5 @@
-from forecaster.cli.editor_options import By, Config, Every, Mode, Race, Unit, Votes, Why, editor
+from forecaster.cli.editor_options import By, Every, Mode, Race, Unit, Votes, Why, editor
+from forecaster.cli.options import Config
 from forecaster.election.decision import Act
 
 
@@ -12,5 +13,5 @@ def reject(
     by: By = "",
     why: Why = "",
 ) -> None:
-    """Leave a held or flagged count out until the feed gives another."""
+    """Leave a doubtful count out until the feed gives another."""
     print(editor(config, by, why).settle(Act.REJECT, race, unit, mode, votes, every))

@@ -1,6 +1,7 @@
-from forecaster.cli.editor_options import By, Config, Race, Why, editor
+from forecaster.cli.editor_options import By, Race, Why, editor
+from forecaster.cli.options import Config
 
 
 def release(config: Config, race: Race, by: By = "", why: Why = "") -> None:
-    """Hand a race back to the model: lift its hold, and withdraw any editor's call."""
+    """Lift a race's hold, and withdraw any editor's call."""
     print(editor(config, by, why).release(race))

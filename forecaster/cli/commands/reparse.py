@@ -1,11 +1,11 @@
-from pathlib import Path
-from typing import Annotated
-
-import typer
+from forecaster.cli.options import Config
 
 
-def reparse(config: Annotated[Path, typer.Argument(help="The election.toml.")]) -> None:
-    """Parse the stored replies again, after a reader or a feed's columns are mended. Stop the daemon first."""
+def reparse(config: Config) -> None:
+    """Read the stored replies again, after mending a feed's format.
+
+    Stop the daemon first.
+    """
     from forecaster.service.reparse import reparse_night
 
     outcome = reparse_night(config)

@@ -4,9 +4,7 @@ from typing import Annotated
 
 import typer
 
-Speed = Annotated[float | None, typer.Option(min=0.001, help="Seconds of the night for each real second.")]
-Port = Annotated[int, typer.Option(min=0, max=65535, help="For the pages, on loopback; 0 is any free one.")]
-Keep = Annotated[Path | None, typer.Option(help="A new folder in which to keep the config, database and site.")]
+from forecaster.cli.options import Keep, Port, Speed
 
 
 def replay(
@@ -15,7 +13,10 @@ def replay(
     port: Port = 0,
     keep: Keep = None,
 ) -> None:
-    """Play a recorded night through the daemon, in a few minutes unless --speed is given."""
+    """Play a recorded night through the daemon.
+
+    It takes a few minutes, unless --speed is given.
+    """
     from forecaster.service.process import until_stopped
 
     with until_stopped():

@@ -3,15 +3,20 @@ from typing import Annotated
 
 import typer
 
+from forecaster.cli.options import Config
+
 
 def review(
-    config: Annotated[Path, typer.Argument(help="The election.toml.")],
+    config: Config,
     result: Annotated[
         Path | None, typer.Option(help="Final totals (race, candidate, votes). Without it, the last count stands in.")
     ] = None,
+    format_name: Annotated[
+        str, typer.Option("--format", metavar="NAME", help="The result's format, if it is a feed's own file.")
+    ] = "",
     out: Annotated[Path | None, typer.Option(help="The page to write, if not review.html in the desk folder.")] = None,
 ) -> None:
-    """Write the night's report card: forecasts and projections against the result."""
+    """Mark the night's forecasts and calls against the result."""
     from forecaster.service.review import review_night
 
-    print(review_night(config, result, out))
+    print(review_night(config, result, out, format_name))

@@ -1,11 +1,12 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from forecaster.cli.options import Config
+
 
 def run(
-    config: Annotated[Path, typer.Argument(help="The election.toml.")],
+    config: Config,
     once: Annotated[bool, typer.Option("--once", help="Fetch each feed once, publish and exit.")] = False,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="Also serve the site on loopback.")] = None,
 ) -> None:

@@ -1,13 +1,12 @@
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Annotated
 
 import typer
 
+from forecaster.cli.options import Config
 from forecaster.election.errors import ForecasterError
 
 
-def status(config: Annotated[Path, typer.Argument(help="The election.toml.")]) -> None:
+def status(config: Config) -> None:
     """Say how the daemon is doing. Exits with 0 if well, 1 if troubled, 2 if down and 3 if that cannot be told."""
     from forecaster.feeds.formats import FORMATS
     from forecaster.inputs.config import read_config

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from forecaster.cli.answers import Html, Json
+from forecaster.cli.options import Html, Json
 
 
 def trend(

@@ -22,6 +22,7 @@ class Choices(BaseModel):
     """It is stored with the inputs, so it holds no address."""
 
     aliases: dict[str, str] = {}
+    names: dict[str, str] = {}  # a feed's candidates, as the pages are to spell them
     polls_race: str | None = None
     feeds: dict[str, FeedChoices] = {}  # the preferred first
     races: list[RaceSection] = []
@@ -34,10 +35,21 @@ class Choices(BaseModel):
         }
         return cls(
             aliases=config.aliases,
+            names=config.names,
             polls_race=config.polls.race if config.polls else None,
             feeds=feeds,
             races=config.races,
         )
+
+    @property
+    def poll_aliases(self) -> dict[str, str]:
+        """An alias may give a candidate as the feed does, and the polls are matched to the pages' names."""
+        return self.names | {alias: self.names.get(name, name) for alias, name in self.aliases.items()}
+
+    def renamed(self, ballot: Collection[str]) -> dict[str, str]:
+        """Each name as the pages spell it. Two candidates never become one, as one's votes would hide the other's."""
+        wanted = {name: self.names.get(name, name) for name in ballot}
+        return wanted if len(set(wanted.values())) == len(wanted) else {name: name for name in ballot}
 
     def feed(self, name: str) -> FeedChoices:
         return self.feeds.get(name) or FeedChoices()

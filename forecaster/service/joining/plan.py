@@ -22,7 +22,7 @@ class Route:
     counts_from: datetime | None
     stands: bool = True
     is_part: bool = False  # of a sum
-    # Where feeds share the race: the feed's ids and names, as the race spells them.
+    # Where feeds share the race, or the config respells it: the feed's ids and names, as the race spells them.
     units: Mapping[str, str] = field(default_factory=dict)
     candidates: Mapping[str, str] = field(default_factory=dict)
     is_shared: bool = False
@@ -57,7 +57,7 @@ def make_plan(choices: Choices, election: Election, listings: Sequence[Listing],
     stands_on = {race: _standing(own, moves.get(race)) for race, own in teams.items()}
     joined = {}
     for race, own in teams.items():
-        routed = dict(_routes(race, own, stands_on[race], matchmaker, choices.aliases))
+        routed = dict(_routes(race, own, stands_on[race], matchmaker, choices))
         routes |= {(listing.feed, listing.id): route for listing, route in routed.items()}
         names = {listing: route.candidates for listing, route in routed.items()}
         joined[race] = Joined(stands_on[race], names, _places(routed))
@@ -72,17 +72,17 @@ def _standing(teams: Sequence[Team], moved_to: str | None) -> Team:
 
 
 def _routes(
-    race: str, teams: Sequence[Team], standing: Team, matchmaker: Matchmaker, aliases: Mapping[str, str]
+    race: str, teams: Sequence[Team], standing: Team, matchmaker: Matchmaker, choices: Choices
 ) -> Iterator[tuple[Listing, Route]]:
     """Names and ids are those of the preferred feed, so that a move changes nobody's name."""
-    if len(teams) == 1 and not standing.is_sum:
+    if len(teams) == 1 and not standing.is_sum and choices.names.keys().isdisjoint(standing.members[0].said.candidates):
         yield standing.members[0], Route(race, standing.members[0].counts_from)
         return
     ballot: dict[str, str] = {}
-    lead = teams[0].members[0].said.places
+    lead, found = teams[0].members[0].said.places, []
     for team in teams:
         for member in team.members:
-            names = same_names(member.said.candidates, ballot, aliases)
+            names = same_names(member.said.candidates, ballot, choices.aliases)
             ballot = {names[name]: party for name, party in member.said.candidates.items()} | ballot
             if team is not standing:
                 units = {}
@@ -90,7 +90,11 @@ def _routes(
                 units = _own_units(member, team, matchmaker.county(member) or member.feed)
             else:
                 units = _same_units(member.said.places, lead)
-            yield member, Route(race, member.counts_from, team is standing, team.is_sum, units, names, is_shared=True)
+            found.append((member, team, units, names))
+    renamed = choices.renamed(ballot)
+    for member, team, units, names in found:
+        shown = {own: renamed[name] for own, name in names.items()}
+        yield member, Route(race, member.counts_from, team is standing, team.is_sum, units, shown, is_shared=True)
 
 
 def _own_units(member: Listing, team: Team, county: str) -> dict[str, str]:

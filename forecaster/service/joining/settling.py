@@ -45,7 +45,7 @@ def overlay_of(choices: Choices, election: Election, joined: Mapping[str, Joined
     full = tuple(race for race, own in joined.items() if _is_fully_listed(own, choices))
     needed = {*full, *baselines}
     places = {race: own.places for race, own in joined.items() if race in needed or any(map(any, own.places.values()))}
-    said = tuple(dict.fromkeys([*notes, *(_unused(choices, matchmaker) if joined else ())]))
+    said = tuple(dict.fromkeys([*notes, *(_unused(choices, matchmaker, joined) if joined else ())]))
     return Overlay(ids, races, places, baselines, full, tuple(left_out), said[:_MOST_NOTES])
 
 
@@ -121,10 +121,18 @@ def _settled(race_id: str, layers: Sequence[Mapping[str, Any]], notes: list[str]
     return race
 
 
-def _unused(choices: Choices, matchmaker: Matchmaker) -> Iterator[str]:
+def _unused(choices: Choices, matchmaker: Matchmaker, joined: Mapping[str, Joined]) -> Iterator[str]:
     for number, section in enumerate(choices.races, 1):
         if id(section) not in matchmaker.used:
             yield f"[[races]] number {number} in the config matches no race so far."
+    if choices.names:
+        listed = [name for own in joined.values() for listing in own.names for name in listing.said.candidates]
+        shown = {name for own in joined.values() for names in own.names.values() for name in names.values()}
+        for name, wanted in choices.names.items():
+            if name not in listed:
+                yield f"[names] in the config has {name!r}{likely_match(name, listed)}, whom no feed lists so far."
+            elif name in shown and name != wanted:
+                yield f"[names] in the config does not rename {name!r}, as two in one race would have the same name."
 
 
 _FIELDS = [field.name for field in fields(Race) if field.name != "id"]

@@ -17,12 +17,13 @@ from forecaster.inputs.settings.feeds import FeedSection
 from forecaster.inputs.spellings import party_name
 from forecaster.matching.ids import likely_match
 from forecaster.service.inputs import parse_inputs, read_local_files
-from forecaster.service.rehearsal import rehearse
 from forecaster.service.setup.choosing import Choice, Chooser, matched_parties
 from forecaster.service.setup.contests import Contest, contests_of
 from forecaster.service.setup.data_files import Rows, save_tables
+from forecaster.service.setup.preview import preview_of
 from forecaster.service.setup.survey import Visit, readings_of, visit_feeds
-from forecaster.service.setup.wording import many, some
+from forecaster.service.setup.wording import from_here, some
+from forecaster.wording import count_of, first_few
 
 _LISTED = 20  # races; past this, only those with a gap get a line
 _DISTRICT = re.compile(r"(?i)district \d+\w?|\d+\w* (\w+ )?district")
@@ -58,9 +59,10 @@ def write_baseline(
             chosen |= {lent: choice} if (choice := Chooser([past], [lent], True).choose(lent)) else {}
     baseline = {race.race.id: list(_baseline_rows(own, shares.get(race, {}))) for race, own in chosen.items()}
     units = {race.race.id: list(_unit_rows(race, own, shares.get(race, {}))) for race, own in chosen.items()}
-    saved = list(save_tables(config.election.data, baseline, units, replacing))
+    saved = list(save_tables(from_here(config.election.data), baseline, units, replacing))
     yield from _report(wanted, chosen, shares)
     yield from saved
+    yield f"Next: forecaster check {path}"
 
 
 def _earlier(source: FeedSection) -> list[Contest]:
@@ -76,12 +78,11 @@ def _earlier(source: FeedSection) -> list[Contest]:
 def _tonight(config: Config, visits: list[Visit]) -> list[Contest]:
     """As the daemon would name them, with only the feeds' units, and each slice's county even if it is whole."""
     readings = readings_of(visits)
-    election, reports, *_ = rehearse(
-        config, readings, replace(parse_inputs(read_local_files(config)), units={}, baselines={})
-    )
+    preview = preview_of(config, readings, replace(parse_inputs(read_local_files(config)), units={}, baselines={}))
+    election = preview.election
     counties = {race.id: race.slice_of for reading in readings.values() for race in reading.races}
     races = [replace(race, slice_of=race.slice_of or counties.get(race.id, "")) for race in election.races.values()]
-    return list(contests_of(races, election.units, (report.counts for report in reports)).values())
+    return list(contests_of(races, election.units, (report.counts for report in preview.reports)).values())
 
 
 def _named(contests: list[Contest], patterns: Sequence[str], what: str) -> list[Contest]:
@@ -162,21 +163,21 @@ def _report(
         uses = Counter(
             "their own earlier contest" if chosen[r].is_own else repr(chosen[r].past.race.name) for r in served
         )
-        yield from (f"{many(count, 'race')} <- {contest}" for contest, count in uses.most_common())
-        yield f"In all, {_matched(served, chosen)}; {many(sum(map(bool, gaps.values())), 'race')} with a gap."
+        yield from (f"{count_of(count, 'race')} <- {contest}" for contest, count in uses.most_common())
+        yield f"In all, {_matched(served, chosen)}; {count_of(sum(map(bool, gaps.values())), 'race')} with a gap."
     if divided := sum(bool(shares[race]) for race in served):
-        yield f"Units that districts divide are scaled down, and keep their whole lean, in {many(divided, 'race')}."
+        yield f"Units that districts divide are scaled down, and keep their whole lean, in {count_of(divided, 'race')}."
     if borrowed := [race.race.name for race in served if _DISTRICT.search(race.race.name) and not chosen[race].is_own]:
         yield f"{some(borrowed, 2)} may hold only part of a county, and then expect too many votes."
     if left := [race.race.name for race in wanted if race not in chosen]:
-        yield f"No contest fits {many(len(left), 'race')}: {some(left)}. Choose one with --race and --contest."
+        yield f"No contest fits {count_of(len(left), 'race')}: {some(left)}. Choose one with --race and --contest."
 
 
 def _matched(races: list[Contest], chosen: Mapping[Contest, Choice]) -> str:
     units = sum(len(race.places.keys() & chosen[race].fit.into.values()) for race in races)
     used = sum(chosen[race].past.sizes.get(unit, 0) for race in races for unit in chosen[race].fit.into)
     listed, votes = sum(len(race.places) for race in races), sum(chosen[race].past.votes for race in races)
-    return f"{units:,} of {many(listed, 'unit')} matched, with {used:,} of the {many(votes, 'earlier vote')}"
+    return f"{units:,} of {count_of(listed, 'unit')} matched, with {used:,} of the {count_of(votes, 'earlier vote')}"
 
 
 def _gaps(race: Contest, choice: Choice) -> list[str]:
@@ -190,8 +191,8 @@ def _gaps(race: Contest, choice: Choice) -> list[str]:
         gaps.append("The earlier units are other than tonight's, so only their total is written.")
     elif missing:
         names = [race.places[unit].name or unit for unit in missing]
-        hinted = ", ".join(f"'{name}'{likely_match(name, spare)}" for name in names[:5])
-        gaps.append(f"No baseline for {hinted}{f' and {len(names) - 5:,} more' if names[5:] else ''}.")
+        hinted = first_few(names, 5, lambda name: f"'{name}'{likely_match(name, spare)}")
+        gaps.append(f"No baseline for {hinted}.")
     if spare and race.places and (missing or choice.is_own) and choice.fit.covered:
         gaps.append(f"Earlier units left out: {some(spare)}.")
     if len(race.ballot) > 1 and matched_parties(choice, race) < 2:

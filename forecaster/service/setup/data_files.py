@@ -6,12 +6,15 @@ from itertools import count
 from pathlib import Path
 
 from forecaster.election.errors import ForecasterError
+from forecaster.inputs.baseline import BASELINE_COLUMNS
+from forecaster.inputs.files import read_file
 from forecaster.inputs.night import find_table
-from forecaster.inputs.places import BASELINE_COLUMNS, UNIT_COLUMNS
-from forecaster.inputs.tables.reader import Spellings, read_file, read_table
+from forecaster.inputs.tables.reader import Spellings, read_table
+from forecaster.inputs.units import UNIT_COLUMNS
 from forecaster.inputs.writing import write_rows
-from forecaster.service.setup.wording import many, some
+from forecaster.service.setup.wording import some
 from forecaster.site.files import replacing
+from forecaster.wording import count_of
 
 Row = Mapping[str, object]
 Rows = Iterator[Row]
@@ -65,4 +68,4 @@ def _save(path: Path, old: ByRace, new: ByRace) -> Iterator[str]:
     header = list(dict.fromkeys([*first, *(key for row in rows for key in row)]))
     with replacing(path) as file:
         write_rows(header, ([row.get(key, "") for key in header] for row in rows), file)
-    yield f"Wrote {path}: {many(len(rows), 'row')}."
+    yield f"Wrote {path}: {count_of(len(rows), 'row')}."

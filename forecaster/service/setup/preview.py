@@ -35,7 +35,7 @@ class Preview:
     def screen(self) -> Screen:
         screen = Screen(self.election)
         for report in self.reports:
-            screen.ledger.take(report)
+            screen.take(report)
         return screen
 
     @cached_property

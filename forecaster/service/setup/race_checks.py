@@ -9,13 +9,11 @@ import numpy as np
 
 from forecaster.election.election import Election
 from forecaster.election.race import OTHER, Race
-from forecaster.feeds.totals import race_totals
 from forecaster.matching.candidates import rule_notes
 from forecaster.screening.cells import BLANK
 from forecaster.screening.places import Places
-from forecaster.screening.screen import Screen
 from forecaster.service.pollbook import PollBook
-from forecaster.service.rehearsal import Rehearsal
+from forecaster.service.setup.preview import Preview
 
 _LONG_PAST = timedelta(days=30)
 
@@ -65,16 +63,15 @@ class RaceCheck:
     notes: tuple[str, ...] = ()
 
 
-def check_races(rehearsal: Rehearsal, now: datetime) -> tuple[list[RaceCheck], tuple[str, ...]]:
+def check_races(preview: Preview, now: datetime) -> tuple[list[RaceCheck], tuple[str, ...]]:
     """Also gives the notes that are about no one race."""
-    election, screen = rehearsal.election, Screen(rehearsal.election)
-    for report in rehearsal.reports:
-        screen.ledger.take(report)
+    election, screen = preview.election, preview.screen
     beliefs = PollBook(election).beliefs(now, screen.ballots())
     tally = screen.tally({}) if screen.ballots() else None
     places = {own.race: own for own in tally.layout.places} if tally else {}
     flagged = {race for race, state in zip(places, screen.states(tally), strict=True) if state.flagged} if tally else ()
-    votes, tests = _said(rehearsal)
+    votes = {race: totals.total() for race, totals in preview.totals.items()}
+    tests = {race for report in preview.reports for race in report.counts.race[report.counts.test].tolist()}
     checks = []
     for race in map(election.race, dict.fromkeys([*election.races, *beliefs.ballots])):
         own, polls = places.get(race.id), len(beliefs.polls.get(race.id, ()))
@@ -91,18 +88,9 @@ def check_races(rehearsal: Rehearsal, now: datetime) -> tuple[list[RaceCheck], t
         }
         notes = (*beliefs.notes.get(race.id, ()), *((*own.notes, *rule_notes(race, own.ballot)) if own else ()))
         gaps = tuple(gap for gap in Gap if found.get(gap))
-        feeds = rehearsal.feeds_of.get(race.id, [])
+        feeds = preview.feeds_of.get(race.id, [])
         checks.append(RaceCheck(race, feeds, votes.get(race.id, 0), units, parties, polls, gaps, notes))
-    return checks, (*election.notes, *beliefs.notes[""], *(one.detail for one in rehearsal.disagreements))
-
-
-def _said(rehearsal: Rehearsal) -> tuple[dict[str, int], set[str]]:
-    """Each race's votes before any screening, and the races that are marked as a test."""
-    votes: dict[str, int] = {}
-    for report in rehearsal.reports:
-        for (race, _), count in race_totals(report.counts).items():
-            votes[race] = votes.get(race, 0) + count
-    return votes, {race for report in rehearsal.reports for race in report.counts.race[report.counts.test].tolist()}
+    return checks, (*election.notes, *beliefs.notes[""], *(one.detail for one in preview.disagreements))
 
 
 def _listed(places: Places) -> Iterator[int]:

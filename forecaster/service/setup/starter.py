@@ -1,6 +1,7 @@
 """The commented config that a new election starts from, and the list of its races."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,15 +18,16 @@ from forecaster.inputs.night import find_table
 from forecaster.inputs.settings.feeds import FeedSection, local_path
 from forecaster.inputs.writing import write_rows
 from forecaster.matching.ids import NO_PRECINCT
-from forecaster.service.setup.wording import many, some
+from forecaster.service.setup.wording import some
+from forecaster.wording import count_of
 
 _CONFIG = """\
 # Paths are relative to this file. Start the daemon with: forecaster run election.toml --port 8000
 
 [election]
 name = {name}  # the title of every page
-data = "data"          # any of races.csv, units.csv, baseline.csv and polls.csv; edits are picked up as it runs
-database = "night.db"  # everything that the feeds said; use a new one after a rehearsal
+data = "data"          # holds races.csv, units.csv, baseline.csv and polls.csv; edits are picked up as it runs
+database = "night.db"  # everything that the feeds said; name a new one after a run on test votes
 site = "site"          # the pages: give this folder, and nothing else, to your web server
 
 [site]
@@ -51,6 +53,10 @@ projections = "public"
 # Candidates as the polls spell them, and as the feed does.
 # [aliases]
 # "A. Amber" = "Candidate Amber"
+
+# Candidates as the feed spells them, and as your pages should.
+# [names]
+# "AMBER, ANN MARIE" = "Ann Amber"
 """
 _OWN_FEED = """\
 name = "counts"        # shown on the pages
@@ -138,7 +144,8 @@ def _try_out(text: str) -> None:
         try:
             read_config(path, FORMATS)
         except ForecasterError as error:
-            raise ForecasterError(str(error).replace(str(path), "Nothing was written")) from None
+            cause = re.sub(r"'(\w+)' in \[\[races]] number 1", lambda key: f"--{key[1].replace('_', '-')}", str(error))
+            raise ForecasterError(cause.replace(str(path), "Nothing was written")) from None
 
 
 def _write_races(data: Path, races: Sequence[Race]) -> Iterator[str]:
@@ -159,13 +166,13 @@ def _write_races(data: Path, races: Sequence[Race]) -> Iterator[str]:
     with (data / "races.csv").open("w", encoding="utf-8", newline="") as file:
         write_rows(("race", "name", "polls_close", "rule", "threshold", "seats"), rows, file)
     named = some([race.name for race in races], 3) or "add them, or let the feed list them later"
-    yield f"Wrote {data / 'races.csv'} with {many(len(races), 'race')}: {named}."
+    yield f"Wrote {data / 'races.csv'} with {count_of(len(races), 'race')}: {named}."
 
 
 def _findings(reading: Reading, slices: Sequence[Race]) -> Iterator[str]:
     if reading.counts.test.any():
         yield "The feed marks its votes as a test."
     if slices:
-        yield f"{many(len(slices), 'race')} may be one county's slice of a larger race, and will have no projection."
+        yield f"{count_of(len(slices), 'race')} may be one county's slice of a larger race, so with no projection."
         yield "Mark those that are whole in election.toml, which lists them too:"
         yield from (f"  {race.name} (in {race.slice_of})" for race in slices)

@@ -1,17 +1,15 @@
-"""Counts and lists in the sentences that these commands print."""
+"""Names in the sentences that these commands print."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from forecaster.wording import first_few, printable
 
 _HALF = 28  # of the longest name, in characters
 
 
-def many(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'s' * (number != 1)}"
-
-
 def some(names: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(f"'{clipped(name)}'" for name in names[:most]) + more
+    return first_few(names, most, lambda name: f"'{clipped(name)}'")
 
 
 def clipped(name: str) -> str:
@@ -19,9 +17,9 @@ def clipped(name: str) -> str:
     return name if len(name) <= 2 * _HALF else f"{name[: _HALF - 3]}...{name[-_HALF:]}"
 
 
-def printable(line: str) -> str:
-    """A feed's text must not move the cursor or start a line of its own."""
-    return line if line.isprintable() else "".join(letter if letter.isprintable() else " " for letter in line)
+def from_here(path: Path) -> Path:
+    """A path as the user would type it."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def tell(lines: Iterable[str]) -> None:

@@ -1,0 +1,23 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Config = Annotated[Path, typer.Argument(help="The election.toml.")]
+
+# Naming a feed
+FROM = typer.Option("--from", metavar="URL_OR_FILE", help="The results. Repeat it for each companion file.")
+FORMAT = typer.Option("--format", metavar="NAME", help="The results' format, such as clarity, ap-api or flat.")
+Columns = Annotated[str, typer.Option(help="""For a flat file, such as 'unit = "Town", votes = "Total"'.""")]
+KeyEnv = Annotated[str | None, typer.Option(metavar="VARIABLE", help="The environment variable that holds the key.")]
+
+# Playing a night
+Speed = Annotated[float | None, typer.Option(min=0.001, help="Seconds of the night for each real second.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="For the pages, on loopback; 0 is any free one.")]
+Keep = Annotated[Path | None, typer.Option(help="A new folder in which to keep the config, database and site.")]
+
+# A method's answer
+Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of the summary.")]
+Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a self-contained page of charts.")]

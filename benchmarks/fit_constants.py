@@ -83,7 +83,7 @@ def read_cases(night, informed):
     screen, book, designer, moments, stages = Screen(election), PollBook(election), Designer(), [], []
     for time in map(datetime.fromisoformat, times[:: -(-len(times) // (MOST_MOMENTS if informed else 6))]):
         while reports and reports[-1].time <= time:
-            screen.ledger.take(reports.pop())
+            screen.take(reports.pop())
         beliefs = book.beliefs(time, screen.ballots())
         tally = screen.tally(beliefs.unreported)
         if found := list(cases_at(tally, results)):

@@ -38,7 +38,7 @@ def episodes(night):
     found, current, unjudged, updates = [], {}, [], 0
     for report in reports:
         now, earlier = report.time.timestamp(), cells.reported.copy()
-        ledger.take(report)
+        screen.take(report)
         grown = [(0, new - old) for new, old in zip(cells.reported.shape, earlier.shape, strict=True)]
         updates += int((np.pad(earlier, grown) != cells.reported).any(axis=1).sum())
         tally = screen.tally({})

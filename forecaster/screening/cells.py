@@ -1,5 +1,6 @@
 """The night's counts as growing arrays, a row a race, unit and mode."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,10 @@ from forecaster.election.arrays import Bools, Floats, Ints
 SNAPSHOTS = 6  # earlier counts kept a cell
 STATUSES = ("", "complete", "certified")
 BLANK = 0  # a row that stays empty, for cells that the feed has not listed
+EXPECTED, REPORTING, PRECINCTS, STATUS = range(4)  # the columns of `progress`; a status is its place in STATUSES
 
 CellKey = tuple[str, str, str]  # race, unit, mode
+_NO_CELL = ("", "", "")
 
 
 def further(total: Ints, parts: Ints) -> Ints:
@@ -28,9 +31,12 @@ class Cells:
     def __init__(self) -> None:
         self.row_of: dict[CellKey, int] = {}
         self.units_row: dict[str, int] = {}
-        self.keys: list[CellKey] = [("", "", "")]
+        self.keys: list[CellKey] = [_NO_CELL]
+        self._free: list[int] = []  # rows of races that were removed
         self._blanks: dict[str, Any] = {}
         self.parent: Ints = self._column("parent", BLANK)
+        self.root: Ints = self._column("root", BLANK)  # its race's `units_row`, which stands for the race
+        self.whole: Ints = self._column("whole", BLANK)  # the row of its race's empty unit
         self.listed: Bools = self._column("listed", False)
 
         self.reported: Ints = self._column("reported", 0, 1)  # the feed's latest word, believed or not
@@ -39,43 +45,69 @@ class Cells:
         self.replaced: Ints = self._column("replaced", 0, 1)  # the one that stood before it
         self.parts: Ints = self._column("parts", 0, 1)  # the sum of the rows under this one
         self.stamp: Floats = self._column("stamp", np.nan)
-        self.changed_at: Floats = self._column("changed_at", np.nan)
-        self.snapshots: Ints = self._column("snapshots", 0, SNAPSHOTS, 1)  # newest first
+        self.changed_at: Floats = self._column("changed_at", np.nan)  # in a `units_row`, of any count in its race
+        self.snapshots: NDArray[np.int32] = self._column("snapshots", np.int32(0), SNAPSHOTS, 1)  # newest first
         self.snapshots_kept: Ints = self._column("snapshots_kept", 0)
         self.snapshot_precincts: Floats = self._column("snapshot_precincts", np.nan, SNAPSHOTS)
         self.arrival: Floats = self._column("arrival", 0.0)  # the race's counted votes when this cell's came in
 
-        # Expected votes, precincts reporting, precincts in all, and the place of the status in STATUSES.
         self.reported_progress: Floats = self._column("reported_progress", np.nan, 4)
         self.progress: Floats = self._column("progress", np.nan, 4)
         self.opening_expected: Floats = self._column("opening_expected", np.nan)  # the last guess before any votes
         self.highest_expected: Floats = self._column("highest_expected", np.nan)
         self.known_size: Floats = self._column("known_size", np.nan, 2)  # what its electorate could cast; its baseline
+        self.rehearsal_ends: Floats = self._column("rehearsal_ends", -np.inf)
+        # How many rows its race had before it, which other races cannot affect. In a `units_row`, how many it has now.
+        self.tag: Ints = self._column("tag", 0)
 
     def _column(self, name: str, blank: Any, *shape: int) -> NDArray[Any]:
         self._blanks[name] = blank
         return np.full((1, *shape), blank)
 
-    def add(self, keys: list[CellKey]) -> Ints:
-        """Makes rows for new cells and for the totals above them, and returns every row made."""
-        first = len(self.keys)
-        parents: list[int] = []
-        for race, unit, mode in keys:
-            if race not in self.units_row:
-                self.units_row[race] = len(self.keys)
-                self.keys.append((race, "", ""))
-                parents.append(BLANK)
-            parent = self.units_row[race] if unit else BLANK
+    def add(self, race: str, places: Iterable[tuple[str, str]]) -> list[int]:
+        """Makes rows for a race's new units and modes and for the totals above them, and returns every row made."""
+        parents: dict[int, int] = {}
+        if race not in self.units_row:
+            self.units_row[race] = self._new_row((race, "", ""))
+            parents[self.units_row[race]] = BLANK
+        root = self.units_row[race]
+        for unit, mode in places:
             for key in ((race, "", ""), (race, unit, ""), (race, unit, mode)):
                 if key not in self.row_of:
-                    self.row_of[key] = len(self.keys)
-                    self.keys.append(key)
-                    parents.append(self.row_of[race, unit, ""] if key[2] else parent if key[1] else BLANK)
+                    self.row_of[key] = row = self._new_row(key)
+                    parents[row] = self.row_of[race, unit, ""] if key[2] else root if key[1] else BLANK
         if len(self.keys) > len(self.parent):
             for name in self._blanks:
                 self._pad(name, axis=0, size=len(self.keys) * 5 // 4)
-        self.parent[first : len(self.keys)] = parents
-        return np.arange(first, len(self.keys))
+        rows = list(parents)
+        self.parent[rows] = list(parents.values())
+        self.root[rows], self.whole[rows] = root, self.row_of[race, "", ""]
+        self.tag[rows] = self.tag[root] + np.arange(len(rows))
+        self.tag[root] += len(rows)
+        return rows
+
+    def _new_row(self, key: CellKey) -> int:
+        if self._free:
+            self.keys[row := self._free.pop()] = key
+            return row
+        self.keys.append(key)
+        return len(self.keys) - 1
+
+    def rows_in(self, race: str) -> list[int]:
+        rows: list[int] = np.flatnonzero(self.root == self.units_row[race]).tolist()
+        return rows
+
+    def remove(self, race: str) -> list[int]:
+        """Frees the race's rows, and returns them."""
+        rows = self.rows_in(race)
+        del self.units_row[race]
+        for row in rows:
+            self.row_of.pop(self.keys[row], None)
+            self.keys[row] = _NO_CELL
+        for name, blank in self._blanks.items():
+            getattr(self, name)[rows] = blank
+        self._free += rows
+        return rows
 
     def widen(self, candidates: int) -> None:
         if candidates > self.votes.shape[1]:
@@ -91,13 +123,23 @@ class Cells:
     def totals(self, rows: Ints) -> Ints:
         return further(self.votes[rows], self.parts[rows])
 
+    def race_totals(self, roots: Ints) -> Ints:
+        return further(self.totals(self.whole[roots]), self.parts[roots])
+
     def set_votes(self, rows: Ints, votes: Ints) -> None:
         """Changes rows, and carries each change up the tree."""
         before = self.totals(rows)
         self.replaced[rows], self.votes[rows] = self.votes[rows], votes
-        gain = self.totals(rows) - before
-        while (below := self.parent[rows] != BLANK).any():
-            rows, place = np.unique(self.parent[rows[below]], return_inverse=True)
+        while (below := (parents := self.parent[rows]) != BLANK).any():
+            gain = (self.totals(rows) - before)[below]
+            order, starts, rows = grouped(parents[below])
             before = self.totals(rows)
-            np.add.at(self.parts, rows[place], gain[below])
-            gain = self.totals(rows) - before
+            self.parts[rows] += np.add.reduceat(gain[order], starts)
+
+
+def grouped(values: Ints) -> tuple[Ints, Ints, Ints]:
+    """The order that sorts them, where each run of equals starts in it, and the value of each run."""
+    order = values.argsort(kind="stable")
+    values, is_start = values[order], np.ones(len(values), bool)
+    is_start[1:] = values[1:] != values[:-1]
+    return order, is_start.nonzero()[0], values[is_start]

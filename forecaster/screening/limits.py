@@ -4,6 +4,9 @@ from datetime import timedelta
 
 # A cache can serve an old copy for many minutes; a reset that outlasts this is taken to be meant.
 OLD_COPY_WAIT = timedelta(minutes=30)
+# An unstamped copy is known only if it is among its race's latest counts: this many, and more for each of its cells.
+COUNTS_RECALLED = 2048
+COUNTS_RECALLED_A_CELL = 24
 # How long a correction that reverses the lead must stand before a projection may rest on it.
 REVERSAL_WAIT = timedelta(hours=1)
 # A reversal that moves less than this part of the unit's votes is an ordinary correction in a close race.

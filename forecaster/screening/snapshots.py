@@ -5,16 +5,17 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
-from forecaster.screening.cells import Cells
+from forecaster.screening.cells import REPORTING, Cells
 from forecaster.screening.limits import ROUNDING
 
 _SMALLEST_BATCH = 0.005  # of the cell's votes
+_LARGEST = np.iinfo(np.int32).max  # votes that a snapshot can hold
 
 
 class Past(NamedTuple):
     """A cell before a correction, so that one which is taken back exactly leaves no mark on the forecast."""
 
-    votes: list[int]
+    votes: Ints
     snapshots: Ints
     kept: int
     precincts: Floats
@@ -23,12 +24,18 @@ class Past(NamedTuple):
 
     @classmethod
     def of(cls, cells: Cells, row: int) -> Self:
-        snapshots = cells.snapshots[row].copy(), cells.snapshots_kept[row], cells.snapshot_precincts[row].copy()
-        return cls(cells.votes[row].tolist(), *snapshots, cells.arrival[row], cells.changed_at[row])
+        snapshots = (
+            cells.snapshots[row].astype(np.int64),
+            cells.snapshots_kept[row],
+            cells.snapshot_precincts[row].copy(),
+        )
+        return cls(cells.votes[row].copy(), *snapshots, cells.arrival[row], cells.changed_at[row])
 
     def restore_if_back(self, cells: Cells, row: int) -> None:
-        if cells.votes[row].tolist() == self.votes:
-            cells.snapshots[row], cells.snapshots_kept[row], cells.snapshot_precincts[row] = self[1:4]
+        joined = (0, cells.votes.shape[1] - len(self.votes))  # a longer ballot in any race widens every row
+        if (cells.votes[row] == np.pad(self.votes, joined)).all():
+            cells.snapshots[row] = np.pad(self.snapshots, ((0, 0), joined))
+            cells.snapshots_kept[row], cells.snapshot_precincts[row] = self.kept, self.precincts
             cells.arrival[row], cells.changed_at[row] = self.arrival, self.changed_at
 
 
@@ -38,16 +45,16 @@ def keep_snapshots(cells: Cells, rows: Ints, after: Ints) -> None:
     A snapshot that a correction has undercut is dropped, so a correction is never read as a batch.
     """
     chain = np.concatenate([cells.votes[rows, None], cells.snapshots[rows]], axis=1)
-    precincts = np.concatenate([cells.progress[rows, 1:2], cells.snapshot_precincts[rows]], axis=1)
+    precincts = np.concatenate([cells.progress[rows, REPORTING, None], cells.snapshot_precincts[rows]], axis=1)
     size = chain.sum(axis=2)
     total = after.sum(axis=1, keepdims=True)
     excess = (chain - after[:, None]).max(axis=2)
-    keep = (size > 0) & (size < total * (1 - _SMALLEST_BATCH)) & (excess <= ROUNDING * total)
+    keep = (size > 0) & (size < np.minimum(total * (1 - _SMALLEST_BATCH), _LARGEST)) & (excess <= ROUNDING * total)
 
     # With no slot free, drop the snapshot that splits the shortest stretch; recent stretches count for more.
     edges = np.concatenate([total, size, -size[:, -1:]], axis=1)
-    worth = (edges[:, :-2] - edges[:, 2:]) / (1.4 * total - size + 1).clip(min=1)
-    full = np.flatnonzero(keep.all(axis=1))
+    worth = (edges[:, :-2] - edges[:, 2:]) / np.maximum(1.4 * total - size + 1, 1)
+    full = keep.all(axis=1).nonzero()[0]
     keep[full, worth[full].argmin(axis=1)] = False
 
     kept = np.arange(len(rows))[:, None], np.argsort(~keep, axis=1, kind="stable")[:, :-1]

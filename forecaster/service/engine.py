@@ -1,10 +1,11 @@
 """The one path from reports to a forecast. It has no clock and does no I/O."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from math import isfinite
+from typing import NamedTuple, Self
 
 from forecaster.desk.projection import with_projections
 from forecaster.desk.rulings import RULINGS, with_rulings
@@ -20,10 +21,23 @@ from forecaster.model.constants import CONSTANTS, Constants
 from forecaster.model.design import Designer
 from forecaster.model.night import NightFit, fit_night
 from forecaster.model.summary import summarise
+from forecaster.screening.ledger import Ledger
 from forecaster.screening.screen import Screen
+from forecaster.screening.statements import Statement
 from forecaster.service.details import Details
 from forecaster.service.isolation import sparing_the_rest
 from forecaster.service.pollbook import Beliefs, PollBook
+
+
+class Folded(NamedTuple):
+    """All that an engine has made of its reports and decisions, without its caches."""
+
+    given: Election
+    election: Election
+    ledger: Ledger
+    statements: list[Statement]
+    decisions: list[Decision]
+    undecided: list[Decision]
 
 
 class Engine:
@@ -39,6 +53,17 @@ class Engine:
         self._undecided = deque(election.decisions)
         self.decisions: list[Decision] = []  # in effect
 
+    def folded(self) -> Folded:
+        screen = self._screen
+        return Folded(self._given, self._election, screen.ledger, screen.statements, self.decisions, [*self._undecided])
+
+    @classmethod
+    def resuming(cls, folded: Folded) -> Self:
+        engine = cls(folded.election)
+        engine._given, engine._screen = folded.given, Screen(folded.election, folded.ledger, folded.statements)
+        engine.decisions, engine._undecided = folded.decisions, deque(folded.undecided)
+        return engine
+
     def decide(self, decisions: Iterable[Decision]) -> None:
         """Each waits for its time, which is after every report and forecast so far."""
         self._undecided = deque(sorted([*self._undecided, *decisions], key=lambda decision: decision.time))
@@ -46,7 +71,7 @@ class Engine:
     def _decide_until(self, time: datetime) -> None:
         while self._undecided and self._undecided[0].time <= time:
             self.decisions.append(decision := self._undecided.popleft())
-            if decision.kind not in (*RULINGS, Act.NOTE):
+            if _is_on_count(decision):
                 self._screen.decide(decision)
 
     def take(self, report: Report) -> None:
@@ -55,16 +80,30 @@ class Engine:
         ledger, races = self._screen.ledger, set(report.counts.race.tolist())
         if not races <= ledger.rosters.keys():
             self._use(as_feed_spells(self._given, races | ledger.rosters.keys()))
-        ledger.take(report)
+        self._screen.take(report)
 
-    def adopt(self, election: Election) -> bool:
-        """Takes up other inputs without folding the night again. If that cannot be done, False, and nothing changes."""
+    def adopt(self, election: Election, changed: Collection[str] = ()) -> set[str]:
+        """Takes up other inputs, with the same decisions. Returns the races to `retake`, which it has forgotten.
+
+        Those are the `changed` ones, and any whose counts would have been screened differently.
+        """
+        self._screen.forget(changed)
         respelt = as_feed_spells(election, self._screen.ledger.rosters)
-        if election.decisions != self._given.decisions or not self._screen.adopt(respelt):
-            return False
+        stale = self._screen.adopt(respelt)
         self._given = election
         self._use(respelt)
-        return True
+        return {*changed, *stale}
+
+    def retake(self, races: Collection[str], reports: Iterable[Report]) -> None:
+        """Folds forgotten races again from all their reports so far, with the decisions that fell between them."""
+        again = deque(decision for decision in self.decisions if decision.race in races and _is_on_count(decision))
+        for report in reports:
+            while again and again[0].time < report.time:
+                self._screen.decide(again.popleft())
+            self.take(report)
+        for decision in again:
+            self._screen.decide(decision)
+        self._screen.statements.sort(key=lambda said: self.decisions.index(said.decision))
 
     def _use(self, election: Election) -> None:
         if election is not self._election:
@@ -123,3 +162,7 @@ class Engine:
         if isfinite(expiry := self._screen.ledger.next_expiry()):
             times.append(datetime.fromtimestamp(expiry + 1e-3, UTC))
         return min((time for time in times if time > self._time), default=None)
+
+
+def _is_on_count(decision: Decision) -> bool:
+    return decision.kind not in (*RULINGS, Act.NOTE)

@@ -106,6 +106,6 @@ class StoredNight:
             return False
         known = None if is_edited else (earlier.overlay, self._election)
         election = self._election = overlaid(inputs.election, plan.overlay, known)
-        if not (extends and self.engine.adopt(election)):
+        if not extends or election.decisions != self.engine.folded().given.decisions or self.engine.adopt(election):
             self.engine, self._router, self._last_change, self._decided = Engine(election), Router(plan), None, 0
         return True

@@ -1,0 +1,66 @@
+"""Finds a report's place in the ledger's arrays, making room for races, cells and candidates that are new."""
+
+from collections.abc import Callable
+from itertools import groupby, repeat
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from forecaster.election.arrays import Ints
+from forecaster.election.report import Counts
+from forecaster.screening.cells import BLANK, REPORTING, STATUS, Cells
+from forecaster.screening.gazetteer import Gazetteer
+from forecaster.screening.roster import Roster
+
+
+class Known(NamedTuple):
+    """What the inputs say of a race. It is asked as cells are first listed."""
+
+    gazetteer: Callable[[str], Gazetteer]
+    rehearsal_ends: Callable[[str], float]
+
+
+def enrol_candidates(counts: Counts, cells: Cells, rosters: dict[str, Roster]) -> Ints:
+    """The column of each of the report's rows."""
+    entries = list(
+        zip(*(own.tolist() for own in (counts.race, counts.candidate, counts.party, counts.test)), strict=True)
+    )
+    column_of = {}
+    for entry in sorted(set(entries)):
+        race, name, party, test = entry
+        roster = rosters.get(race) or rosters.setdefault(race, Roster())
+        roster.enrol(name, party, test)
+        column_of[entry] = roster.columns[name]
+    cells.widen(max(column_of.values()) + 1)
+    return np.fromiter(map(column_of.__getitem__, entries), np.int64, len(entries))
+
+
+def enrol_cells(counts: Counts, cells: Cells, rosters: dict[str, Roster], known: Known) -> Ints:
+    """The ledger's row for each of the report's."""
+    keys = list(zip(counts.race.tolist(), counts.unit.tolist(), counts.mode.tolist(), strict=True))
+    rows = np.fromiter(map(cells.row_of.get, keys, repeat(BLANK)), np.int64, len(keys))
+    if not (unlisted := (~cells.listed[rows]).nonzero()[0].tolist()):
+        return rows
+    for race, own in groupby(sorted({keys[at] for at in unlisted}), itemgetter(0)):
+        roster, places = rosters[race], [key[1:] for key in own]
+        for unit, mode in places:
+            roster.modes.setdefault(unit, set()).add(mode)
+        roster.version += 1
+        if made := cells.add(race, places):
+            cells.known_size[made] = known.gazetteer(race).known_size([cells.keys[row][1] for row in made])
+            cells.rehearsal_ends[made] = known.rehearsal_ends(race)
+    rows[unlisted] = [cells.row_of[keys[at]] for at in unlisted]
+    cells.listed[rows] = True
+    return rows
+
+
+def note_empty_units(rows: Ints, cells: Cells, rosters: dict[str, Roster]) -> None:
+    """A unit that falls to zero has reported before, so it does not show that the feed lists those that have not."""
+    for row in rows[~cells.reported[rows].any(axis=1)].tolist():
+        race, unit, _ = cells.keys[row]
+        if unit and not (roster := rosters[race]).lists_empty_units:
+            progress = cells.reported_progress[row]
+            if not (cells.votes[row].any() or progress[REPORTING] > 0 or progress[STATUS] > 0):
+                roster.lists_empty_units = True
+                roster.version += 1

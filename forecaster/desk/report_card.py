@@ -1,6 +1,6 @@
 """Marks what was published against how each race ended. Leads are those of whoever came first, in points."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -10,6 +10,7 @@ import numpy as np
 
 from forecaster.election.alert import Alert, AlertKind
 from forecaster.election.arrays import Bools, Floats
+from forecaster.election.decision import EDITORS
 from forecaster.election.history import RaceHistory
 from forecaster.election.race import OTHER, Race
 
@@ -23,6 +24,13 @@ class Projection(NamedTuple):
     counted: float  # of the final vote
     retracted: datetime | None
     right: bool
+
+
+class EditorsCall(NamedTuple):
+    candidate: str
+    time: datetime
+    withdrawn: datetime | None
+    right: bool  # the candidate ended within the race's places
 
 
 class Stage(NamedTuple):
@@ -47,6 +55,7 @@ class Marked:
     history: RaceHistory
     counted: Floats  # of the final vote
     projections: tuple[Projection, ...]
+    calls: tuple[EditorsCall, ...]
 
     def track(self, figure: str) -> Floats:
         return self.history[figure][:, self.history.names.index(self.first)]
@@ -86,7 +95,19 @@ def marked(
         for alert, following in zip(words, [*words[1:], None], strict=False)
         if alert.kind is AlertKind.PROJECTION
     )
-    return Marked(race, first, second, 100 * gap / total, is_final, history, counted, projections)
+    calls = tuple(_calls(race, votes, alerts))
+    return Marked(race, first, second, 100 * gap / total, is_final, history, counted, projections, calls)
+
+
+def _calls(race: Race, votes: Mapping[str, int], alerts: Sequence[Alert]) -> Iterator[EditorsCall]:
+    own = [alert for alert in alerts if alert.mark == EDITORS]
+    for at, call in enumerate(own):
+        if call.kind is AlertKind.CALL:
+            withdrawn = next((later.time for later in own[at + 1 :] if later.candidate == call.candidate), None)
+            level_or_ahead = sum(
+                count >= votes.get(call.candidate, 0) for name, count in votes.items() if name != OTHER
+            )
+            yield EditorsCall(call.candidate, call.time, withdrawn, level_or_ahead <= race.places)
 
 
 def stages(races: Sequence[Marked]) -> list[Stage]:

@@ -13,6 +13,7 @@ from forecaster.election.errors import ForecasterError
 from forecaster.election.history import RaceHistory
 from forecaster.inputs.config import read_config
 from forecaster.inputs.final import read_final
+from forecaster.service.editing import Editor
 from forecaster.service.live import run_live
 from forecaster.service.review import review_night
 from tests.site.made_up import at, duel
@@ -130,6 +131,16 @@ def test_a_review_owns_up_to_a_wrong_projection(town):
     )
     assert "last count" not in summary
     assert "<i>" not in (town.folder / "desk/review.html").read_text()
+
+
+def test_a_review_marks_the_editors_calls(town):
+    for candidate in ("Teal", "Amber"):
+        Editor(town.config, "", "").call("mayor", candidate)
+        run_live(town.config, True, None)
+    summary = town.review("mayor,Amber,16000\nmayor,Teal,15000\n")
+    assert re.search(r"Wrong: your editors called <i>Mayor</i> for Teal on .*, and withdrew the call on ", summary)
+    assert re.search(r"Right: your editors called <i>Mayor</i> for Amber on [^w]*UTC\.", summary)
+    assert "Right: your editors called &lt;i&gt;Mayor" in town.words("desk/review.html")
 
 
 def test_a_result_of_other_races_or_candidates_is_not_marked_against(town):

@@ -86,6 +86,15 @@ class ReportCard:
                     f"on {clock(each.time, self.zone)}, and {fate}. {result}."
                 )
 
+    @property
+    def calls(self) -> Iterator[str]:
+        made = ((race, call) for race in self.races for call in race.calls)
+        for race, call in sorted(made, key=lambda pair: pair[1].time):
+            mark = ("Right" if call.right else "Wrong") + ("" if race.is_final else " on the last count")
+            fate = f", and withdrew the call on {clock(call.withdrawn, self.zone)}" if call.withdrawn else ""
+            when = clock(call.time, self.zone)
+            yield f"{mark}: your editors called {race.race.name} for {call.candidate} on {when}{fate}."
+
 
 def _some(number: int, thing: str) -> str:
     return count_of(number, thing) if number else f"no {thing}"
@@ -96,7 +105,7 @@ def review_page(card: ReportCard, theme: Theme) -> str:
 
 
 def review_text(card: ReportCard) -> str:
-    lines = [card.verdict, *card.caveats, *card.troubles]
+    lines = [card.verdict, *card.caveats, *card.troubles, *card.calls]
     if card.stages:
         layout = "{:<20}{:>6}{:>8}{:>8}{:>11}{:>7}{:>14}"
         lines += ["", layout.format("stage", "races", "in 50%", "in 90%", "favourite", "miss", "count's miss")]

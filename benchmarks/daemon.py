@@ -22,7 +22,7 @@ from forecaster.feeds.reply import Reply
 from forecaster.inputs.config import read_config
 from forecaster.inputs.night import read_reports
 from forecaster.inputs.writing import write_counts
-from forecaster.service.intake import arrival
+from forecaster.service.arrival import Arrival
 from forecaster.service.simulation import Scenario, write_simulated_night
 from forecaster.service.worker import Worker
 from forecaster.store.database import Database
@@ -63,7 +63,7 @@ def time_rounds(reports: list[Report], config_path: Path) -> tuple[float, float]
         for end in range(middle, min(middle + ROUNDS, len(reports)) + 1):
             reply, now = Reply(whole_file(reports[:end])), reports[end - 1].time
             start = time.process_time()
-            worker.store(arrival("feed", "counts-csv", now, reply, []))
+            worker.store(Arrival("feed", "counts-csv", now, reply, []))
             stored = time.process_time()
             worker.refresh(now)
             storing.append(stored - start)

@@ -1,6 +1,6 @@
 """Reads a large reply in another process, where it holds up no other feed and can fail alone.
 
-A process takes as long to start as a national night's file takes to read, so one that has finished waits for the next.
+A process takes about as long to start as such a reply takes to read, so one that has finished waits for the next.
 """
 
 import asyncio
@@ -20,7 +20,7 @@ from forecaster.feeds.reading import Parts, Reading
 from forecaster.feeds.reply import sentence
 from forecaster.inputs.settings.feeds import FeedSection
 
-LARGE = 2_000_000  # bytes: past this, decoding holds the interpreter for longer than a round should wait
+LARGE = 16_000_000  # bytes: past this, decoding holds the interpreter for longer than a round should wait
 _HUGE = 40_000_000  # bytes: after this the process ends, to hand its memory back
 _INFLATION = 30  # of a packed reply, roughly
 _LONGEST_READING = 300  # seconds

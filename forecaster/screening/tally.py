@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.screening.cells import BLANK, SNAPSHOTS, Cells, further
@@ -72,7 +73,7 @@ class Tally:
         cells, rows = ledger.cells, layout.cell_row
         own_rows = np.where(layout.cell_unplaced, BLANK, rows)
 
-        def in_ballot_order(votes: Ints, race: Ints) -> Floats:
+        def in_ballot_order(votes: NDArray[np.integer], race: Ints) -> Floats:
             return (votes[np.arange(len(race))[:, None], layout.columns[race]] * layout.on_ballot[race]).astype(float)
 
         parts = cells.parts[layout.cell_less]

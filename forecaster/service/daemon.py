@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from typing import TypeVar, TypeVarTuple
 
 from forecaster.election.alert import FeedHealth
@@ -18,7 +17,7 @@ from forecaster.feeds.reply import Reply, feed_label, sentence
 from forecaster.inputs.config import Config
 from forecaster.inputs.settings.feeds import FeedSection, SourceSection
 from forecaster.service import systemd
-from forecaster.service.intake import arrival
+from forecaster.service.arrival import Arrival
 from forecaster.service.schedule import Schedule
 from forecaster.service.worker import Worker
 
@@ -113,19 +112,27 @@ class Daemon:
 
     async def _store(self, feed: Feed, reply: Reply) -> FeedHealth:
         settings = feed.source.settings
-        prepare = partial(arrival, feed.name, feed.format, self._clock(), reply, settings.addresses)
-        if isinstance(settings, FeedSection) and not reply.problem and is_large(reply.parts):
-            arrived = await self._work(self._worker.keep, await asyncio.to_thread(prepare))
-            async with self._parsers:
-                arrived = arrived._replace(outcome=await read_apart(settings, reply.parts))
-            self._news.set()
-            health = await self._work(self._worker.store, arrived)
-            while await self._work(self._worker.store_more, feed.name, self._clock()):
-                self._news.set()
-                await asyncio.sleep(_GAP_SECONDS)
-            return health
+        arrived = Arrival(feed.name, feed.format, self._clock(), reply, settings.addresses)
+        if isinstance(settings, FeedSection) and arrived.has_content and is_large(reply.parts):
+            return await self._store_large(arrived, settings)
         self._news.set()
-        return await self._work(lambda: self._worker.store(prepare()))
+        return await self._work(self._worker.store, arrived)
+
+    async def _store_large(self, arrived: Arrival, settings: FeedSection) -> FeedHealth:
+        async with self._parsers:
+            reading = asyncio.create_task(read_apart(settings, arrived.reply.parts))
+            try:
+                kept = await self._work(self._worker.keep, await asyncio.to_thread(arrived.packed))
+                outcome = await reading
+            finally:
+                reading.cancel()
+                await asyncio.wait([reading])
+        self._news.set()
+        health = await self._work(self._worker.store_in_pieces, arrived, kept, outcome)
+        while await self._work(self._worker.store_more, arrived.feed, self._clock()):
+            self._news.set()
+            await asyncio.sleep(_GAP_SECONDS)
+        return health
 
     async def _wait_for_news(self) -> None:
         """Editors' commands are other processes, so the store is asked. If it fails, the round will say why."""

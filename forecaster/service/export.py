@@ -31,7 +31,7 @@ from forecaster.service.joining.plan import Plan
 from forecaster.service.joining.router import Router
 from forecaster.site.files import replacing
 from forecaster.site.table import write_header
-from forecaster.store.counts import read_changes
+from forecaster.store.counts import ChangeReader
 from forecaster.store.database import Database, latest_time, require_database
 from forecaster.store.decisions import read_decisions
 from forecaster.store.inputs import Files, read_versions
@@ -56,7 +56,7 @@ class _State:
 
     def only_adds_to(self, earlier: "_State") -> bool:
         """Its files also give the earlier forecasts, or there were none."""
-        same = (self.tables, self.overlay) == (earlier.tables, earlier.overlay) and self.plan.extends(earlier.plan)
+        same = (self.tables, self.overlay) == (earlier.tables, earlier.overlay) and not self.plan.rerouted(earlier.plan)
         kept = [poll for poll in self.first_seen if poll in earlier.first_seen] == [*earlier.first_seen]
         return (same and kept) or not (earlier.first_seen or earlier.plan.routes)
 
@@ -80,7 +80,7 @@ def _write_eras(connection: Connection, night: Path) -> None:
         calls += _changed_calls(earlier, state)
         if earlier and not state.only_adds_to(earlier):
             _write_inputs(folder := era_folder(night, state.time), earlier, decisions)
-            if not state.plan.extends(earlier.plan):
+            if state.plan.rerouted(earlier.plan):
                 _write_counts(connection, folder, earlier.plan, state.time)
         earlier = state
     if earlier:
@@ -123,7 +123,7 @@ def _write_inputs(folder: Path, state: _State, decisions: list[Decision]) -> Non
 
 
 def _write_counts(connection: Connection, folder: Path, plan: Plan, until: datetime | None) -> None:
-    changes = takewhile(lambda change: until is None or change.time < until, read_changes(connection))
+    changes = takewhile(lambda change: until is None or change.time < until, ChangeReader().read(connection))
     reports = filter(None, map(Router(plan).report, changes))
     if (first := next(reports, None)) or until:
         with replacing(folder / "counts.csv") as file:

@@ -1,7 +1,8 @@
-"""From a reply to the store: keep it, parse it, append what it changed."""
+"""From a reply to the store: keep it and parse it, then append what it changed."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -10,17 +11,18 @@ from typing import NamedTuple
 from forecaster.election.alert import FeedHealth
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.parsing import read_reply, told_without_keys
-from forecaster.feeds.reading import Parts, Reading
-from forecaster.feeds.reply import Reply, feed_label, sentence
-from forecaster.feeds.secrets import HIDDEN, without_address, without_keys
+from forecaster.feeds.reading import Reading
+from forecaster.feeds.reply import feed_label, sentence
+from forecaster.feeds.secrets import HIDDEN
 from forecaster.inputs.config import Config
 from forecaster.inputs.counts import parse_reports
+from forecaster.service.arrival import Arrival
 from forecaster.service.pieces import Piece, add_piece, pieces_of
 from forecaster.service.recorder import Recorder
-from forecaster.service.shelf import Shelf
+from forecaster.service.shelf import Inputs, Shelf
 from forecaster.service.timeline import Timeline
 from forecaster.store import counts, fetches, sayings
-from forecaster.store.blobs import Blob
+from forecaster.store.checkpoints import Checkpoint
 from forecaster.store.database import Database, latest_time
 from forecaster.store.fetches import Fetch
 
@@ -30,24 +32,14 @@ RECORDED_FORMAT = "recorded"  # a replay's: many reports in one reply, each at i
 _KEEP_UNCHANGED_EVERY = timedelta(minutes=5)
 _MOST_RESTARTS = 3  # a reply still unparsed after these may itself be what ends the process
 
+_Content = list[tuple[datetime, Reading]] | Inputs | ForecasterError  # of a reply: counts, polls, or why neither
 
-class Arrival(NamedTuple):
-    """A reply that is ready to be stored."""
+
+class Kept(NamedTuple):
+    """A reply that a crash cannot lose."""
 
     fetch: Fetch
-    reply: Reply
-    ticket: int | None = None  # in the inbox
-    outcome: Reading | ForecasterError | None = None  # if it has been read already
-
-
-def arrival(feed: str, format_name: str, time: datetime, reply: Reply, addresses: Sequence[str]) -> Arrival:
-    """Any thread may do this. Only the stored copy has keys hidden, as what looks like one may be a race's id."""
-    if reply.problem:
-        hidden = [without_address(part.decode("latin-1"), addresses).encode("latin-1") for part in reply.parts]
-    else:
-        hidden = [without_keys(part, addresses) for part in reply.parts]
-    first, *rest = map(Blob.of, hidden) if hidden else [None]
-    return Arrival(Fetch(time, feed, format_name, reply.status, first, tuple(filter(None, rest))), reply)
+    ticket: int  # in the inbox
 
 
 class Intake:
@@ -56,9 +48,12 @@ class Intake:
     def __init__(self, config: Config, database: Database, time: datetime) -> None:
         self._database = database
         self._sources, self._feeds = config.sources, {feed.name: feed for feed in config.feeds}
+        self._checkpoint: Checkpoint[tuple[datetime | None, Recorder]] = Checkpoint(database.path, "recorded")
         with database.reading() as connection:
             self.timeline = Timeline(latest_time(connection))
-            self._recorder = Recorder(counts.read_changes(connection), sayings.read_sayings(connection))
+            saved, self._recorder = self._checkpoint.load(connection) or (None, Recorder())
+            changes = map(self._checkpoint.count, counts.ChangeReader().read(connection, saved))
+            self._recorder.recall(changes, sayings.read_sayings(connection, saved))
             self._health = {name: fetches.read_health(connection, name) for name in self._sources}
         self._last_kept = {name: health.last_good for name, health in self._health.items()}
         self._backlog: dict[str, deque[Callable[[], None]]] = {}
@@ -69,77 +64,87 @@ class Intake:
     def health(self, feed: str) -> FeedHealth:
         return self._health.get(feed) or FeedHealth(feed)
 
-    def keep(self, arrived: Arrival) -> Arrival:
-        """Makes a reply safe from a crash before it is parsed."""
-        if arrived.ticket is not None or arrived.reply.problem or arrived.fetch.reply is None:
-            return arrived
-        with self._database.writing() as connection:
-            return arrived._replace(ticket=fetches.add_to_inbox(connection, arrived.fetch, arrived.fetch.reply))
-
     def take(self, arrived: Arrival) -> None:
-        fetch, reply, ticket, outcome = self.keep(arrived)
-        if ticket is None:
-            self._file(fetch, problem=sentence(fetch.feed, reply.problem or reply.warning))
+        if not arrived.has_content:
+            self._file(arrived.packed(), problem=sentence(arrived.feed, arrived.reply.problem or arrived.reply.warning))
             return
-        if fetch.format == POLLS_FORMAT:
-            self._file(fetch, ticket, problem=self._take_polls(fetch, reply.parts))
+        # Hashing, packing and the disk all let go of the interpreter, so they go on beside the parsing.
+        with ThreadPoolExecutor(1, "inbox") as helper:
+            kept = helper.submit(lambda: self.keep(arrived.packed()))
+            content = self._read(arrived)
+        self._store(arrived, kept.result(), content)
+
+    def keep(self, fetch: Fetch) -> Kept:
+        with self._database.writing() as connection:
+            return Kept(fetch, fetches.add_to_inbox(connection, fetch))
+
+    def take_in_pieces(self, arrived: Arrival, kept: Kept, outcome: Reading | ForecasterError) -> None:
+        """For a reply that was read apart. `take_more` stores each piece after the first."""
+        if isinstance(outcome, ForecasterError):
+            self._file(*kept, problem=str(outcome))
             return
-        try:
-            readings = self._readings(fetch, reply.parts, outcome)
-        except ForecasterError as error:
-            self._file(fetch, ticket, problem=str(error))
-        else:
-            cut = [pieces_of(*self._recorder.record(fetch.feed, time, reading)) for time, reading in readings]
-            pieces = [piece for own in cut for piece in own]
-            steps = [[piece] for piece in pieces] if arrived.outcome and pieces else [pieces]
-            problem = sentence(fetch.feed, reply.warning)
-            # The reply leaves the inbox with its last piece, so a crash before that loses none.
-            self._backlog[fetch.feed] = deque(
-                partial(self._file, fetch, ticket if step is steps[-1] else None, step, problem) for step in steps
-            )
-            self.take_more(fetch.feed)
+        steps = [[piece] for piece in pieces_of(self._record(arrived.feed, arrived.time, outcome))] or [[]]
+        problem = sentence(arrived.feed, arrived.reply.warning)
+        # The reply leaves the inbox with its last piece, so a crash before that loses none.
+        self._backlog[arrived.feed] = deque(
+            partial(self._file, kept.fetch, kept.ticket if step is steps[-1] else None, step, problem) for step in steps
+        )
+        self.take_more(arrived.feed)
 
     def take_more(self, feed: str) -> bool:
-        """Stores the next piece of a reply that was read apart. False if there was none."""
+        """False if there was no more."""
         if backlog := self._backlog.get(feed):
             backlog.popleft()()
             return True
         return False
 
+    def save_if_due(self) -> None:
+        if self._checkpoint.is_due and not any(self._backlog.values()):
+            with self._database.reading() as connection:
+                if time := latest_time(connection):
+                    self._checkpoint.save(connection, time, (time, self._recorder))
+
     def _finish_inbox(self) -> None:
         with self._database.writing() as connection:
             waiting = fetches.reopen_inbox(connection)
         for ticket, fetch, restarts in waiting:
-            body, *rest = parts = fetch.parts()
-            is_whole = not any(HIDDEN.encode() in part for part in parts)
+            arrived = Arrival.again(fetch)
+            is_whole = not any(HIDDEN.encode() in part for part in arrived.reply.parts)
             if fetch.feed in self._sources and restarts <= _MOST_RESTARTS and is_whole:
-                self.take(Arrival(fetch, Reply(body, rest=tuple(rest)), ticket))
+                self._store(arrived, Kept(fetch, ticket), self._read(arrived))
             else:
                 self._file(fetch, ticket, problem=sentence(fetch.feed, "gave a reply that was kept but not parsed"))
 
-    def _take_polls(self, fetch: Fetch, parts: Parts) -> str:
+    def _read(self, arrived: Arrival) -> _Content:
+        feed, parts = arrived.feed, arrived.reply.parts
         try:
-            with told_without_keys(fetch.feed, self._sources[fetch.feed].addresses, parts):
-                inputs = self.shelf.with_polls(parts[0])
+            if arrived.format == POLLS_FORMAT:
+                with told_without_keys(feed, self._sources[feed].addresses, parts):
+                    return self.shelf.with_polls(parts[0])
+            if arrived.format == RECORDED_FORMAT:
+                return [(report.time, Reading(report.counts)) for report in parse_reports(parts[0], feed_label(feed))]
         except ForecasterError as error:
-            return str(error)
-        self.shelf.adopt(inputs, fetch.time)
-        return ""
+            return error
+        outcome = read_reply(self._feeds[feed], parts)
+        return outcome if isinstance(outcome, ForecasterError) else [(arrived.time, outcome)]
 
-    def _readings(
-        self, fetch: Fetch, parts: Parts, outcome: Reading | ForecasterError | None
-    ) -> list[tuple[datetime, Reading]]:
-        if fetch.format == RECORDED_FORMAT:
-            return [(report.time, Reading(report.counts)) for report in parse_reports(parts[0], feed_label(fetch.feed))]
-        outcome = outcome or read_reply(self._feeds[fetch.feed], parts)
-        if isinstance(outcome, ForecasterError):
-            raise outcome
-        return [(fetch.time, outcome)]
+    def _store(self, arrived: Arrival, kept: Kept, content: _Content) -> None:
+        if isinstance(content, ForecasterError):
+            self._file(*kept, problem=str(content))
+        elif isinstance(content, Inputs):
+            self.shelf.adopt(content, arrived.time)
+            self._file(*kept)
+        else:
+            pieces = [self._record(arrived.feed, time, reading) for time, reading in content]
+            self._file(*kept, list(filter(None, pieces)), sentence(arrived.feed, arrived.reply.warning))
+
+    def _record(self, feed: str, time: datetime, reading: Reading) -> Piece:
+        return Piece(*self._recorder.record(feed, time, reading))
 
     def _file(self, fetch: Fetch, ticket: int | None = None, news: Sequence[Piece] = (), problem: str = "") -> None:
         before, last_kept = self.health(fetch.feed), self._last_kept.get(fetch.feed)
         is_due = last_kept is None or abs(fetch.time - last_kept) >= _KEEP_UNCHANGED_EVERY
-        changed = any(len(change.counts) for change, _ in news)
+        changed = any(len(piece.change.counts) for piece in news)
         keep = news or problem or before.problem or is_due
         if keep or ticket is not None:
             with self._database.writing() as connection:
@@ -148,6 +153,7 @@ class Intake:
                     self._last_kept[fetch.feed] = fetch.time
                     for piece in news:
                         add_piece(connection, piece, fetch_id, self.timeline)
+                        self._checkpoint.count(piece.change)
                 if ticket is not None:
                     fetches.remove_from_inbox(connection, ticket)
         self._health[fetch.feed] = _health_after(before, fetch.time, changed, problem)

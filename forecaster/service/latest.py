@@ -1,7 +1,6 @@
 """One feed's latest stored word on each of its lines, to tell what a reply changes."""
 
 from collections.abc import Collection
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -9,46 +8,38 @@ from numpy.typing import NDArray
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.report import Counts
-from forecaster.store.counts import KEYS, VALUES
+from forecaster.service.numbering import Key, Numbering
+from forecaster.store.counts import VALUES, Change
 
-Key = tuple[str, ...]  # race, unit, mode, candidate
 _NEVER_STORED = -1  # votes
-
-
-def keys_of(counts: Counts) -> list[Key]:
-    return list(zip(*(getattr(counts, name).tolist() for name in KEYS), strict=True))
 
 
 class LatestCounts:
     """Its state follows from the stored changes alone, so it is the same after a restart."""
 
     def __init__(self) -> None:
-        self._line_of: dict[Key, int] = {}
+        self._numbering = Numbering()
         self._values = _blank_values(0)
         self._newest_stamp: Floats = np.empty(0)
         self._behind: Bools = np.empty(0, bool)  # the stored row came with no newer stamp, as an old copy does
 
     def lines(self, counts: Counts) -> Ints:
-        """Each row's number. Rows not seen before get the next ones, race by race, which is how they are stored."""
-        keys = keys_of(counts)
-        lines = np.fromiter(map(self._line_of.get, keys, repeat(-1)), np.int64, len(keys))
-        for row in sorted(np.flatnonzero(lines < 0).tolist(), key=lambda row: keys[row][0]):
-            lines[row] = self._line_of[keys[row]] = len(self._line_of)
-        if len(self._line_of) > len(self._behind):
-            self._grow(len(self._line_of) * 5 // 4 - len(self._behind))
+        lines = self._numbering.lines(counts)
+        self._make_room()
         return lines
 
     def is_new(self, lines: Ints) -> Bools:
         return np.asarray(self._values["votes"][lines] == _NEVER_STORED)
 
-    def votes_in(self, races: Collection[str]) -> dict[Key, int]:
-        votes = self._values["votes"].tolist()
-        return {
-            key: votes[line] for key, line in self._line_of.items() if key[0] in races and votes[line] != _NEVER_STORED
-        }
+    def votes_in(self, races: Collection[str], lines: Ints, votes: Ints) -> tuple[dict[Key, int], dict[Key, int]]:
+        """These races' votes as stored, and as a reply gives them on its lines."""
+        keys = self._numbering.keys_in(races)
+        stored, is_given = self._values["votes"][list(keys)].tolist(), np.isin(lines, list(keys))
+        before = {key: count for key, count in zip(keys.values(), stored, strict=True) if count != _NEVER_STORED}
+        return before, dict(zip(map(keys.__getitem__, lines[is_given].tolist()), votes[is_given].tolist(), strict=True))
 
     def forget(self, races: Collection[str]) -> None:
-        lines = [line for key, line in self._line_of.items() if key[0] in races]
+        lines = list(self._numbering.keys_in(races))
         self._values["votes"][lines], self._newest_stamp[lines] = _NEVER_STORED, np.nan
 
     def is_changed(self, lines: Ints, counts: Counts) -> Bools:
@@ -60,14 +51,20 @@ class LatestCounts:
             changed |= differs & ~(np.isnan(before) & np.isnan(after)) if column.dtype.kind == "f" else differs
         return changed
 
-    def remember(self, lines: Ints, counts: Counts) -> None:
+    def remember(self, change: Change) -> None:
+        lines, counts = change.lines, change.counts
+        self._numbering.add(counts, lines)
+        self._make_room()
         for name, column in self._values.items():
             column[lines] = getattr(counts, name)
         newest = self._newest_stamp[lines]
         self._behind[lines] = ~np.isnan(newest) & ~(counts.stamp > newest)
         self._newest_stamp[lines] = np.fmax(newest, counts.stamp)
 
-    def _grow(self, more: int) -> None:
+    def _make_room(self) -> None:
+        if len(self._numbering) <= len(self._behind):
+            return
+        more = len(self._numbering) * 5 // 4 - len(self._behind)
         self._values = {name: np.append(self._values[name], blank) for name, blank in _blank_values(more).items()}
         self._newest_stamp = np.append(self._newest_stamp, np.full(more, np.nan))
         self._behind = np.append(self._behind, np.zeros(more, bool))

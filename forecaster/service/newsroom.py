@@ -84,6 +84,9 @@ class Newsroom:
         else:
             self._publisher.draw_backlog(drawing_seconds)
 
+    def save_if_due(self) -> None:
+        self._night.save_if_due()
+
     def desk_state(self, time: datetime, feeds: Sequence[FeedHealth]) -> DeskState:
         decisions = self._night.engine.decisions
         forecast = self._forecast or NightForecast(time, {})

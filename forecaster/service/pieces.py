@@ -1,8 +1,7 @@
 """Cuts a very large change into pieces of whole races, so that rounds can come between them."""
 
 from collections import Counter
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sqlalchemy import Connection
@@ -12,12 +11,16 @@ from forecaster.service.timeline import Timeline
 from forecaster.store import counts, sayings
 from forecaster.store.counts import Change
 
-MOST_ROWS = 20_000  # in a piece, unless one race has more; storing and screening these takes about half a second
+MOST_ROWS = 20_000  # of newly listed races in a piece, unless one has more; a round over these takes about a second
 
 
-class Piece(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Piece:
     change: Change
     described: Descriptions
+
+    def __bool__(self) -> bool:
+        return bool(len(self.change.counts) or self.described)
 
 
 def add_piece(connection: Connection, piece: Piece, fetch_id: int, timeline: Timeline) -> None:
@@ -28,19 +31,22 @@ def add_piece(connection: Connection, piece: Piece, fetch_id: int, timeline: Tim
         sayings.add_saying(connection, sayings.Said(change.time, change.feed, piece.described))
 
 
-def pieces_of(change: Change, described: Descriptions) -> list[Piece]:
-    if len(change.counts) <= MOST_ROWS:
-        return [Piece(change, described)] if len(change.counts) or described else []
-    races, piece_of, room, number = change.counts.race.tolist(), {}, 0, -1
+def pieces_of(whole: Piece) -> list[Piece]:
+    """In the order of new lines' numbers. Only races of which the reply says something new count towards a piece."""
+    change, described = whole.change, whole.described
+    races, piece_of, room, last = change.counts.race.tolist(), {}, MOST_ROWS, 0
     for race, rows in sorted(Counter(races).items()):
-        if rows > room:
-            room, number = MOST_ROWS, number + 1
-        piece_of[race], room = number, room - rows
+        if race in described:
+            if rows > room < MOST_ROWS:
+                room, last = MOST_ROWS, last + 1
+            room -= rows
+        piece_of[race] = last
     numbers = np.fromiter(map(piece_of.__getitem__, races), np.int64, len(races))
-    return [
+    pieces = (
         Piece(
             replace(change, counts=change.counts[numbers == piece], lines=change.lines[numbers == piece]),
             {race: news for race, news in described.items() if piece_of.get(race, 0) == piece},
         )
-        for piece in range(number + 1)
-    ]
+        for piece in range(last + 1)
+    )
+    return list(filter(None, pieces))

@@ -8,47 +8,50 @@ from heapq import merge
 from math import isnan
 from operator import attrgetter
 
+from forecaster.election.arrays import Ints
 from forecaster.election.description import Description, Descriptions, Place
 from forecaster.election.election import Units
 from forecaster.election.report import Counts
 from forecaster.feeds.reading import Reading
-from forecaster.service.latest import Key, LatestCounts, keys_of
+from forecaster.service.latest import LatestCounts
+from forecaster.service.numbering import Key
 from forecaster.store.counts import KEYS, Change
 from forecaster.store.sayings import Said
 
 
 class Recorder:
-    def __init__(self, changes: Iterable[Change] = (), sayings: Iterable[Said] = ()) -> None:
+    def __init__(self) -> None:
         self._latest: defaultdict[str, LatestCounts] = defaultdict(LatestCounts)
         self._known: defaultdict[tuple[str, str], Description] = defaultdict(Description)
+
+    def recall(self, changes: Iterable[Change], sayings: Iterable[Said]) -> None:
+        """Takes up what was recorded and stored after all that it knows."""
         events: Iterable[Said | Change] = merge(sayings, changes, key=attrgetter("time"))
         for event in events:
             if isinstance(event, Said):
                 self._start_afresh(event.feed, {race for race, news in event.races.items() if news.afresh})
                 self._remember(event.feed, event.races)
             else:
-                latest = self._latest[event.feed]
-                latest.remember(latest.lines(event.counts), event.counts)
+                self._latest[event.feed].remember(event)
 
     def record(self, feed: str, time: datetime, reading: Reading) -> tuple[Change, Descriptions]:
         latest, given = self._latest[feed], reading.counts
         lines = latest.lines(given)
-        respelt = self._respelt(feed, reading, given[latest.is_new(lines)])
+        respelt = self._respelt(feed, reading, lines)
         self._start_afresh(feed, respelt)
-        news = self._news(feed, reading, given[latest.is_new(lines)])
+        news = self._news(feed, reading, given[latest.is_new(lines).nonzero()[0]])
         self._remember(feed, news)
-        changed = latest.is_changed(lines, given)
-        counts, lines = given[changed], lines[changed]
-        latest.remember(lines, counts)
-        return Change(time, feed, counts, lines), news | {race: replace(news[race], afresh=True) for race in respelt}
+        changed = latest.is_changed(lines, given).nonzero()[0]
+        latest.remember(change := Change(time, feed, given[changed], lines[changed]))
+        return change, news | {race: replace(news[race], afresh=True) for race in respelt}
 
-    def _respelt(self, feed: str, reading: Reading, new_lines: Counts) -> set[str]:
+    def _respelt(self, feed: str, reading: Reading, lines: Ints) -> set[str]:
         """The races whose new lines stand in for old ones. A reply that describes no race may be only of changes."""
-        grown = {race.id for race in reading.races if self._known[feed, race.id].candidates} & set(new_lines.race)
-        if not grown:
+        latest, counts = self._latest[feed], reading.counts
+        known = {race.id for race in reading.races if self._known[feed, race.id].candidates}
+        if not (grown := known and known.intersection(counts.race[latest.is_new(lines)])):
             return set()
-        given = zip(keys_of(reading.counts), reading.counts.votes.tolist(), strict=True)
-        before, after = _by_race(self._latest[feed].votes_in(grown).items()), _by_race(given)
+        before, after = map(_by_race, latest.votes_in(grown, lines, counts.votes))
         return {race for race in grown if _replaces(before[race], after[race])}
 
     def _start_afresh(self, feed: str, races: set[str]) -> None:
@@ -78,9 +81,9 @@ class Recorder:
         return {race: description for race, description in news.items() if description}
 
 
-def _by_race(lines: Iterable[tuple[Key, int]]) -> dict[str, dict[Key, int]]:
+def _by_race(lines: dict[Key, int]) -> dict[str, dict[Key, int]]:
     races: defaultdict[str, dict[Key, int]] = defaultdict(dict)
-    for key, votes in lines:
+    for key, votes in lines.items():
         races[key[0]][key] = votes
     return races
 

@@ -73,7 +73,7 @@ def _read_results(config: Config, file: Path | None, format_name: str) -> Result
         return {
             race: Counter({shown: own[name] for name, shown in rename(own).items()}) for race, own in tables.items()
         }
-    saved = named_feed("result", format_name, [str(file)] if file else (), "", None)
+    saved = named_feed("result", format_name, [str(file)] if file else (), "")
     if feed := next((feed for feed in config.feeds if feed.format == format_name), None):
         saved = saved.model_copy(update={"name": feed.name, "columns": feed.columns})
     return preview_of(config, {saved.name: read_once(saved)}, parse_inputs(read_local_files(config))).totals
@@ -82,12 +82,12 @@ def _read_results(config: Config, file: Path | None, format_name: str) -> Result
 def _last_forecast(database: Database) -> NightForecast:
     """For each race's name, rules, last count and status."""
     with database.reading() as connection:
-        files = latest_version(connection)
-    night = StoredNight(database)
-    night.read(Inputs(files, parse_inputs(files)))
-    with database.reading() as connection:
-        time = latest_time(connection)
+        files, time = latest_version(connection), latest_time(connection)
     assert time  # a forecast has been stored
+    night = StoredNight(database)
+    night.read(Inputs(files, parse_inputs(files)), time)
+    with database.reading() as connection:
+        time = latest_time(connection) or time  # a daemon may have stored more meanwhile
     return night.engine.forecast(time)
 
 

@@ -1,16 +1,21 @@
 """The one worker: everything that stores, fits or publishes, on one thread."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from math import inf
 from time import monotonic
 
 from forecaster.election.alert import FeedHealth
+from forecaster.election.errors import ForecasterError
+from forecaster.feeds.reading import Reading
 from forecaster.inputs.config import FOLDER_NAME, Config
 from forecaster.inputs.settings.site import read_look
+from forecaster.service.arrival import Arrival
 from forecaster.service.clock import LEAST_STEP
-from forecaster.service.intake import Arrival, Intake
+from forecaster.service.intake import Intake, Kept
 from forecaster.service.newsroom import Newsroom
 from forecaster.service.troubles import Troubles
 from forecaster.site.files import remove_drafts
@@ -19,6 +24,7 @@ from forecaster.site.publisher import Publisher
 from forecaster.site.theme import Theme
 from forecaster.store.database import Database
 from forecaster.store.decisions import add_receipt, awaits_receipt
+from forecaster.store.fetches import Fetch
 
 _CHECK_FOLDER_EVERY = 0.9  # seconds
 
@@ -57,23 +63,23 @@ class Worker:
         """Any thread may ask."""
         return sorted(self._heard.copy().values(), key=lambda feed: feed.name)
 
-    def keep(self, arrived: Arrival) -> Arrival:
-        intake = self._borrow_intake(arrived.fetch.time)
-        arrived = intake.keep(arrived)
-        self._intake = intake
-        return arrived
-
     def store(self, arrived: Arrival) -> FeedHealth:
-        intake = self._borrow_intake(arrived.fetch.time)
-        intake.take(arrived)
-        self._intake = intake
-        return self._hear(intake.health(arrived.fetch.feed))
+        with self._using_intake(arrived.time) as intake:
+            intake.take(arrived)
+        return self._hear(intake.health(arrived.feed))
+
+    def keep(self, fetch: Fetch) -> Kept:
+        with self._using_intake(fetch.time) as intake:
+            return intake.keep(fetch)
+
+    def store_in_pieces(self, arrived: Arrival, kept: Kept, outcome: Reading | ForecasterError) -> FeedHealth:
+        with self._using_intake(arrived.time) as intake:
+            intake.take_in_pieces(arrived, kept, outcome)
+        return self._hear(intake.health(arrived.feed))
 
     def store_more(self, feed: str, time: datetime) -> bool:
-        intake = self._borrow_intake(time)
-        stored = intake.take_more(feed)
-        self._intake = intake
-        return stored
+        with self._using_intake(time) as intake:
+            return intake.take_more(feed)
 
     @property
     def has_backlog(self) -> bool:
@@ -85,12 +91,11 @@ class Worker:
 
         The heartbeat comes last, so that open pages warn their readers while any of this fails or hangs.
         """
-        intake = self._borrow_intake(time)
-        if monotonic() - self._folder_checked >= _CHECK_FOLDER_EVERY:
-            self._folder_checked = monotonic()
-            intake.shelf.check_folder(time)
-        self._take_up_decisions(intake, time)
-        self._intake = intake
+        with self._using_intake(time) as intake:
+            if monotonic() - self._folder_checked >= _CHECK_FOLDER_EVERY:
+                self._folder_checked = monotonic()
+                intake.shelf.check_folder(time)
+            self._take_up_decisions(intake, time)
         if self._config.election.data:
             self._hear(intake.shelf.health)
         newsroom, self._newsroom = self._newsroom, None
@@ -108,6 +113,8 @@ class Worker:
         self._desk_page.publish(replace(state, checks=checks), datetime.now(UTC))
         self.beat()
         self.last_round = datetime.now(UTC)
+        intake.save_if_due()
+        newsroom.save_if_due()
 
     def beat(self, finished: bool = False) -> None:
         self._publisher.beat(datetime.now(UTC), finished)
@@ -126,9 +133,11 @@ class Worker:
         behind = "The machine's clock is behind the night's last stored time, so holds on counts will last longer."
         self.troubles.note("timeline", behind if latest - time >= LEAST_STEP else "")
 
-    def _borrow_intake(self, time: datetime) -> Intake:
+    @contextmanager
+    def _using_intake(self, time: datetime) -> Iterator[Intake]:
         intake, self._intake = self._intake, None
-        return intake or Intake(self._config, self._database, time)
+        yield (intake := intake or Intake(self._config, self._database, time))
+        self._intake = intake
 
     def _hear(self, health: FeedHealth) -> FeedHealth:
         before = self._heard.get(health.name, FeedHealth(health.name))

@@ -16,7 +16,7 @@ class Blob(NamedTuple):
 
     @classmethod
     def of(cls, content: bytes) -> Self:
-        # The quickest level, as a reply waits for this before it is parsed.
+        # The quickest level, as no count is shown until its reply is on disk.
         return cls(sha256(content).hexdigest(), zlib.compress(content, 1))
 
     def content(self) -> bytes:

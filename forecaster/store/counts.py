@@ -1,15 +1,15 @@
 """Count snapshots, as the lines that each report changed."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import groupby, repeat
-from operator import itemgetter
+from itertools import chain, repeat
+from sys import intern
 
 import numpy as np
 from sqlalchemy import Connection, Table, bindparam, func, insert, select
 
-from forecaster.election.arrays import Ints
+from forecaster.election.arrays import Bools, Ints, Texts
 from forecaster.election.report import Counts
 from forecaster.store.tables import counts, lines, reports
 
@@ -17,13 +17,12 @@ KEYS = ("race", "unit", "mode", "candidate")
 VALUES = ("party", "votes", "expected_votes", "precincts_reporting", "precincts_total", "status", "stamp", "test")
 
 _LAST_LINE = select(func.coalesce(func.max(lines.c.line), -1)).where(lines.c.feed == bindparam("feed"))
-_CHANGED_ROWS = (
-    select(counts.c.report_id, counts.c.line, *lines.c[KEYS], *counts.c[VALUES])
-    .join_from(counts, reports)
-    .join(lines, (lines.c.feed == reports.c.feed) & (lines.c.line == counts.c.line))
-    .where(counts.c.report_id >= bindparam("first"))
-    .order_by(counts.c.report_id, counts.c.line)
-)
+_REPORTS = select(reports.c.id, reports.c.time, reports.c.feed).order_by(reports.c.time)
+# Rows pass straight between the driver and arrays, several times faster than through SQLAlchemy's own.
+_NEW_LINES = f"SELECT {', '.join(KEYS)} FROM lines WHERE feed = ? AND line >= ? ORDER BY line"
+_ROWS = f"SELECT line, {', '.join(VALUES)} FROM counts WHERE report_id = ? AND line BETWEEN ? AND ? ORDER BY line"
+_ROW = np.dtype([("line", np.int64), *((name, getattr(Counts.of(votes=[]), name).dtype) for name in VALUES)])
+_WIDEST_GAP = 200  # in lines, that is quicker read through than skipped
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,25 +40,56 @@ def add_change(connection: Connection, change: Change, fetch_id: int) -> None:
     report_id = connection.execute(insert(reports), report).lastrowid
     is_new_line = change.lines > connection.execute(_LAST_LINE, {"feed": change.feed}).scalar_one()
     if is_new_line.any():
-        keys = (getattr(change.counts, name)[is_new_line] for name in KEYS)
+        keys = (getattr(change.counts, name)[is_new_line].tolist() for name in KEYS)
         _insert(connection, lines, zip(repeat(change.feed), change.lines[is_new_line].tolist(), *keys))
     # SQLite stores NaN as NULL.
     values = (getattr(change.counts, name).tolist() for name in VALUES)
     _insert(connection, counts, zip(repeat(report_id), change.lines.tolist(), *values))
 
 
-def read_changes(connection: Connection, after: datetime | None = None) -> Iterator[Change]:
-    wanted = select(reports).where(reports.c.time > after) if after else select(reports)
-    found = connection.execute(wanted.order_by(reports.c.time)).all()
-    if not found:
-        return
-    all_rows = connection.execute(_CHANGED_ROWS, {"first": found[0].id}).yield_per(1000)
-    for report, (_, rows) in zip(found, groupby(all_rows, itemgetter(0)), strict=True):
-        _, numbers, *columns = zip(*rows, strict=True)
-        changed = Counts.of(**dict(zip((*KEYS, *VALUES), columns, strict=True)))
-        yield Change(report.time, report.feed, changed, np.array(numbers))
-
-
 def _insert(connection: Connection, table: Table, rows: Iterator[tuple[object, ...]]) -> None:
-    """Rows go to the driver as tuples, several times faster than as the dictionaries that SQLAlchemy binds."""
     connection.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({', '.join('?' * len(table.c))})", list(rows))
+
+
+class ChangeReader:
+    """It keeps the names of the lines that it has met, so that each is read once."""
+
+    def __init__(self) -> None:
+        self._keys: dict[str, Texts] = {}  # by feed: (lines, KEYS)
+
+    def read(
+        self, connection: Connection, after: datetime | None = None, only: Collection[tuple[str, str]] | None = None
+    ) -> Iterator[Change]:
+        """Oldest first. `only` names races, each by its feed and that feed's id for it."""
+        found = connection.execute(_REPORTS.where(reports.c.time > after) if after else _REPORTS).all()
+        keys = {feed: self._keys_of(connection, feed) for feed in {report.feed for report in found}}
+        wanted = {feed: _wanted(keys[feed], feed, only) for feed in keys}
+        spans = {feed: _spans(wanted[feed]) for feed in keys}
+        cursor = connection.connection.cursor()
+        for number, time, feed in found:
+            fetched = chain.from_iterable(cursor.execute(_ROWS, (number, *span)) for span in spans[feed])
+            rows = np.fromiter(fetched, _ROW)
+            if len(rows := rows[wanted[feed][rows["line"]]]):
+                names = dict(zip(KEYS, keys[feed][rows["line"]].T, strict=True))
+                yield Change(time, feed, Counts(**names, **{name: rows[name] for name in VALUES}), rows["line"])
+
+    def _keys_of(self, connection: Connection, feed: str) -> Texts:
+        known = self._keys.setdefault(feed, np.empty((0, len(KEYS)), object))
+        texts = chain.from_iterable(connection.connection.cursor().execute(_NEW_LINES, (feed, len(known))))
+        if len(new := np.fromiter(map(intern, texts), object)):
+            self._keys[feed] = np.concatenate([known, new.reshape(-1, len(KEYS))])
+        return self._keys[feed]
+
+
+def _wanted(keys: Texts, feed: str, only: Collection[tuple[str, str]] | None) -> Bools:
+    if only is None:
+        return np.ones(len(keys), bool)
+    races = {race for own_feed, race in only if own_feed == feed}
+    return np.fromiter(map(races.__contains__, keys[:, KEYS.index("race")].tolist()), bool)
+
+
+def _spans(wanted: Bools) -> list[tuple[int, int]]:
+    """The first and last of each stretch of lines that is worth a query."""
+    numbers = wanted.nonzero()[0]
+    stretches = np.split(numbers, (np.diff(numbers) > _WIDEST_GAP).nonzero()[0] + 1)
+    return [(int(stretch[0]), int(stretch[-1])) for stretch in stretches if len(stretch)]

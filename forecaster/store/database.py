@@ -1,5 +1,6 @@
 """Opens the night's SQLite file, and brings its schema up to date."""
 
+import secrets
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -42,7 +43,7 @@ def require_database(path: Path) -> None:
 
 class Database:
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         self._engine = create_engine(URL.create("sqlite", database=str(path)), hide_parameters=True)
         event.listen(self._engine, "connect", _configure)
         with self.reading() as connection:
@@ -70,20 +71,22 @@ class Database:
                 connection.exec_driver_sql(begin)
                 yield connection
         except DBAPIError as error:
-            raise unusable(self._path, error.orig) from error
+            raise unusable(self.path, error.orig) from error
         except (sqlite3.Error, zlib.error) as error:
-            raise unusable(self._path, error) from error
+            raise unusable(self.path, error) from error
 
     def _migrate(self, connection: Connection) -> None:
         found = inspect(connection).get_table_names()
         if found and "alembic_version" not in found:
-            raise ForecasterError(f"{self._path} is another program's database; name a new file for this election.")
+            raise ForecasterError(f"{self.path} is another program's database; name a new file for this election.")
+        if not found:
+            connection.exec_driver_sql(f"PRAGMA user_version = {secrets.randbits(31)}")
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(resource_folder("migrations")).replace("%", "%%"))
         try:
             command.upgrade(config, "head")
         except CommandError as error:
-            raise ForecasterError(f"{self._path} was not written by this version of forecaster: {error}.") from error
+            raise ForecasterError(f"{self.path} was not written by this version of forecaster: {error}.") from error
 
 
 def _configure(connection: sqlite3.Connection, _: Any) -> None:
@@ -110,6 +113,11 @@ def daemon_lock(path: Path) -> Iterator[None]:
 def open_as_only_daemon(path: Path) -> Iterator[Database]:
     with daemon_lock(path), closing(Database(path)) as database:
         yield database
+
+
+def lineage(connection: Connection) -> int:
+    """Drawn when the file was made. A backup has its original's, and a file that was parsed again has a new one."""
+    return int(connection.exec_driver_sql("PRAGMA user_version").scalar_one())
 
 
 def latest_time(connection: Connection) -> datetime | None:

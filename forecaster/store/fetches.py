@@ -31,8 +31,9 @@ def _columns(connection: Connection, fetch: Fetch) -> dict[str, object]:
     return {"time": fetch.time, "feed": fetch.feed, "format": fetch.format, "status": fetch.status, "rest": rest}
 
 
-def add_to_inbox(connection: Connection, fetch: Fetch, reply: Blob) -> int:
-    row = _columns(connection, fetch) | reply._asdict() | {"restarts": 0}
+def add_to_inbox(connection: Connection, fetch: Fetch) -> int:
+    assert fetch.reply
+    row = _columns(connection, fetch) | fetch.reply._asdict() | {"restarts": 0}
     return connection.execute(insert(inbox), row).lastrowid
 
 
@@ -47,19 +48,19 @@ def reopen_inbox(connection: Connection) -> list[tuple[int, Fetch, int]]:
     return [(row.id, _fetch(connection, row, Blob(row.hash, row.data)), row.restarts) for row in rows]
 
 
-class Kept(NamedTuple):
+class StoredReply(NamedTuple):
     id: int
     fetch: Fetch
     reported: datetime | None  # the time of the counts that it changed
 
 
-def read_replies(connection: Connection, feeds: Collection[str]) -> Iterator[Kept]:
+def read_replies(connection: Connection, feeds: Collection[str]) -> Iterator[StoredReply]:
     """All that these feeds gave but their error pages, oldest first."""
     is_reply = fetches.c.hash.is_not(None) & (func.coalesce(fetches.c.status, HTTPStatus.OK) == HTTPStatus.OK)
     wanted = select(fetches).where(is_reply, fetches.c.feed.in_(feeds)).order_by(fetches.c.id)
     reported = {row.fetch_id: row.time for row in connection.execute(select(reports))}
     for row in connection.execute(wanted).all():
-        yield Kept(row.id, _fetch(connection, row, stored_blob(connection, row.hash)), reported.get(row.id))
+        yield StoredReply(row.id, _fetch(connection, row, stored_blob(connection, row.hash)), reported.get(row.id))
 
 
 def _fetch(connection: Connection, row: Row[*tuple[Any, ...]], reply: Blob) -> Fetch:

@@ -9,9 +9,9 @@ from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.reply import Reply
 from forecaster.inputs.config import read_config
 from forecaster.inputs.night import read_election
+from forecaster.service.arrival import Arrival
 from forecaster.service.backtest import write_backtest
 from forecaster.service.export import export_night
-from forecaster.service.intake import arrival
 from forecaster.service.worker import Worker
 from forecaster.store.database import Database
 
@@ -72,7 +72,7 @@ class Newsdesk:
     def send(self, name, reply, after=10):
         self.time += timedelta(seconds=after)
         settings, reply = self.config.sources[name], reply if isinstance(reply, Reply) else Reply(reply)
-        health = self.worker.store(arrival(name, settings.format, self.time, reply, settings.addresses))
+        health = self.worker.store(Arrival(name, settings.format, self.time, reply, settings.addresses))
         assert bool(health.problem) == bool(reply.problem), health.problem
         self.wait(0)
 
@@ -92,4 +92,4 @@ class Newsdesk:
 
     @property
     def election(self):
-        return self.worker._newsroom._night._election
+        return self.worker._newsroom._night._so_far.election

@@ -17,10 +17,10 @@ from forecaster.election.errors import ForecasterError
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.reply import Reply
 from forecaster.service import engine
+from forecaster.service.arrival import Arrival
 from forecaster.service.clock import STEP_WAIT, Clock
 from forecaster.service.config_edits import ConfigEdits
 from forecaster.service.health import Health, Verdict, judge_health, write_health
-from forecaster.service.intake import arrival
 from forecaster.service.reparse import reparse_night
 from forecaster.site.names import race_file
 from forecaster.store.copies import back_up
@@ -205,7 +205,7 @@ def test_reparse_mends_the_whole_night_at_its_own_times_and_keeps_all_else(desk,
         patch.setitem(FORMATS, "counts-csv", faulty_reader(FORMATS["counts-csv"]))
         for reply in (table(total=(600, 500)), table(total=(700, 550)), b"<html>", table(total=(800, 600))):
             desk.time += timedelta(minutes=1)
-            desk.worker.store(arrival("one", "counts-csv", desk.time, Reply(reply), ()))
+            desk.worker.store(Arrival("one", "counts-csv", desk.time, Reply(reply), ()))
             desk.wait(0)
     assert desk.shown()["mayor"]["Amber"] == 1600
     desk.database.close()

@@ -20,8 +20,8 @@ from forecaster.feeds.once import read_once
 from forecaster.feeds.reply import Reply
 from forecaster.inputs.config import feed_section, read_config
 from forecaster.service import daemon, live, pieces
+from forecaster.service.arrival import Arrival
 from forecaster.service.clock import Clock
-from forecaster.service.intake import arrival
 from forecaster.service.loopback import QuietHandler, serve
 from forecaster.service.worker import Worker
 from forecaster.store.database import open_as_only_daemon
@@ -245,8 +245,9 @@ def test_a_large_change_is_stored_in_whole_races_and_a_crash_between_them_loses_
     )
     desk = Newsdesk(tmp_path)
     desk.start(feed("one"))
-    arrived = arrival("one", "counts-csv", desk.time, Reply(body), [])
-    desk.worker.store(arrived._replace(outcome=parsing.read_reply(desk.config.feeds[0], [body])))
+    arrived = Arrival("one", "counts-csv", desk.time, Reply(body), [])
+    reading = parsing.read_reply(desk.config.feeds[0], [body])
+    desk.worker.store_in_pieces(arrived, desk.worker.keep(arrived.packed()), reading)
     assert desk.worker.store_more("one", desk.time)
     desk.wait(1)
     assert desk.shown() == {race: {"A": 14, "B": 14} for race in "ab"}

@@ -13,10 +13,10 @@ from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.reply import Reply
 from forecaster.inputs.config import read_config
 from forecaster.service import worker
+from forecaster.service.arrival import Arrival
 from forecaster.service.backtest import write_backtest
 from forecaster.service.engine import Engine
 from forecaster.service.export import export_night
-from forecaster.service.intake import arrival
 from forecaster.store import counts
 from forecaster.store.database import Database
 
@@ -49,7 +49,7 @@ class Night:
 
     def store(self, reply, feed="one"):
         settings = self.config.sources[feed]
-        return self.worker.store(arrival(feed, getattr(settings, "format", feed), self.time, reply, settings.addresses))
+        return self.worker.store(Arrival(feed, getattr(settings, "format", feed), self.time, reply, settings.addresses))
 
     def send(self, text, feed="one", after=10):
         self.time += timedelta(seconds=after)

@@ -38,7 +38,7 @@ def test_every_row_is_kept_under_todays_schema(folder):
     before = [query(folder, select) for select in selects]
     with closing(Database(folder / "night.db")) as database, database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
-        votes = [(change.feed, int(change.counts.votes.sum())) for change in counts.read_changes(connection)]
+        votes = [(change.feed, int(change.counts.votes.sum())) for change in counts.ChangeReader().read(connection)]
         alerts = [alert.kind for alert in published.read_alerts(connection)]
         forecasts = list(published.read_forecasts(connection))
         replies = [kept.fetch.parts() for kept in fetches.read_replies(connection, ["county", "wire"])]

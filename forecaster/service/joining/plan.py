@@ -44,9 +44,11 @@ class Plan:
     stands_on: Mapping[str, Team] = field(default_factory=dict)
     overlay: Overlay = field(default_factory=Overlay)
 
-    def extends(self, earlier: "Plan") -> bool:
+    def rerouted(self, earlier: "Plan") -> set[str]:
+        """The races, of either plan, that would now have other rows than those that went to them."""
         pairs = ((self.routes[key], route) for key, route in earlier.routes.items())
-        return all(now.extends(then) if now and then else now is then for now, then in pairs)
+        changed = ((now, then) for now, then in pairs if not (now and then and now.extends(then)))
+        return {route.race for pair in changed for route in pair if route}
 
 
 def make_plan(choices: Choices, election: Election, listings: Sequence[Listing], moves: Mapping[str, str]) -> Plan:

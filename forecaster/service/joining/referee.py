@@ -1,6 +1,5 @@
 """For a race that several feeds give: when it moves to another, and when two of them disagree."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -100,10 +99,8 @@ class Referee:
             return True
         # The wait starts with the first votes that the standing feed has not matched, or every first batch would move.
         last = self._last_move(race, standing)
-        since = min(
-            (times[at] for times in self._router.moves(race, other) if (at := bisect_right(times, last)) < len(times)),
-            default=last,
-        )
+        unmatched = (part.first_move_after(last) for part in self._router.subtotals(race, other))
+        since = min(filter(None, unmatched), default=last)
         deadline = self._now - self._patience(standing)
         is_silent = any((feed.last_change or _DAWN) <= deadline for feed in health)
         is_far_behind = comparison.lead > _FAR_AHEAD * comparison.size
@@ -116,7 +113,7 @@ class Referee:
         return self._last_move(race, team) <= self._now - self._patience(team)
 
     def _last_move(self, race: str, team: Team) -> datetime:
-        return max((times[-1] for times in self._router.moves(race, team) if times), default=_DAWN)
+        return max((part.moves[-1] for part in self._router.subtotals(race, team) if part.moves), default=_DAWN)
 
     def _patience(self, team: Team) -> timedelta:
         return timedelta(seconds=max(self._choices.feed(member.feed).patience for member in team.members))

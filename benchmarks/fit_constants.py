@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 from forecaster.inputs.night import read_election, read_reports
 from forecaster.model.constants import CONSTANTS
-from forecaster.model.design import Designer
+from forecaster.model.designer import Designer
 from forecaster.model.night import fit_night
 from forecaster.screening.screen import Screen
 from forecaster.service.pollbook import PollBook
@@ -88,7 +88,7 @@ def read_cases(night, informed):
         tally = screen.tally(beliefs.unreported)
         if found := list(cases_at(tally, results)):
             race, contrast, truth, stage = map(np.array, zip(*found, strict=True))
-            moments.append((designer.design(tally.layout), tally, beliefs.priors(), race, contrast, truth))
+            moments.append((designer.design(tally.sections), tally, beliefs.priors(), race, contrast, truth))
             stages += stage.tolist()
     # Stages weigh as they do among the scorer's cases.
     wanted = Counter(np.searchsorted(scorer.CHECKPOINTS, scored.checkpoint).tolist())
@@ -100,7 +100,7 @@ def read_cases(night, informed):
 
 def cases_at(tally, results):
     layout = tally.layout
-    for race, (places, counted) in enumerate(zip(layout.places, layout.by_race(tally.counted), strict=True)):
+    for race, (places, counted) in enumerate(zip(layout.places, layout.cell_races.sum(tally.counted), strict=True)):
         names, votes = [candidate.name for candidate in places.ballot], results.get(places.race)
         if votes is None or not STAGES[0] <= counted / votes.sum() < STAGES[-1]:
             continue

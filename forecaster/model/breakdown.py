@@ -13,11 +13,11 @@ _WIDEST_SPLIT = 0.15  # with few votes left, the lead's spread is mostly chance,
 def unit_forecasts(fit: NightFit, race: int, order: list[int]) -> UnitForecasts:
     """The cells' splits are scaled so that they add up to the race's forecast, which has also heard the prior."""
     layout = fit.design.layout
-    places, cells = layout.places[race], layout.cells_of(race)
+    places, cells = layout.places[race], layout.cell_races.rows_of(race)
     votes, remaining, rest = (
-        fit.tally.votes[cells][:, order],
+        fit.tally.votes_of(race)[:, order],
         fit.remaining.votes[cells],
-        fit.count.rest[cells][:, order],
+        fit.rest_of(race)[:, order],
     )
     target = fit.rest_shares[race, order]
     for _ in range(1 if len(rest) == 1 else 8):

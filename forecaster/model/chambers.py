@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from forecaster.election.arrays import Ints
+from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.election import Election
 from forecaster.election.forecast import ChamberForecast, PartyTotal
-from forecaster.election.race import Race
+from forecaster.election.race import OTHER, Candidate, Race
 from forecaster.matching.names import party_key
-from forecaster.model.draws import DRAWS, draw_shares, night_normals
+from forecaster.model.draws import DRAWS, draw_shares
 from forecaster.model.night import NightFit
 
 
@@ -23,33 +24,40 @@ def chamber_forecasts(fit: NightFit, election: Election, freedom: float) -> tupl
 
 
 def _chamber(name: str, races: Sequence[Race], fit: NightFit, election: Election, freedom: float) -> ChamberForecast:
-    places, posterior = fit.design.layout.places, fit.posterior
-    index = {race.race: at for at, race in enumerate(places)}
-    night = night_normals(posterior.loadings.shape[2])
+    layout, posterior, by_id = fit.design.layout, fit.posterior, {race.id: race for race in races}
+    members = {at: by_id[places.race] for at, places in enumerate(layout.places) if places.race in by_id}
     totals: defaultdict[str, Ints] = defaultdict(lambda: np.zeros(DRAWS, dtype=np.int64))
     spelling: dict[str, str] = {}
 
-    def add(party: str, seats: Ints | int) -> None:
-        totals[spelling.setdefault(party_key(party) or party, party)] += seats
+    @cache
+    def spelt(party: str) -> str:
+        return spelling.setdefault(party_key(party) or party, party)
 
     held = election.holdovers.get(name, {})
     for party, seats in sorted(held.items()):
-        add(party, seats)
-    for race in sorted(races, key=lambda race: race.id):
-        if (at := index.get(race.id)) is None:
-            continue
-        ballot, standing = places[at].ballot, np.flatnonzero(fit.design.contends[at])
-        shared = posterior.loadings[at, : len(ballot)] @ night
-        draws = draw_shares(race.id, ballot, posterior.mean[at], posterior.own[at], freedom, shared)[standing]
-        for candidate, shares in zip(standing, draws, strict=True):
-            ahead = (draws > shares).sum(axis=0)
-            seats = race.electoral_votes * (ahead == 0) if race.electoral_votes is not None else ahead < race.seats
-            add(ballot[candidate].party if party_key(ballot[candidate].party) else ballot[candidate].name, seats)
+        totals[spelt(party)] += seats
+    sides = {at: [spelt(_side(each)) for each in layout.places[at].ballot if each.name != OTHER] for at in members}
+    wanted = np.isin(np.arange(len(layout.places)), list(members))
+    for at, draws in draw_shares(layout, wanted, posterior.mean, posterior.own, posterior.loadings, freedom):
+        race, standing = members[at], draws[fit.design.contends[at, : len(draws)]]
+        for side, seats in zip(sides[at], _seats(race, standing), strict=True):
+            totals[side] += seats
 
     size = sum(held.values()) + sum(map(_worth, races))
     parties = [_party_total(party, draws, size) for party, draws in totals.items() if draws.any()]
     parties.sort(key=lambda total: (-total.median, -total.hi90, total.party))
-    return ChamberForecast(name, size, sum(_worth(race) for race in races if race.id not in index), tuple(parties))
+    return ChamberForecast(name, size, sum(map(_worth, races)) - sum(map(_worth, members.values())), tuple(parties))
+
+
+def _side(candidate: Candidate) -> str:
+    return candidate.party if party_key(candidate.party) else candidate.name
+
+
+def _seats(race: Race, draws: Floats) -> Ints | Bools:
+    """What each contender wins in each draw."""
+    if race.seats > 1 and race.electoral_votes is None:
+        return np.asarray(draws >= np.sort(draws, axis=0)[-race.seats :].min(axis=0, initial=np.inf))
+    return np.asarray(_worth(race) * (draws >= draws.max(axis=0, initial=-np.inf)))
 
 
 def _worth(race: Race) -> int:

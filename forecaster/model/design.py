@@ -1,8 +1,7 @@
-"""Every race's features in one table, with the areas that nest its cells. It changes only with the layout."""
+"""Races' features in one table, with the areas that nest their cells. It changes only with the layout."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,87 +9,131 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.race import OTHER
-from forecaster.matching.names import party_key
 from forecaster.model.constants import Constants
 from forecaster.model.features import Feature, RaceFeatures
-from forecaster.model.nesting import Level, Races
+from forecaster.model.kinship import main_axis, twins
+from forecaster.model.regression import Level
 from forecaster.screening.layout import Layout
-from forecaster.screening.places import Places
+from forecaster.screening.runs import Runs
+from forecaster.screening.sections import Section, Sections
 
 _STANDARDISED = ("size", "turnout", "curve", "cross", "covariate")
-_TELLING_UNITS = 10
 _FARTHEST = 4.0  # standard deviations; a freak covariate is not extrapolated along
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
+    """Of the night, or of one section. A section has the night's columns and levels, so that their fits compare."""
+
     layout: Layout
-    unit_races: Races
-    cell_races: Races
-    units: Level  # of cells
-    areas: list[Level]  # of units: neighbourhoods then groups, where any race has them
+    races: Sequence[RaceFeatures]
     unit_features: list[Feature]
     unit_table: Floats  # (units, features)
     mode_features: list[Feature]
     mode_table: Floats  # (cells, features)
-    offset: Floats  # (cells, candidates)
-    size: Floats  # this and the next three are as in RaceFeatures, for all units
-    guessed: Bools
-    room: Floats
-    bulk: Floats
-    baseline_spread: Floats  # (races,)
-    unmatched: Floats  # (races,)
-    contends: Bools  # (races, candidates): on the ballot, and not Other
-    axis: Floats  # (races, candidates): +1 and -1 for the two parties that meet most often tonight, else 0
-    twin: Ints  # (units,): the same number for one place in several races
+    unit_areas: list[Ints]  # each unit's neighbourhood and then its group, where any race has them
+    axis: Floats  # (races, candidates): see `main_axis`
+    twin: Ints  # (units,): see `twins`
     independence: Floats  # (races,): 1 over the number of races counted on the same units
+    _parts: Sequence[Self] = ()
 
     @classmethod
-    def of(cls, layout: Layout, races: Sequence[RaceFeatures]) -> Self:
-        def joined(name: str) -> np.ndarray:
-            return np.concatenate([getattr(race, name) for race in races])
-
-        offset = np.zeros((len(layout.cell_race), layout.on_ballot.shape[1]))
-        for at, race in enumerate(races):
-            offset[layout.cells_of(at), : race.offset.shape[1]] = race.offset
-        contends = layout.on_ballot.copy()
-        contends[layout.on_ballot] = [name != OTHER for race in layout.places for name, _ in race.ballot]
-        unit_races = Races(layout.unit_race)
-        twin = _twins(layout)
-        return cls(
+    def of(cls, sections: Sections, races: Sequence[RaceFeatures]) -> Self:
+        layout, twin = sections.night, twins(races)
+        night = cls(
             layout,
-            unit_races,
-            Races(layout.cell_race),
-            Level.of(np.diff(layout.cell_unit, prepend=-1) > 0, layout.cell_race),
-            _areas(layout.unit_race, joined("opens_neighbourhood"), joined("opens_group")),
-            *_table([race.unit_columns for race in races], layout.first_unit),
-            *_table([race.mode_columns for race in races], layout.first_cell),
-            offset=offset,
-            size=joined("size"),
-            guessed=joined("guessed"),
-            room=joined("room"),
-            bulk=joined("bulk"),
-            baseline_spread=np.array([race.baseline_spread for race in races]),
-            unmatched=np.array([race.unmatched for race in races]),
-            contends=contends,
-            axis=_axis(layout),
+            races,
+            *_table([race.unit_columns for race in races], layout.unit_races),
+            *_table([race.mode_columns for race in races], layout.cell_races),
+            unit_areas=_unit_areas(races),
+            axis=main_axis(layout),
             twin=twin,
-            independence=unit_races.sum(1 / np.bincount(twin)[twin]) / np.diff(layout.first_unit),
+            independence=layout.unit_races.sum(1 / np.bincount(twin)[twin]) / layout.unit_races.lengths,
         )
+        return replace(night, _parts=list(map(night._part, sections.each))) if len(sections.each) > 1 else night
+
+    @property
+    def sections(self) -> Sequence[Self]:
+        return self._parts or [self]
+
+    def _part(self, section: Section) -> Self:
+        layout, races, units, cells = section
+        return replace(
+            self,
+            layout=layout,
+            races=[self.races[race] for race in np.arange(len(self.races))[races].tolist()],
+            unit_table=self.unit_table[units],
+            mode_table=self.mode_table[cells],
+            unit_areas=[area[units] for area in self.unit_areas],
+            axis=self.axis[races, : layout.on_ballot.shape[1]],
+            twin=self.twin[units],
+            independence=self.independence[races],
+        )
+
+    @cached_property
+    def units(self) -> Level:
+        """Of cells."""
+        return Level(self.layout.cell_units, self.layout.unit_race)
+
+    @cached_property
+    def areas(self) -> list[Level]:
+        """The first is of units, and the second of the first's areas."""
+        levels, first_units = [], np.arange(len(self.twin))
+        for area in self.unit_areas:
+            members = Runs(area[first_units])
+            first_units = first_units[members.starts]
+            levels.append(Level(members, self.layout.unit_race[first_units]))
+        return levels
+
+    @cached_property
+    def offset(self) -> Floats:
+        """This and the next six are those of `RaceFeatures`, joined."""
+        return self.layout.padded([race.offset for race in self.races], 0.0)
+
+    @cached_property
+    def size(self) -> Floats:
+        return np.concatenate([race.size for race in self.races])
+
+    @cached_property
+    def guessed(self) -> Bools:
+        return np.concatenate([race.guessed for race in self.races])
+
+    @cached_property
+    def room(self) -> Floats:
+        return np.concatenate([race.room for race in self.races])
+
+    @cached_property
+    def bulk(self) -> Floats:
+        return np.concatenate([race.bulk for race in self.races])
+
+    @cached_property
+    def baseline_spread(self) -> Floats:
+        return np.array([race.baseline_spread for race in self.races])
+
+    @cached_property
+    def unmatched(self) -> Floats:
+        return np.array([race.unmatched for race in self.races])
+
+    @cached_property
+    def contends(self) -> Bools:
+        """(races, candidates): on the ballot, and not Other."""
+        contends = self.layout.on_ballot.copy()
+        contends[self.layout.on_ballot] = [name != OTHER for race in self.layout.places for name, _ in race.ballot]
+        return contends
 
     @cached_property
     def several(self) -> Bools:
         """(races,): it has more than one unit."""
-        return np.diff(self.layout.first_unit) > 1
+        return self.layout.unit_races.lengths > 1
 
     @cached_property
     def split(self) -> Bools:
         """(units,): it has more than one cell."""
-        return np.bincount(self.layout.cell_unit) > 1
+        return self.layout.cell_units.lengths > 1
 
     @cached_property
     def has_modes(self) -> Bools:
-        return self.unit_races.sum(self.split) > 0
+        return self.layout.unit_races.sum(self.split) > 0
 
     @cached_property
     def by_mode(self) -> Ints:
@@ -103,26 +146,23 @@ class Design:
         return np.argsort(self.by_mode)
 
     @cached_property
+    def mode_pools(self) -> Runs:
+        """Each mode of each race, in the order of `by_mode`."""
+        return Runs((self.layout.cell_race * len(self.layout.modes) + self.layout.cell_mode)[self.by_mode])
+
+    @cached_property
+    def race_pools(self) -> Runs:
+        return Runs(self.layout.cell_race[self.by_mode[self.mode_pools.starts]])
+
+    @cached_property
     def cell_table(self) -> Floats:
         return np.concatenate([self.unit_table[self.layout.cell_unit], self.mode_table], axis=1)
 
     @cached_property
-    def mode_pools(self) -> Races:
-        keys = (self.layout.cell_race * len(self.layout.modes) + self.layout.cell_mode)[self.by_mode]
-        return Races(np.unique(keys, return_inverse=True)[1])
-
-    @cached_property
-    def null_space(self) -> Floats:
-        """(races, candidates, candidates): the directions in which no shares can move, as they sum to one."""
-        on_ballot = self.layout.on_ballot
-        padding = np.eye(on_ballot.shape[1]) * (~on_ballot + 1e-12)[:, None, :]
-        return np.asarray(on_ballot[:, :, None] * on_ballot[:, None, :] + padding)
-
-    @cached_property
     def uncovered(self) -> Floats:
         """(races,): the part of its units that have no baseline."""
-        placed = ~self.layout.unit_unplaced
-        return np.asarray(self.unit_races.sum(self.guessed & placed) / self.unit_races.sum(placed))
+        placed, races = ~self.layout.unit_unplaced, self.layout.unit_races
+        return np.asarray(races.sum(self.guessed & placed) / races.sum(placed))
 
     def unexplained(self, constants: Constants) -> Floats:
         """(races,): 0 where tonight's parties are the baseline's, 1 where none is, and more with no baseline."""
@@ -132,62 +172,20 @@ class Design:
         return np.array([name == mode for name in self.layout.modes])[self.layout.cell_mode]
 
 
-class Designer:
-    """Keeps each race's features until its places change."""
-
-    def __init__(self) -> None:
-        self._features: dict[Places, RaceFeatures] = {}
-        self._design: Design | None = None
-
-    def design(self, layout: Layout) -> Design:
-        if self._design is None or self._design.layout is not layout:
-            self._features = {race: self._features.get(race) or RaceFeatures.of(race) for race in layout.places}
-            self._design = Design.of(layout, list(self._features.values()))
-        return self._design
-
-
-def _table(races: Sequence[dict[Feature, Floats]], first_row: Ints) -> tuple[list[Feature], Floats]:
+def _table(races: Sequence[dict[Feature, Floats]], rows: Runs) -> tuple[list[Feature], Floats]:
     features = sorted({feature for columns in races for feature in columns})
-    table = np.zeros((first_row[-1], len(features)))
-    for at, columns in enumerate(races):
+    table = dict(zip(features, whole := np.zeros((len(features), len(rows.of_row))), strict=True))
+    for race, columns in enumerate(races):
+        own = rows.rows_of(race)
         for feature, column in columns.items():
-            table[first_row[at] : first_row[at + 1], features.index(feature)] = column
-    for at, feature in enumerate(features):
+            table[feature][own] = column
+    for feature, column in table.items():
         if feature.kind in _STANDARDISED:
-            column = table[:, at]
-            table[:, at] = (column / np.sqrt(np.mean(column[column != 0] ** 2))).clip(-_FARTHEST, _FARTHEST)
-    return features, table
+            column[:] = (column / np.sqrt(np.mean(column[column != 0] ** 2))).clip(-_FARTHEST, _FARTHEST)
+    return features, whole.T.copy()
 
 
-def _areas(unit_race: Ints, opens_neighbourhood: Bools, opens_group: Bools) -> list[Level]:
-    areas, race = [], unit_race
-    if opens_neighbourhood.sum() > opens_group.sum():
-        areas.append(Level.of(opens_neighbourhood, race))
-        opens_group, race = opens_group[opens_neighbourhood], race[opens_neighbourhood]
-    if opens_group.sum() > unit_race[-1] + 1:
-        areas.append(Level.of(opens_group, race))
-    return areas
-
-
-def _twins(layout: Layout) -> Ints:
-    numbers: dict[tuple[str, str], int] = {}
-    # Wards 1 and 2 of two small races are most likely different places, unless they are also named alike.
-    keys = (
-        (unit, name if unit and (name or len(race.unit_id) >= _TELLING_UNITS) else race.race)
-        for race in layout.places
-        for unit, name in zip(race.unit_id, race.known.name[race.unit_known].tolist(), strict=True)
-    )
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-
-
-def _axis(layout: Layout) -> Floats:
-    ballots = [[party_key(party) if name != OTHER else "" for name, party in race.ballot] for race in layout.places]
-    alone = [sorted(party for party in ballot if party and ballot.count(party) == 1) for ballot in ballots]
-    meetings = Counter((one, two) for parties in alone for one in parties for two in parties if one < two)
-    axis = np.zeros(layout.on_ballot.shape)
-    if meetings:
-        pair = min(meetings, key=lambda pair: (-meetings[pair], pair))
-        for at, (ballot, parties) in enumerate(zip(ballots, alone, strict=True)):
-            if meetings[pair] > 1 and pair[0] in parties and pair[1] in parties:
-                axis[at, [ballot.index(party) for party in pair]] = 1, -1
-    return axis
+def _unit_areas(races: Sequence[RaceFeatures]) -> list[Ints]:
+    neighbourhood = np.concatenate([race.opens_neighbourhood for race in races]).cumsum()
+    group = np.concatenate([race.opens_group for race in races]).cumsum()
+    return [neighbourhood] * int(neighbourhood[-1] > group[-1]) + [group] * int(group[-1] > len(races))

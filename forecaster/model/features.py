@@ -1,15 +1,18 @@
 """What is known of one race's cells before the count, as regression features."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.arrays import Bools, Floats, row_sums
 from forecaster.screening.places import Places
 
 _MOST_PARTIES = 12
+_TELLING_UNITS = 10
 _UP_TO_LAST_SEPARATOR = re.compile(r".*[-_ /.:]")
 
 
@@ -31,19 +34,20 @@ class RaceFeatures:
     bulk: Floats  # (units,): log size about the race's mean
     opens_group: Bools  # (units,)
     opens_neighbourhood: Bools  # (units,)
+    twin_keys: list[tuple[str, str]]  # (units,): equal for one place in several races
 
     @classmethod
     def of(cls, race: Places) -> Self:
         known, rows = race.known, race.unit_known
         group = known.group[rows]
-        opens_group = np.r_[True, group[1:] != group[:-1]]
+        opens_group = np.append(True, group[1:] != group[:-1])
         opens_neighbourhood = opens_group | _opens_neighbourhood(race.unit_id, int(opens_group.sum()))
         votes, electorate = known.baseline[""][rows], known.electorate[rows]
         guessed = np.isnan(known.size[rows])
         turnout = known.size[rows] / electorate
         size = np.where(guessed, electorate * _median(turnout, np.nan), known.size[rows])
         bulk = np.where(np.isnan(size), electorate, size)
-        weight = np.nan_to_num(bulk, nan=_median(bulk, 1.0))
+        weight = np.where(np.isnan(bulk), _median(bulk, 1.0), bulk)
 
         overall = votes.sum(axis=0) / max(votes.sum(), 1)
         lean = votes / votes.sum(axis=1, keepdims=True).clip(min=1) - overall
@@ -67,24 +71,27 @@ class RaceFeatures:
             )
             columns[Feature("turnout", "")] = np.log(turnout.clip(0.05, 2))
             columns[Feature("guessed", "")] = guessed * 1.0
-            columns |= _bends(lean, weight, _centred(np.log(bulk), weight))
+            columns |= _bends(lean, weight, _centred([np.log(bulk)], weight)[0])
             columns |= {Feature("covariate", name): values[rows] for name, values in known.covariates.items()}
-        centred = {feature: _centred(column, weight) for feature, column in columns.items()}
+        centred = _centred(list(columns.values()), weight)
+        varies = (abs(centred).max(axis=1, initial=0) > 1e-9).tolist()
         by_mode = {Feature("mode party", str(at)): mode_lean[:, party] for at, party in enumerate(parties[:2])}
         matched = [party for party in race.party_of if party is not None]
         room = (1 - ((lean + overall) ** 2).sum(axis=1)).clip(min=0.05) if len(overall) > 1 else np.ones(len(rows))
+        offset = race.by_candidate(lean[race.cell_unit] + mode_lean, 0.0)
         return cls(
-            unit_columns={feature: column for feature, column in centred.items() if abs(column).max() > 1e-9},
+            unit_columns={feature: centred[at] for at, feature in enumerate(columns) if varies[at]},
             mode_columns={feature: column for feature, column in by_mode.items() if column.any()},
-            offset=_offset(lean[race.cell_unit] + mode_lean, race.party_of),
+            offset=offset - row_sums(offset)[:, None] / offset.shape[1],
             size=size,
             guessed=guessed,
             baseline_spread=float(spread),
             unmatched=float(1 - overall[matched].sum()),
             room=room / (weight @ room / weight.sum()),
-            bulk=_centred(np.log(weight), np.sqrt(weight)).clip(-3, 3),
+            bulk=_centred([np.log(weight)], np.sqrt(weight))[0].clip(-3, 3),
             opens_group=opens_group,
             opens_neighbourhood=opens_neighbourhood,
+            twin_keys=_twin_keys(race),
         )
 
 
@@ -121,22 +128,22 @@ def _area_means(values: Floats, known: Bools, *levels: Bools) -> Floats:
     return means
 
 
-def _offset(lean: Floats, party_of: list[int | None]) -> Floats:
-    offset = np.zeros((len(lean), len(party_of)))
-    for candidate, party in enumerate(party_of):
-        if party is not None:
-            offset[:, candidate] = lean[:, party]
-    offset -= offset.mean(axis=1, keepdims=True)
-    return offset
+def _twin_keys(race: Places) -> list[tuple[str, str]]:
+    """Wards 1 and 2 of two small races are most likely different places, unless they are also named alike."""
+    names, is_large = race.known.name[race.unit_known].tolist(), len(race.unit_id) >= _TELLING_UNITS
+    return [
+        (unit, name if unit and (name or is_large) else race.race)
+        for unit, name in zip(race.unit_id, names, strict=True)
+    ]
 
 
-def _centred(column: Floats, weight: Floats) -> Floats:
-    known = np.isfinite(column)
-    if not known.any():
-        return np.zeros(len(column))
-    return np.where(known, column - np.average(column[known], weights=weight[known]), 0)
+def _centred(columns: Sequence[Floats], weight: Floats) -> Floats:
+    """(columns, units), with zero for what is unknown."""
+    table = np.reshape(columns, (-1, len(weight)))
+    known = np.isfinite(table)
+    table = np.where(known, table, 0)
+    return np.asarray((table - (table @ weight / np.maximum(known @ weight, 1e-300))[:, None]) * known)
 
 
-def _median(values: Floats | Ints, otherwise: float) -> float:
-    known = values[np.isfinite(values)]
-    return float(np.median(known)) if len(known) else otherwise
+def _median(values: Floats, otherwise: float) -> float:
+    return float(median(values[np.isfinite(values)].tolist() or [otherwise]))

@@ -45,7 +45,7 @@ def combine(design: Design, count: CountFit, priors: Priors, constants: Constant
 
     # Now and then a prior is far out. The result has the moments of a mixture of that case and the usual one.
     wide = prior + constants.astray_spread**2 * shape
-    wide_precision = np.asarray(np.linalg.inv(wide + counted + design.null_space), float)
+    wide_precision = _inverse(design, wide + counted)
     fits = _likelihood(night.miss, wide + counted, wide_precision, constants)
     odds = constants.astray_odds * fits / _likelihood(night.miss, prior + counted, first.precision, constants)
     astray = (odds / (1 + odds) * (priors.informed & count.started))[:, None, None]
@@ -65,7 +65,7 @@ def combine(design: Design, count: CountFit, priors: Priors, constants: Constant
 
 
 def _night(design: Design, count: CountFit, surprise: Floats, loading: Floats, errors: Floats) -> _Night:
-    precision = np.linalg.inv(errors + design.null_space) * count.started[:, None, None]
+    precision = _inverse(design, errors) * count.started[:, None, None]
     factors = loading.shape[2]
     heard = (precision @ loading * design.independence[:, None, None]).reshape(-1, factors).T
     information, pull = heard @ loading.reshape(-1, factors), heard @ surprise.ravel()
@@ -76,6 +76,14 @@ def _night(design: Design, count: CountFit, surprise: Floats, loading: Floats, e
     mean = covariance @ pull
     miss = surprise - loading @ mean
     return _Night(mean, covariance, miss, precision, (precision @ miss[:, :, None])[:, :, 0])
+
+
+def _inverse(design: Design, errors: Floats) -> Floats:
+    """Shares sum to one, so errors are singular along (1, 1, ...). Adding that direction changes no other."""
+    inverse = np.zeros(errors.shape)
+    for size, races in design.layout.by_ballot.items():
+        inverse[races, :size, :size] = np.linalg.inv(errors[races, :size, :size] + 1 + 1e-12 * np.eye(size))
+    return inverse
 
 
 def _yielded(design: Design, prior: Floats, counted: Floats, night: _Night, constants: Constants) -> list[Floats]:

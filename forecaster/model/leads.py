@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
 from forecaster.election.arrays import Bools, Floats
+from forecaster.screening.sections import Sections
 
 _ROOT_TWO_PI = np.sqrt(2 * np.pi)
 
@@ -37,6 +38,17 @@ class Spread:
 @cache
 def _standard_quantile(freedom: float, level: float) -> float:
     return float(stdtrit(freedom, level) * np.sqrt(1 - 2 / freedom))
+
+
+def leads_by_section(sections: Sections, mean: Floats, covariance: Floats, contends: Bools, freedom: float) -> Spread:
+    """The work grows with the cube of the ballot's length, so short ballots are not padded to the longest."""
+    parts = []
+    for layout, races, _, _ in sections.each:
+        own = slice(layout.on_ballot.shape[1])
+        parts.append(leads(mean[races, own], covariance[races, own, own], contends[races, own], freedom))
+    return Spread(
+        sections.of_races([part.mean for part in parts]), sections.of_races([part.sd for part in parts]), freedom
+    )
 
 
 def leads(mean: Floats, covariance: Floats, contends: Bools, freedom: float) -> Spread:

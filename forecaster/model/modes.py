@@ -10,7 +10,8 @@ from forecaster.model.design import Design
 from forecaster.model.progress import NOTHING, Evidence, Guess, Progress
 from forecaster.model.sizes import mode_sizes
 from forecaster.model.turnout import Sizes, fit_turnout
-from forecaster.screening.tally import Signs, Tally
+from forecaster.screening.signs import Signs
+from forecaster.screening.tally import Tally
 
 
 def unit_signs(design: Design, tally: Tally) -> Signs:
@@ -19,13 +20,13 @@ def unit_signs(design: Design, tally: Tally) -> Signs:
     placed = ~layout.cell_unplaced
 
     def summed(own: Floats, parts: Floats) -> Floats:
-        return np.where(np.isnan(own), layout.by_unit(np.where(placed, parts, 0)), own)
+        return np.where(np.isnan(own), layout.cell_units.sum(np.where(placed, parts, 0)), own)
 
     return replace(
         signs,
         expected=summed(signs.expected, cells.expected),
         opening_expected=summed(signs.opening_expected, cells.opening_expected),
-        status=np.fmax(signs.status, design.split & (layout.by_unit(placed & ~cells.complete) == 0)),
+        status=np.fmax(signs.status, design.split & (layout.cell_units.sum(placed & ~cells.complete) == 0)),
     )
 
 
@@ -41,7 +42,7 @@ def mode_progress(design: Design, tally: Tally, units: Sizes, pace: Floats, cons
         late=evidence.late * np.where(mail, constants.mail_late, constants.in_person_late),
     )
     progress = fit_turnout(
-        mode_sizes(design, units, constants), evidence, design.mode_pools.sum(pace[order]), constants
+        mode_sizes(design, units, constants), evidence, design.mode_pools.sum(pace.take(order, axis=0)), constants
     )
     due = ~(layout.cell_unplaced | cells.complete | ((cells.expected == 0) & (tally.counted == 0)))
     back = design.from_modes
@@ -51,9 +52,9 @@ def mode_progress(design: Design, tally: Tally, units: Sizes, pace: Floats, cons
 def with_modes(design: Design, signs: Signs, units: Evidence, modes: Progress, constants: Constants) -> Evidence:
     """What its modes say is left serves as a unit's own sign of progress, in place of its precincts."""
     layout, told = design.layout, design.split & ~signs.complete
-    left, counted = layout.by_unit(modes.remaining), np.maximum(units.counted, 1)
+    left, counted = layout.cell_units.sum(modes.remaining), np.maximum(units.counted, 1)
     scale = np.log1p(left / counted)
-    variance = constants.mode_sum_doubt**2 * layout.by_unit(modes.variance) / (counted + left) ** 2
+    variance = constants.mode_sum_doubt**2 * layout.cell_units.sum(modes.variance) / (counted + left) ** 2
     return replace(
         units,
         scale=np.where(told, scale, units.scale),
@@ -68,8 +69,8 @@ def shared_out(design: Design, modes: Progress, remaining: Floats, variance: Flo
     """What a unit has left beyond its modes' own estimates goes to the modes that are least sure of themselves."""
     layout, unit = design.layout, design.layout.cell_unit
     doubt = modes.variance + 1e-6 * ~layout.cell_unplaced + 1e-12
-    doubt /= layout.by_unit(doubt)[unit]
-    votes = np.maximum(modes.remaining + doubt * (remaining - layout.by_unit(modes.remaining))[unit], 0)
+    doubt /= layout.cell_units.sum(doubt)[unit]
+    votes = np.maximum(modes.remaining + doubt * (remaining - layout.cell_units.sum(modes.remaining))[unit], 0)
     votes += 0.05 * modes.remaining + 1e-9 * doubt
-    part = votes / layout.by_unit(votes)[unit]
+    part = votes / layout.cell_units.sum(votes)[unit]
     return part * remaining[unit], np.maximum(part * variance[unit], modes.variance * (remaining[unit] > 0))

@@ -26,11 +26,15 @@ class NightFit:
     @cached_property
     def rest_shares(self) -> Floats:
         """(races, candidates): the split of the uncounted votes that takes the count to the forecast."""
-        layout, mean = self.design.layout, self.posterior.mean
-        votes, remaining = layout.by_race(self.tally.votes), layout.by_race(self.remaining.votes)[:, None]
+        mean, votes = self.posterior.mean, self.tally.race_votes
+        remaining = self.design.layout.cell_races.sum(self.remaining.votes)[:, None]
         rest = np.maximum(mean * (votes.sum(axis=1, keepdims=True) + remaining) - votes, 0)
         total = rest.sum(axis=1, keepdims=True)
         return np.where((remaining >= 1) & (total > 0), rest / np.maximum(total, 1e-300), mean)
+
+    def rest_of(self, race: int) -> Floats:
+        """(its cells, its candidates): the split of each cell's uncounted votes, by the count alone."""
+        return self.tally.sections.of_one_race(self.count.rest, race)
 
 
 def fit_night(design: Design, tally: Tally, priors: Priors, constants: Constants) -> NightFit:

@@ -16,7 +16,7 @@ def as_officials_say(
     design: Design, stated: Stated, counted: Floats, remaining: Floats, variance: Floats
 ) -> tuple[Floats, Floats]:
     """By unit. A race's figure is shared among the units that have none of their own."""
-    races = design.unit_races
+    races = design.layout.unit_races
     own = ~np.isnan(stated.units.left)
     remaining = np.where(own, _left(stated.units, counted), remaining)
     variance = np.where(own, (_ERROR * stated.units.left) ** 2, variance)

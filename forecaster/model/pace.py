@@ -4,7 +4,9 @@ import numpy as np
 
 from forecaster.election.arrays import Floats
 from forecaster.model.constants import Constants
+from forecaster.screening.signs import Signs
 from forecaster.screening.tally import Tally
+from forecaster.screening.votes import Votes
 
 
 def pace_by_cell(tally: Tally, constants: Constants) -> Floats:
@@ -13,7 +15,12 @@ def pace_by_cell(tally: Tally, constants: Constants) -> Floats:
     Scaled up by its precincts, a count gives  log final + bias × log(precincts / reporting).  The final drops out
     between the cell's earliest count and its present one.
     """
-    signs, earlier = tally.cell_signs, tally.earlier
+    pairs = zip(tally.sections.each, tally.votes, strict=True)
+    return tally.sections.of_cells([_pace(votes, tally.cell_signs[own.cells], constants) for own, votes in pairs])
+
+
+def _pace(votes: Votes, signs: Signs, constants: Constants) -> Floats:
+    earlier = votes.earlier
     under_way = np.where(signs.precincts_reporting < signs.precincts, signs.precincts_reporting, 0)
     usable = np.flatnonzero((earlier.precincts > 0) & (earlier.precincts < under_way[earlier.cell]))
     pace = np.zeros((len(under_way), 2))
@@ -23,7 +30,7 @@ def pace_by_cell(tally: Tally, constants: Constants) -> Floats:
         cells, then = earlier.cell[earliest], earlier.precincts[earliest]
         scale = np.log(under_way[cells] / then)
         # A lot of mail can dwarf any number of precincts, and says no more than that they mislead.
-        change = np.maximum(scale - np.log(tally.counted[cells] / earlier.counted[earliest]), -scale)
+        change = np.maximum(scale - np.log(votes.counted[cells] / earlier.counted[earliest]), -scale)
         variance = (constants.precinct_noise * scale) ** 2 + constants.precinct_sizes**2 * (
             1 / then - 1 / under_way[cells]
         )

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Floats
-from forecaster.model.regression import Regression
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -18,10 +17,9 @@ class Pooled:
     follows: Floats  # (races, features, features): how a race's coefficients move with the shared part
 
     @classmethod
-    def of(cls, fit: Regression, departures: Floats, voice: Floats, shared_variance: Floats) -> Self:
-        """`departures` are the races' coefficients less their prior means, and `voice` weighs each race."""
-        prior = fit.variances.coefficients
-        follows = fit.covariance / prior[:, None, :]
+    def of(cls, prior: Floats, covariance: Floats, departures: Floats, voice: Floats, shared_variance: Floats) -> Self:
+        """Takes each race's coefficients: their prior variances, covariance and distance from their prior means."""
+        follows = covariance / prior[:, None, :]
         heard = voice[:, None] / prior
         precision = np.diag(heard.sum(axis=0) + 1 / np.maximum(shared_variance, 1e-14))
         precision -= np.einsum("rf,rfg->fg", heard, follows)

@@ -12,7 +12,7 @@ from scipy.special import expit, log_ndtr
 
 from forecaster.election.arrays import Floats
 from forecaster.model.constants import Constants
-from forecaster.screening.tally import Signs
+from forecaster.screening.signs import Signs
 
 NOTHING = 1e6  # the variance of no information
 _LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)

@@ -13,8 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forecaster.election.arrays import Floats
-from forecaster.model.nesting import Level, Races
+from forecaster.election.arrays import Floats, Ints
+from forecaster.screening.runs import Runs
+
+
+class Level(NamedTuple):
+    """Areas that each own a run of the rows, or of the areas one level down."""
+
+    members: Runs
+    race: Ints  # (areas,)
 
 
 class Variances(NamedTuple):
@@ -26,7 +33,7 @@ class Variances(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    races: Races
+    races: Runs
     levels: Sequence[Level]
     variances: Variances
     coefficients: Floats  # (races, features, columns)
@@ -59,7 +66,7 @@ class Regression:
             self.races.sum(self.precision * self.unexplained + by_features), 1e-12
         )
         for level, precision, above in zip(self.levels, self.area_precision, self.area_variance, strict=True):
-            pull = level.sum(pull)
+            pull = level.members.sum(pull)
             yield pull, precision * (1 - precision * above) * damping[level.race]
 
     def total(self, weights: Floats, bias: Floats) -> tuple[Floats, Floats]:
@@ -70,14 +77,14 @@ class Regression:
         loading[:, : bias.shape[1]] -= self.races.sum(weights[:, None] * bias)
         variance = self.races.sum(weights * exposure * self.variances.own)
         for level, spread, precision in zip(self.levels, self.variances.areas, self.area_precision, strict=True):
-            exposure, loose = level.sum(exposure), 1 - spread * precision
+            exposure, loose = level.members.sum(exposure), 1 - spread * precision
             variance += np.bincount(level.race, exposure**2 * spread * loose, len(variance))
             exposure = exposure * loose
         return variance, loading
 
 
 def regress(
-    races: Races,
+    races: Runs,
     levels: Sequence[Level],
     bias: Floats,
     features: Floats,
@@ -90,9 +97,12 @@ def regress(
     biases, count = bias.shape[1], bias.shape[1] + features.shape[1]
     table = np.concatenate([bias, features, observed], axis=1)
     precision = 1 / (variances.noise + variances.own)
-    effects, effect_variance, area_precision, area_variance = _area_effects(levels, variances.areas, precision, table)
-    net = table - effects if levels else table
-    cross = races.cross(table[:, :count] * precision[:, None], net)
+    weighted = table * precision[:, None]
+    effects, effect_variance, area_precision, area_variance = _area_effects(
+        levels, variances.areas, precision, weighted
+    )
+    net = np.subtract(table, effects, out=table) if levels else table
+    cross = races.cross(weighted[:, :count], net)
     cross[:, :biases, :biases] += bias_evidence[:, :, :biases]
     cross[:, :biases, count:] += bias_evidence[:, :, biases:]
     if prior_mean is not None:
@@ -121,17 +131,16 @@ def regress(
 
 
 def _area_effects(
-    levels: Sequence[Level], spreads: Sequence[Floats], precision: Floats, table: Floats
+    levels: Sequence[Level], spreads: Sequence[Floats], precision: Floats, weighted: Floats
 ) -> tuple[Floats | float, Floats | float, list[Floats], list[Floats]]:
     """The posterior of the summed area effects under each column: one pass up the areas and one down."""
     if not levels:
         return 0.0, 0.0, [], []
-    weighted = precision[:, None] * table
     sums, precisions = [], []
     for level, spread in zip(levels, spreads, strict=True):
-        precision = level.sum(precision)
+        precision = level.members.sum(precision)
         loose = 1 / (1 + spread * precision)
-        precision, weighted = precision * loose, level.sum(weighted) * loose[:, None]
+        precision, weighted = precision * loose, level.members.sum(weighted) * loose[:, None]
         sums.append(weighted)
         precisions.append(precision)
     effects, variance, above = 0.0, np.zeros(len(precision)), []
@@ -139,6 +148,6 @@ def _area_effects(
         loose = 1 - spread * precision
         above.append(variance)
         own = spread[:, None] * weighted
-        effects = (own + effects * loose[:, None] if len(above) > 1 else own).take(level.owner, axis=0)
-        variance = ((variance * loose + spread) * loose)[level.owner]
+        effects = (own + effects * loose[:, None] if len(above) > 1 else own).take(level.members.of_row, axis=0)
+        variance = ((variance * loose + spread) * loose)[level.members.of_row]
     return effects, variance, precisions, above[::-1]

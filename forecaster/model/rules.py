@@ -30,20 +30,19 @@ def rule_chances(
     # The winner's lead is within the limit: at most one candidate's lead can be above zero.
     recount = np.minimum(((lead.above(0) - lead.above(limit)) * contends).sum(axis=1), 1)
     place = np.full(contends.shape, np.nan)
+    has_places = np.array([race.places > 1 and race.rule is not Rule.PARTY_LIST for race in races])
+    for at, draws in draw_shares(layout, has_places, share.mean, covariance, covariance[:, :, :0], share.freedom):
+        standing = np.flatnonzero(contends[at])
+        place[at, standing], close = _places(draws[standing], races[at].places, limit[at, 0])
+        if races[at].rule is not Rule.MAJORITY:
+            recount[at] = close
     blocs = {}
     for at, race in enumerate(races):
-        ballot = layout.places[at].ballot
-        if race.places > 1 and race.rule is not Rule.PARTY_LIST:
-            draws = draw_shares(race.id, ballot, share.mean[at], covariance[at], share.freedom)
-            standing = np.flatnonzero(contends[at])
-            place[at, standing], close = _places(draws[standing], race.places, limit[at, 0])
-            if race.rule is not Rule.MAJORITY:
-                recount[at] = close
         if race.rule is Rule.SUPERMAJORITY:
             own = Spread(share.mean[at], share.sd[at], share.freedom)
             recount[at] = (own.above(needed[at] - limit[at] / 2) - own.above(needed[at] + limit[at] / 2)).max()
         if race.blocs:
-            blocs[at] = _blocs(race, ballot, share.mean[at], covariance[at], share.freedom)
+            blocs[at] = _blocs(race, layout.places[at].ballot, share.mean[at], covariance[at], share.freedom)
     return RuleChances(np.where(contends, share.above(needed), np.nan), place, recount.tolist(), blocs)
 
 

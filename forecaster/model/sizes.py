@@ -5,7 +5,7 @@ import numpy as np
 from forecaster.model.constants import Constants
 from forecaster.model.design import Design
 from forecaster.model.turnout import BIASES, Sizes
-from forecaster.screening.tally import Signs
+from forecaster.screening.signs import Signs
 
 _PROVISIONAL = 0.003  # of a unit's votes, where no baseline says
 _OPENING_SLOPE = 0.3  # the spread of the weight that the feed's first guess gets beside a baseline
@@ -14,7 +14,7 @@ _GUESSED_LEVEL, _GUESSED_SPREAD = 0.1, 3  # for units with no baseline: their tu
 
 def unit_sizes(design: Design, signs: Signs, constants: Constants) -> Sizes:
     """Measured against the baseline, else the feed's guess before the count, else a usual part of the electorate."""
-    races, opens = design.unit_races, signs.opening_expected > 0
+    races, opens = design.layout.unit_races, signs.opening_expected > 0
     otherwise = np.where(opens, signs.opening_expected, constants.usual_turnout * design.layout.unit_electorate)
     votes = np.where(design.size > 0, design.size, otherwise)
     features = np.ones((len(votes), 2))
@@ -50,7 +50,7 @@ def mode_sizes(design: Design, units: Sizes, constants: Constants) -> Sizes:
     prior[:, BIASES] = constants.mode_mix**2
     prior[:, BIASES + 2 :] = width[:, None] * (constants.mode_slopes * np.array(_slopes(design, constants))) ** 2
     spread = constants.mode_cell**2 * width[pool]
-    return Sizes(votes, spread, pools, [], units.features[unit], prior, 0 * prior[0], 0 * width)
+    return Sizes(votes, spread, pools, [], units.features.take(unit, axis=0), prior, 0 * prior[0], 0 * width)
 
 
 def _slopes(design: Design, constants: Constants) -> list[float]:

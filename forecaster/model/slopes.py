@@ -4,7 +4,6 @@ The coefficients are those of the shift, the race's level, the order of reportin
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from forecaster.election.arrays import Floats
 from forecaster.model.constants import Constants
 from forecaster.model.design import Design
 from forecaster.model.stages import AHEAD, KNOTS, LATE, SHIFTS, STEADY
-from forecaster.screening.tally import Tally
+from forecaster.screening.votes import Votes
 
 LEVEL, ORDER = SHIFTS, SHIFTS + 1
 PATH = slice(LATE + 1, SHIFTS)
@@ -27,7 +26,6 @@ class SlopePriors:
     with_size: Floats  # (coefficients,): the mean, per unit of the gap between large places and small
 
 
-@lru_cache(maxsize=1)
 def slope_priors(design: Design, constants: Constants) -> SlopePriors:
     in_modes = constants.shift_with_modes**design.has_modes
     spreads: list[Floats | float] = [
@@ -45,7 +43,7 @@ def slope_priors(design: Design, constants: Constants) -> SlopePriors:
         shared.append(constants.night_slope * (kind not in _RACES_OWN))
 
     layout = design.layout
-    measured = layout.by_race((layout.cell_baseline > 0) & (layout.cell_mode > 0)) > 0
+    measured = layout.cell_races.sum((layout.cell_baseline > 0) & (layout.cell_mode > 0)) > 0
     mode = np.where(measured, constants.mode_known, constants.mode_unknown)
     modes = len(layout.modes) - 1
     spreads += [mode] * modes + [constants.mode_by_size * mode] * modes
@@ -55,35 +53,38 @@ def slope_priors(design: Design, constants: Constants) -> SlopePriors:
     with_size = np.zeros(len(spreads))
     with_size[[STEADY, AHEAD, LATE]] = -constants.size_steady, constants.size_ahead, -constants.size_late
     with_size[ORDER] = constants.size_order
-    return SlopePriors(np.column_stack(np.broadcast_arrays(*spreads)) ** 2, np.square(shared), with_size)
+    table = np.empty((len(mode), len(spreads)))
+    for column, spread in enumerate(spreads):
+        table[:, column] = spread
+    return SlopePriors(table**2, np.square(shared), with_size)
 
 
-def slope_columns(design: Design, tally: Tally, final: Floats, mix: Floats) -> Floats:
+def slope_columns(design: Design, votes: Votes, final: Floats, mix: Floats) -> Floats:
     """Those after the shift's. `final` is each cell's likely final vote, and `mix` its part of its unit's."""
     layout, unit = design.layout, design.layout.cell_unit
-    columns = [np.ones((len(final), 1)), _order(design, tally, final, mix)[:, None], design.cell_table]
+    columns = [np.ones((len(final), 1)), _order(design, votes, final, mix)[:, None], design.cell_table]
     if layout.any_modes:
         is_mode = layout.cell_mode[:, None] == np.arange(1, len(layout.modes))
-        contrast = is_mode - layout.by_unit(is_mode * mix[:, None])[unit]
-        columns += [contrast * design.room[unit, None], contrast * design.bulk[unit, None]]
+        contrast = is_mode - layout.cell_units.sum(is_mode * mix[:, None]).take(unit, axis=0)
+        columns += [contrast * design.room[unit][:, None], contrast * design.bulk[unit][:, None]]
     return np.concatenate(columns, axis=1)
 
 
 def size_weights(design: Design, final: Floats) -> Floats:
     """(cells,): summed with shares over a race, these give the change for one standard deviation of log size."""
     weight = np.sqrt(final)
-    races, bulk = design.cell_races, design.bulk[design.layout.cell_unit]
+    races, bulk = design.layout.cell_races, design.bulk[design.layout.cell_unit]
     weight /= np.maximum(races.sum(weight), 1e-9)[races.of_row]
     bulk = bulk - races.sum(weight * bulk)[races.of_row]
     return np.asarray(weight * bulk / np.sqrt(races.sum(weight * bulk**2) + 1e-6)[races.of_row])
 
 
-def _order(design: Design, tally: Tally, final: Floats, mix: Floats) -> Floats:
+def _order(design: Design, votes: Votes, final: Floats, mix: Floats) -> Floats:
     """How far into its race's count a unit's votes come, centred on the race."""
-    races, race = design.cell_races, design.layout.cell_race
+    races, race = design.layout.cell_races, design.layout.cell_race
     race_final = np.maximum(races.sum(final), 1e-9)
-    still_to_come = (1 + races.sum(tally.counted) / race_final)[race] / 2
-    done = tally.counted / np.maximum(final, 1e-9)
-    order = done * np.minimum(tally.arrival / race_final[race], 1) + (1 - done) * still_to_come
-    order = design.layout.by_unit(order * mix)[design.layout.cell_unit]
+    still_to_come = (1 + races.sum(votes.counted) / race_final)[race] / 2
+    done = votes.counted / np.maximum(final, 1e-9)
+    order = done * np.minimum(votes.arrival / race_final[race], 1) + (1 - done) * still_to_come
+    order = design.layout.cell_units.sum(order * mix)[design.layout.cell_unit]
     return np.asarray(order - (races.sum(order * final) / race_final)[race])

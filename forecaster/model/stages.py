@@ -12,8 +12,10 @@ import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
 from forecaster.model.constants import Constants
-from forecaster.model.remaining import Remaining
-from forecaster.screening.tally import Tally
+from forecaster.screening.layout import Layout
+from forecaster.screening.runs import Runs
+from forecaster.screening.signs import Signs
+from forecaster.screening.votes import Votes
 
 KNOTS = np.array([-3.0, -1.0, 0.5, 2.0, 3.5])  # log-odds of φ between which the common shift's path is straight
 STEADY, AHEAD, LATE = range(3)  # the common shift's other columns, before those of the path
@@ -28,7 +30,9 @@ class Stages:
 
     cell: Ints
     later: Ints  # (earlier counts,): the row of the same cell's next count
-    first: Ints  # (cells with earlier counts,): where those begin among the earlier ones
+    earlier_cells: Runs  # of the earlier counts
+    earlier_races: Runs
+    owner_races: Runs  # of the cells that have any
     shares: Floats  # (cells, candidates): as they stand
     rows: Floats  # (counts, SHIFTS + candidates): the common shift's columns, then the shares less the present ones
     shifting: Floats  # (counts,): the variance about the final shares, per unit of the cell's own shift
@@ -38,23 +42,25 @@ class Stages:
     orderly: Floats  # (races,): near 1 where votes have kept step with precincts all along, so come in no large lots
 
     @classmethod
-    def of(cls, tally: Tally, remaining: Remaining, constants: Constants) -> Self:
-        layout, signs, cells = tally.layout, tally.cell_signs, len(tally.counted)
-        earlier, owner = tally.earlier, tally.earlier.cell
+    def of(
+        cls, layout: Layout, votes: Votes, signs: Signs, remaining: Floats, doubt: Floats, constants: Constants
+    ) -> Self:
+        """`doubt` is the variance of the votes remaining."""
+        earlier, owner, cells = votes.earlier, votes.earlier.cell, len(votes.counted)
         cell = np.concatenate([np.arange(cells), owner])
         later = np.where(earlier.is_newest, owner, np.arange(cells - 1, len(cell) - 1))
-        size = np.concatenate([tally.counted, earlier.counted])
-        shares = np.concatenate([tally.votes, earlier.votes]) / np.maximum(size, 1)[:, None]
+        size = np.concatenate([votes.counted, earlier.counted])
+        shares = np.concatenate([votes.present, earlier.votes]) / np.maximum(size, 1)[:, None]
         reporting = np.concatenate([signs.precincts_reporting, earlier.precincts])
         precincts_in = reporting / signs.precincts[cell]
 
-        final = np.maximum(np.maximum(tally.counted + remaining.votes, tally.counted / _FULLEST), 1)[cell]
+        final = np.maximum(np.maximum(votes.counted + remaining, votes.counted / _FULLEST), 1)[cell]
         done = np.maximum(size, 0.5) / final
         left = 1 - done
         odds = left / done
         log_odds = -np.log(odds)
         # Doubt about what is left makes a count less final than its best estimate.
-        unsure = (remaining.variance * (done[:cells] / final[:cells]) ** 2)[cell]
+        unsure = (doubt * (done[:cells] / final[:cells]) ** 2)[cell]
         precincts = np.where(signs.precincts > 0, signs.precincts, 1 + final[:cells] / _USUAL_PRECINCT)
         lumps = constants.shift_lumps + constants.shift_precincts / precincts
         unfading = unsure + lumps[cell] * odds
@@ -62,20 +68,22 @@ class Stages:
 
         out_of_step = np.zeros(cells)
         np.maximum.at(out_of_step, cell, np.fmin(abs(np.log((done + 0.01) / (precincts_in + 0.01))), 9))
-        weight = tally.counted * left[:cells]
-        orderly = layout.by_race(weight * np.exp(-((out_of_step / constants.orderly_width) ** 2)))
+        weight = votes.counted * left[:cells]
+        orderly = layout.cell_races.sum(weight * np.exp(-((out_of_step / constants.orderly_width) ** 2)))
         columns = left[:, None] * _shift_columns(done, log_odds, precincts_in, constants.shift_memory)
         return cls(
             cell=cell,
             later=later,
-            first=np.flatnonzero(earlier.is_newest),
+            earlier_cells=Runs(owner),
+            earlier_races=Runs(layout.cell_race[owner]),
+            owner_races=Runs(layout.cell_race[owner[earlier.is_newest]]),
             shares=shares[:cells],
-            rows=np.concatenate([columns, shares - shares[cell]], axis=1),
+            rows=np.concatenate([columns, shares - shares.take(cell, axis=0)], axis=1),
             shifting=left**2 + unfading,
             sampling=odds / final,
             with_later=left[cells:] * left[later] * fade + unfading[later],
             earlier_by_race=np.bincount(layout.cell_race[owner], minlength=len(layout.places)),
-            orderly=orderly / np.maximum(layout.by_race(weight), 1e-9),
+            orderly=orderly / np.maximum(layout.cell_races.sum(weight), 1e-9),
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from forecaster.election.arrays import Floats
 from forecaster.election.forecast import CandidateForecast, CountState, RaceForecast
 from forecaster.election.race import Race
 from forecaster.model.constants import Constants
-from forecaster.model.leads import Spread, first_place_chances, leads
+from forecaster.model.leads import Spread, first_place_chances, leads_by_section
 from forecaster.model.night import NightFit
 from forecaster.model.rules import rule_chances
 
@@ -22,9 +23,9 @@ def summarise(
     """Nobody is projected yet: that is the desk's decision."""
     layout, contends, posterior = fit.design.layout, fit.design.contends, fit.posterior
     covariance = posterior.covariance
-    votes, remaining = layout.by_race(fit.tally.votes), layout.by_race(fit.remaining.votes)
+    votes, remaining = fit.tally.race_votes, layout.cell_races.sum(fit.remaining.votes)
     share = Spread(posterior.mean, np.sqrt(np.maximum(np.einsum("rkk->rk", covariance), 0)), constants.freedom)
-    lead = leads(posterior.mean, covariance, contends, constants.freedom)
+    lead = leads_by_section(fit.tally.sections, posterior.mean, covariance, contends, constants.freedom)
     rare_sd = constants.hidden_spread * fit.remaining.unconfirmed[:, None]
     lead = replace(lead, rare_chance=constants.hidden_chance, rare_sd=rare_sd)
     share = replace(
@@ -37,42 +38,39 @@ def summarise(
     figures = np.stack([*shares, *margins, chance / 100], axis=2) * 100
     rules = rule_chances(races, layout, contends, share, covariance, lead)
 
-    candidates = zip(
-        votes.astype(np.int64).tolist(),
-        figures.tolist(),
-        (100 * rest).tolist(),
-        _optional(100 * _needed(votes, rest, remaining, contends)),
-        _optional(rules.threshold),
-        _optional(rules.place),
-        strict=True,
+    order = np.lexsort((-posterior.mean, -chance, ~contends, ~layout.on_ballot))
+    standing = np.nonzero(layout.on_ballot)[0], order[layout.on_ballot]  # race by race, favourite first
+    optional = np.array([100 * _needed(votes, rest, remaining, contends), rules.threshold, rules.place])[:, *standing]
+    rows = map(
+        CandidateForecast._make,
+        zip(
+            *zip(*(layout.places[race].ballot[k] for race, k in np.transpose(standing).tolist()), strict=True),
+            votes[standing].astype(np.int64).tolist(),
+            *figures[standing].T.tolist(),
+            [False] * len(standing[0]),
+            (100 * rest[standing]).tolist(),
+            *np.where(np.isnan(optional), np.array(None), optional).tolist(),
+            strict=True,
+        ),
     )
-    order = np.lexsort((-posterior.mean, -chance, ~contends, ~layout.on_ballot)).tolist()
-    left = _remaining_range(remaining, fit.remaining.race_variance)
-    by_count = np.where(contends, fit.count.mean, -1).argmax(axis=1).tolist()
+    middle, low, high = _remaining_range(remaining, fit.remaining.race_variance)
+    count_agrees = (np.where(contends, fit.count.mean, -1).argmax(axis=1) == order[:, 0]).tolist()
     slivers = fit.remaining.may_be_a_sliver.tolist()
-    forecasts = {}
-    for at, (counted, numbers, split, needed, threshold, place) in enumerate(candidates):
-        race, ballot = races[at], layout.places[at].ballot
-        rows = tuple(
-            CandidateForecast._make(
-                (*ballot[k], counted[k], *numbers[k], False, split[k], needed[k], threshold[k], place[k])
-            )
-            for k in order[at][: len(ballot)]
-        )
-        low, middle, high = left[at]
-        forecasts[race.id] = RaceForecast(
+    return {
+        race.id: RaceForecast(
             race,
-            rows,
-            middle,
-            low,
-            high,
+            tuple(islice(rows, len(layout.places[at].ballot))),
+            middle[at],
+            low[at],
+            high[at],
             rules.recount[at],
             rules.blocs.get(at, ()),
             states[at],
             slivers[at],
-            by_count[at] == order[at][0],
+            count_agrees[at],
         )
-    return forecasts
+        for at, race in enumerate(races)
+    }
 
 
 def _needed(votes: Floats, rest: Floats, remaining: Floats, contends: np.ndarray) -> Floats:
@@ -84,12 +82,8 @@ def _needed(votes: Floats, rest: Floats, remaining: Floats, contends: np.ndarray
 
 
 def _remaining_range(remaining: Floats, variance: Floats) -> list[list[int]]:
-    """The 5% point, the estimate and the 95% point, taking the votes remaining as lognormal."""
+    """The estimate and its 5% and 95% points, taking the votes remaining as lognormal."""
     spread = np.sqrt(np.log1p(variance / np.maximum(remaining, 1) ** 2))
     ends = np.exp(spread[:, None] * [-_Z90, _Z90] - spread[:, None] ** 2 / 2)
-    points = remaining[:, None] * np.column_stack([ends[:, 0], np.ones(len(ends)), np.maximum(ends[:, 1], 1)])
-    return list(points.round().astype(np.int64).tolist())
-
-
-def _optional(values: Floats) -> list[list[float | None]]:
-    return list(np.where(np.isnan(values), np.array(None), values).tolist())
+    points = remaining[:, None] * np.column_stack([np.ones(len(ends)), ends[:, 0], np.maximum(ends[:, 1], 1)])
+    return list(points.T.round().astype(np.int64).tolist())

@@ -9,7 +9,6 @@ import numpy as np
 
 from forecaster.election.arrays import Floats
 from forecaster.model.design import Design
-from forecaster.model.nesting import Races
 from forecaster.model.stages import SHIFTS, Stages
 
 _ROUNDING = 0.001  # small corrections and rounded shares move running totals by about this
@@ -28,7 +27,7 @@ class Trends:
 
 def read_trends(design: Design, counts: Stages, shift: Floats) -> Trends:
     """`shift` is the variance of a cell's own shift, by race."""
-    cells, later, first = len(counts.shares), counts.later, counts.first
+    cells, later, by_cell = len(counts.shares), counts.later, counts.earlier_cells
     race = design.layout.cell_race[counts.cell]
     variance = shift[race] * counts.shifting + counts.sampling
     summary, noise = counts.rows[:cells].copy(), variance[:cells].copy()
@@ -40,19 +39,17 @@ def read_trends(design: Design, counts: Stages, shift: Floats) -> Trends:
         variance_left = np.maximum(variance[cells:] - follows * covariance, 0) + _ROUNDING**2
         root = variance_left**-0.5
         # Each row is scaled to unit variance, and `loading` is how the cell's final shares enter it.
-        surprise, loading = (
-            (counts.rows[cells:] - follows[:, None] * counts.rows[later]) * root[:, None],
-            (1 - follows) * root,
-        )
-        owners = later[first]
-        present, present_precision = summary[owners], 1 / noise[owners]
-        joined = 1 / (present_precision + np.add.reduceat(loading**2, first))
-        pull = np.add.reduceat(loading[:, None] * surprise, first) + present_precision[:, None] * present
-        summary[owners], noise[owners] = pull * joined[:, None], joined
+        surprise = (counts.rows[cells:] - follows[:, None] * counts.rows.take(later, axis=0)) * root[:, None]
+        loading = (1 - follows) * root
+        owners = later[by_cell.starts]
+        present, present_precision = summary.take(owners, axis=0), 1 / noise[owners]
+        joined = 1 / (present_precision + by_cell.sum(loading**2))
+        pull = by_cell.sum(loading[:, None] * surprise) + present_precision[:, None] * present
+        summary[owners] = final = pull * joined[:, None]
+        noise[owners] = joined
 
-        surprise -= loading[:, None] * summary[counts.cell[cells:]]
-        present = (present - summary[owners]) * np.sqrt(present_precision)[:, None]
-        past_races, present_races = Races(race[cells:]), Races(race[owners])
-        rest = past_races.cross(surprise, surprise) + present_races.cross(present, present)
-        evidence[race[owners[present_races.starts]]] = rest
+        surprise -= loading[:, None] * final.take(by_cell.of_row, axis=0)
+        present = (present - final) * np.sqrt(present_precision)[:, None]
+        rest = counts.earlier_races.cross(surprise, surprise) + counts.owner_races.cross(present, present)
+        evidence[race[owners[counts.owner_races.starts]]] = rest
     return Trends(counts.shares + summary[:, SHIFTS:], summary[:, :SHIFTS], noise, from_shift, evidence)

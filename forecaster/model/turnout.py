@@ -7,11 +7,11 @@ import numpy as np
 
 from forecaster.election.arrays import Floats
 from forecaster.model.constants import Constants
-from forecaster.model.nesting import Level, Races
 from forecaster.model.pooling import Pooled
 from forecaster.model.progress import NOTHING, Evidence, Guess, Progress, weigh
-from forecaster.model.regression import Regression, Variances, regress
+from forecaster.model.regression import Level, Regression, Variances, regress
 from forecaster.model.scales import likeliest_scale
+from forecaster.screening.runs import Runs
 
 BIASES = 2  # of expected votes and of precinct counts
 _FREAK = 16  # the most that one count's squared surprise adds to the spread
@@ -23,7 +23,7 @@ class Sizes:
 
     votes: Floats  # NaN where nothing is known
     spread: Floats  # the variance of log turnout about the regression, until the night says otherwise
-    pools: Races
+    pools: Runs
     levels: Sequence[Level]
     features: Floats  # the level, then any others
     prior: Floats  # (pools, biases + features): variances
@@ -39,14 +39,16 @@ def fit_turnout(sizes: Sizes, evidence: Evidence, pace: Floats, constants: Const
 
     def weighed(mean: Floats, variance: Floats, bias: Floats, bias_variance: Floats) -> Progress:
         expected, guessed, scale, late = evidence.expected, evidence.guessed, evidence.scale, evidence.late
-        (feed_bias, signs_bias), (feed_doubt, signs_doubt) = bias.T[:BIASES, pool], bias_variance.T[:BIASES, pool]
+        (feed_bias, signs_bias), (feed_doubt, signs_doubt) = (
+            each.T[:BIASES].take(pool, axis=1) for each in (bias, bias_variance)
+        )
         feed = Guess(expected.mean - guessed * feed_bias, expected.variance + guessed**2 * feed_doubt)
         signs_variance = evidence.scale_variance + scale**2 * signs_doubt + late**2 + 1e-18
         size = Guess(mean, np.where(sized, variance, NOTHING)).joined(feed)
         return weigh(evidence, size, Guess(scale * (1 - signs_bias) + late, signs_variance), constants)
 
     before = sizes.prior + sizes.shared
-    told = weighed(due, before[pool, BIASES] + sizes.spread, 0 * before, before).told
+    told = weighed(due, before[:, BIASES][pool] + sizes.spread, 0 * before, before).told
     own = sizes.spread + chance
     value, bias, precision = _observations(evidence, told, constants.done_doubt * own)
     noise = np.where(sized & (precision > 1e-2), 1 / precision, np.inf)
@@ -60,7 +62,9 @@ def fit_turnout(sizes: Sizes, evidence: Evidence, pace: Floats, constants: Const
     telling = sizes.spread * fit.precision * fit.unexplained
     surprise = np.minimum(residual**2 * fit.precision / fit.unexplained, _FREAK)
     scale = likeliest_scale(pools.sum(telling * surprise), pools.sum(telling), constants.scale_weight)
-    by_others = value - residual / fit.unexplained - np.einsum("cb,cb->c", bias, coefficients[pool, :BIASES])
+    by_others = (
+        value - residual / fit.unexplained - np.einsum("cb,cb->c", bias, coefficients[:, :BIASES].take(pool, axis=0))
+    )
     variance = sizes.spread * scale[pool] + chance + fit.leverage / fit.unexplained
     return weighed(by_others, variance, coefficients, np.einsum("pff->pf", fit.covariance))
 
@@ -79,6 +83,8 @@ def _pooled(fit: Regression, sizes: Sizes) -> tuple[Floats, Floats]:
     coefficients, residual = fit.coefficients[:, :, 0], fit.residual[:, 0]
     if not sizes.shared.any():
         return coefficients, residual
-    night = Pooled.of(fit, coefficients, sizes.voice, sizes.shared)
+    night = Pooled.of(sizes.prior, fit.covariance, coefficients, sizes.voice, sizes.shared)
     change = night.follows @ np.linalg.solve(night.precision, night.pull)
-    return coefficients + change, residual - np.einsum("cf,cf->c", fit.net_features, change[sizes.pools.of_row])
+    return coefficients + change, residual - np.einsum(
+        "cf,cf->c", fit.net_features, change.take(sizes.pools.of_row, axis=0)
+    )

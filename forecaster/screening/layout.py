@@ -1,103 +1,123 @@
-"""Every race's cells side by side, so that the model takes a whole night in one pass."""
+"""Races' cells side by side, so that the model takes many races in one pass."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.screening.places import Places
+from forecaster.screening.runs import Runs
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Layout:
-    """Candidates are padded to the longest ballot. It changes only when a feed lists something new."""
+    """The arrays of `Places`, joined. Candidates are padded to the longest ballot."""
 
     places: Sequence[Places]
-    on_ballot: Bools  # (races, candidates)
-    columns: Ints  # (races, candidates)
-    may_grow: Bools  # (races,)
-    first_unit: Ints  # (races + 1,)
-    first_cell: Ints  # (races + 1,)
-
-    unit_race: Ints
-    unit_row: Ints
-    unit_electorate: Floats  # the votes that it could cast
-    unit_unplaced: Bools  # holds only the votes that are in no unit
-    unit_first_cell: Ints
-
-    modes: list[str]  # the empty mode first
-    cell_race: Ints
-    cell_unit: Ints
-    cell_mode: Ints
-    cell_row: Ints
-    cell_less: Ints
-    cell_unplaced: Bools
-    cell_baseline: Floats  # its votes in the baseline, NaN where it has none
-    cell_usual: Floats  # (cells, candidates): the shares of the candidates' parties there, NaN where there are none
-
-    @classmethod
-    def of(cls, places: Sequence[Places]) -> Self:
-        def joined(part: Callable[[Places], NDArray[Any]]) -> NDArray[Any]:
-            return np.concatenate([part(race) for race in places])
-
-        races = np.arange(len(places))
-        candidates = np.array([len(race.ballot) for race in places])
-        units = np.array([len(race.unit_id) for race in places])
-        cells = np.array([len(race.cell_unit) for race in places])
-        on_ballot = np.arange(candidates.max()) < candidates[:, None]
-        columns = np.zeros(on_ballot.shape, dtype=np.int64)
-        columns[on_ballot] = [column for race in places for column in race.columns]
-        first_unit = np.cumsum([0, *units])
-        cell_race = races.repeat(cells)
-        cell_unit = joined(lambda race: race.cell_unit) + first_unit[cell_race]
-        cell_modes = joined(lambda race: race.cell_mode).tolist()
-        modes = sorted({"", *cell_modes})
-        baseline = joined(lambda race: race.cell_baseline.sum(axis=1))
-        baseline = np.where(baseline > 0, baseline, np.nan)
-        return cls(
-            places=places,
-            on_ballot=on_ballot,
-            columns=columns,
-            may_grow=np.array([race.may_grow for race in places]),
-            first_unit=first_unit,
-            first_cell=np.cumsum([0, *cells]),
-            unit_race=races.repeat(units),
-            unit_row=joined(lambda race: race.unit_row),
-            unit_electorate=joined(lambda race: race.known.seats * race.known.electorate[race.unit_known]),
-            unit_unplaced=joined(lambda race: (np.array(race.unit_id) == "") & (len(race.unit_id) > 1)),
-            unit_first_cell=np.flatnonzero(np.diff(cell_unit, prepend=-1)),
-            modes=modes,
-            cell_race=cell_race,
-            cell_unit=cell_unit,
-            cell_mode=np.array([modes.index(mode) for mode in cell_modes]),
-            cell_row=joined(lambda race: race.cell_row),
-            cell_less=joined(lambda race: race.cell_less),
-            cell_unplaced=joined(lambda race: race.cell_unplaced),
-            cell_baseline=baseline,
-            cell_usual=joined(lambda race: _party_votes(race, on_ballot.shape[1])) / baseline[:, None],
-        )
+    modes: list[str]  # all of the night's, the empty one first
 
     @property
     def any_modes(self) -> bool:
-        """Some unit is split by vote mode. Otherwise cells and units are the same rows."""
+        """Some unit tonight is split by vote mode. Otherwise cells and units are the same rows."""
         return len(self.modes) > 1
 
-    def cells_of(self, race: int) -> slice:
-        return slice(self.first_cell[race], self.first_cell[race + 1])
+    @cached_property
+    def on_ballot(self) -> Bools:
+        """(races, candidates)"""
+        candidates = np.array([len(race.ballot) for race in self.places])
+        return np.asarray(np.arange(candidates.max()) < candidates[:, None])
 
-    def by_race(self, cell_values: NDArray[Any]) -> NDArray[Any]:
-        return np.add.reduceat(cell_values, self.first_cell[:-1])
+    @cached_property
+    def by_ballot(self) -> dict[int, Ints]:
+        """The races with each number of candidates, longest ballots first."""
+        sizes = self.on_ballot.sum(axis=1)
+        return {size: np.flatnonzero(sizes == size) for size in sorted(set(sizes.tolist()), reverse=True)}
 
-    def by_unit(self, cell_values: NDArray[Any]) -> NDArray[Any]:
-        return np.add.reduceat(cell_values, self.unit_first_cell) if self.any_modes else cell_values
+    @cached_property
+    def columns(self) -> Ints:
+        """(races, candidates)"""
+        columns = np.zeros(self.on_ballot.shape, dtype=np.int64)
+        columns[self.on_ballot] = self._joined("columns")
+        return columns
 
+    @cached_property
+    def may_grow(self) -> Bools:
+        return np.array([race.may_grow for race in self.places])
 
-def _party_votes(race: Places, width: int) -> Floats:
-    votes = np.full((len(race.cell_unit), width), np.nan)
-    for candidate, party in enumerate(race.party_of):
-        if party is not None:
-            votes[:, candidate] = race.cell_baseline[:, party]
-    return votes
+    @cached_property
+    def unit_races(self) -> Runs:
+        return Runs(np.arange(len(self.places)).repeat([len(race.unit_id) for race in self.places]))
+
+    @cached_property
+    def cell_races(self) -> Runs:
+        return Runs(np.arange(len(self.places)).repeat([len(race.cell_unit) for race in self.places]))
+
+    @cached_property
+    def cell_units(self) -> Runs:
+        return Runs(self._joined("cell_unit") + self.unit_races.starts[self.cell_race])
+
+    @property
+    def unit_race(self) -> Ints:
+        return self.unit_races.of_row
+
+    @property
+    def cell_race(self) -> Ints:
+        return self.cell_races.of_row
+
+    @property
+    def cell_unit(self) -> Ints:
+        return self.cell_units.of_row
+
+    @cached_property
+    def unit_row(self) -> Ints:
+        return self._joined("unit_row")
+
+    @cached_property
+    def unit_electorate(self) -> Floats:
+        return self._joined("unit_electorate")
+
+    @cached_property
+    def unit_unplaced(self) -> Bools:
+        return self._joined("unit_unplaced")
+
+    @cached_property
+    def cell_mode(self) -> Ints:
+        """The place in `modes`."""
+        number = {mode: at for at, mode in enumerate(self.modes)}
+        return np.fromiter(map(number.__getitem__, self._joined("cell_mode").tolist()), np.int64)
+
+    @cached_property
+    def cell_row(self) -> Ints:
+        return self._joined("cell_row")
+
+    @cached_property
+    def cell_less(self) -> Ints:
+        return self._joined("cell_less")
+
+    @cached_property
+    def cell_unplaced(self) -> Bools:
+        return self._joined("cell_unplaced")
+
+    @cached_property
+    def cell_baseline(self) -> Floats:
+        """Its votes in the baseline, NaN where it has none."""
+        return self._joined("cell_size")
+
+    @cached_property
+    def cell_usual(self) -> Floats:
+        return self.padded([race.cell_usual for race in self.places], np.nan)
+
+    def padded(self, tables: Sequence[Floats], blank: float) -> Floats:
+        """Each race's (cells, candidates) table, as one."""
+        table = np.full((len(self.cell_race), self.on_ballot.shape[1]), blank)
+        for race, own in enumerate(tables):
+            table[self.cell_races.rows_of(race), : own.shape[1]] = own
+        return table
+
+    def _joined(self, name: str) -> NDArray[Any]:
+        return np.concatenate(list(map(attrgetter(name), self.places)))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from forecaster.election.arrays import Bools, Floats, Ints, Texts
+from forecaster.election.arrays import Bools, Floats, Ints, Texts, row_sums
 from forecaster.election.race import Ballot
 from forecaster.matching.candidates import match_parties, party_notes
 from forecaster.matching.ids import unit_notes
@@ -15,6 +15,7 @@ from forecaster.screening.gazetteer import UNKNOWN, WHOLE_RACE, Gazetteer
 from forecaster.screening.roster import Roster
 
 _USUAL_MODE = "election_day"
+_CELL_SHAPE = ("unit_known", "cell_unit", "cell_mode")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,45 @@ class Places:
             cell_unplaced=in_no_unit | in_no_mode,
             cell_baseline=baseline,
         )
+
+    @cached_property
+    def modes(self) -> set[str]:
+        return set(self.cell_mode.tolist())
+
+    @cached_property
+    def unit_electorate(self) -> Floats:
+        """The votes that it could cast."""
+        return self.known.seats * self.known.electorate[self.unit_known]
+
+    @cached_property
+    def unit_unplaced(self) -> Bools:
+        """It holds only the votes that are in no unit."""
+        return np.array([not unit and len(self.unit_id) > 1 for unit in self.unit_id])
+
+    @cached_property
+    def cell_size(self) -> Floats:
+        """Its votes in the baseline, NaN where it has none."""
+        votes = row_sums(self.cell_baseline)
+        return np.where(votes > 0, votes, np.nan)
+
+    @cached_property
+    def cell_usual(self) -> Floats:
+        """The baseline's shares of the candidates' parties, NaN where there are none."""
+        return self.by_candidate(self.cell_baseline, np.nan) / self.cell_size[:, None]
+
+    def has_cells_of(self, other: Self) -> bool:
+        """The two differ at most in which cells the feed has listed."""
+        return self is other or (
+            (self.known, self.unit_id, self.party_of) == (other.known, other.unit_id, other.party_of)
+            and all(np.array_equal(getattr(self, name), getattr(other, name)) for name in _CELL_SHAPE)
+        )
+
+    def by_candidate(self, by_party: Floats, blank: float) -> Floats:
+        table = np.full((len(by_party), len(self.ballot)), blank)
+        for candidate, party in enumerate(self.party_of):
+            if party is not None:
+                table[:, candidate] = by_party[:, party]
+        return table
 
     @cached_property
     def unit_names(self) -> dict[str, str]:

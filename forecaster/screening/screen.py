@@ -16,10 +16,10 @@ from forecaster.screening import limits
 from forecaster.screening.cells import BLANK, STATUSES
 from forecaster.screening.enrolment import Known
 from forecaster.screening.gazetteer import Gazetteer
-from forecaster.screening.layout import Layout
 from forecaster.screening.ledger import Ledger
 from forecaster.screening.places import Places
 from forecaster.screening.roster import Roster
+from forecaster.screening.sections import Sections
 from forecaster.screening.statements import Statement, with_statement
 from forecaster.screening.tally import Tally
 from forecaster.screening.verdicts import Doubt, Fault
@@ -33,7 +33,7 @@ class Screen:
         self.ledger = ledger or Ledger()
         self._first_close = _first_close(election)
         self._places: dict[str, tuple[object, Places]] = {}
-        self._layout: Layout | None = None
+        self._sections: Sections | None = None
         self.statements = list(statements)
 
     def take(self, report: Report) -> None:
@@ -102,11 +102,11 @@ class Screen:
         ]
         places += [self._cut(race, ballot, Roster.of(ballot), False) for race, ballot in unreported.items()]
         places.sort(key=lambda race: race.race)
-        if self._layout is None or self._layout.places != places:
-            self._layout = Layout.of(places)
-            self.ledger.cells.widen(self._layout.columns.shape[1])
+        if self._sections is None or self._sections.night.places != places:
+            self._sections = Sections.of(places)
+            self.ledger.cells.widen(self._sections.night.columns.shape[1])
         return Tally.of(
-            self.ledger, self._layout, np.array([self._started(race.race) for race in places]), self.statements
+            self.ledger, self._sections, np.array([self._started(race.race) for race in places]), self.statements
         )
 
     def states(self, tally: Tally) -> list[CountState]:
@@ -121,7 +121,7 @@ class Screen:
         ]
 
     def flags(self, tally: Tally, race: int) -> tuple[Flag, ...]:
-        cells, own = self.ledger.cells, tally.layout.cells_of(race)
+        cells, own = self.ledger.cells, tally.layout.cell_races.rows_of(race)
         name = tally.layout.places[race].race
         doubts = {
             row: Doubt(Fault.SWAP, cells.changed_at[row]) for row in tally.layout.cell_row[own][tally.doubted[own]]

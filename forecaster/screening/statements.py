@@ -40,7 +40,7 @@ class Stated:
     @classmethod
     def of(cls, statements: list[Statement], layout: Layout, counted: Floats) -> Self:
         """`counted` is by cell."""
-        by_unit, by_race = layout.by_unit(counted), layout.by_race(counted)
+        by_unit, by_race = layout.cell_units.sum(counted), layout.cell_races.sum(counted)
         units, races = (Said(*np.full((2, len(each)), np.nan)) for each in (by_unit, by_race))
         status, is_open, overtaken = np.full(len(by_race), np.nan), np.zeros(len(by_race)), []
         for (decision, then), race, unit in _placed(statements, layout):
@@ -78,4 +78,4 @@ def _placed(statements: list[Statement], layout: Layout) -> Iterator[tuple[State
         if not unit:
             yield statement, race, None
         elif (at := ids.index(unit) if unit in ids else match_units([unit], ids)[0]) is not None:
-            yield statement, race, layout.first_unit[race] + at
+            yield statement, race, layout.unit_races.starts[race] + at

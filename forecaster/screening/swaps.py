@@ -7,12 +7,11 @@ from forecaster.screening import limits
 from forecaster.screening.layout import Layout
 
 
-def swapped_cells(layout: Layout, votes: Floats) -> Bools:
+def swapped_cells(layout: Layout, votes: Floats, size: Floats) -> Bools:
     """Cells, mostly counted, whose lead mirrors their usual one after allowing for how the other cells have moved."""
-    size, cells = votes.sum(axis=1), np.arange(len(votes))
-    matched = ~np.isnan(layout.cell_usual)
-    order = np.argsort(-layout.by_race(votes * matched), axis=1, kind="stable")[layout.cell_race]
-    first, second = order[:, 0], order[:, min(1, votes.shape[1] - 1)]
+    cells, matched = np.arange(len(votes)), ~np.isnan(layout.cell_usual)
+    order = np.argsort(-layout.cell_races.sum(votes * matched), axis=1, kind="stable")
+    first, second = order[:, 0][layout.cell_race], order[:, min(1, votes.shape[1] - 1)][layout.cell_race]
     lead = (votes[cells, first] - votes[cells, second]) / size.clip(min=1)
     usual = layout.cell_usual[cells, first] - layout.cell_usual[cells, second]
     witness = (size >= limits.SWAP_VOTES) & (size >= limits.SWAP_COUNTED * layout.cell_baseline) & ~np.isnan(usual)
@@ -20,9 +19,9 @@ def swapped_cells(layout: Layout, votes: Floats) -> Bools:
 
     swapped = np.zeros(len(votes), dtype=bool)
     for race in np.unique(layout.cell_race[suspect]):
-        own = layout.cells_of(race)
+        own = layout.cell_races.rows_of(race)
         moves = (lead[own] - usual[own])[witness[own]]
-        if layout.first_unit[race + 1] - layout.first_unit[race] > limits.SWAP_WITNESSES:
+        if layout.unit_races.lengths[race] > limits.SWAP_WITNESSES:
             moves = moves if len(moves) > limits.SWAP_WITNESSES else np.zeros(1)
             swing = np.median(moves)
             due, scatter = usual[own] + swing, np.median(abs(moves - swing))

@@ -37,7 +37,7 @@ class Details(NightDetails):
     def stamp(self, race: str) -> object:
         at, tally, beliefs = self._index[race], self._fit.tally, self._beliefs
         flags = self._screen.flags(tally, at) if self._forecast.races[race].count.flagged else ()
-        votes = hash(tally.votes[tally.layout.cells_of(at)].tobytes())
+        votes = hash(tally.votes_of(at).tobytes())
         return (
             votes,
             flags,

@@ -18,7 +18,7 @@ from forecaster.election.report import Report
 from forecaster.matching.race_ids import as_feed_spells
 from forecaster.model.chambers import chamber_forecasts
 from forecaster.model.constants import CONSTANTS, Constants
-from forecaster.model.design import Designer
+from forecaster.model.designer import Designer
 from forecaster.model.night import NightFit, fit_night
 from forecaster.model.summary import summarise
 from forecaster.screening.ledger import Ledger
@@ -123,7 +123,7 @@ class Engine:
         if not beliefs.ballots:
             return NightForecast(time, {})
         tally = self._screen.tally(beliefs.unreported, only=beliefs.ballots)
-        design, constants = self._designer.design(tally.layout), self._constants
+        design, constants = self._designer.design(tally.sections), self._constants
         rules = [self._election.race(race) for race in beliefs.ballots]
         fit = fit_night(design, tally, beliefs.priors(), constants)
         states = self._screen.states(tally)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from forecaster.election.errors import ForecasterError
 from forecaster.matching.ids import likely_match, match_units
 from forecaster.matching.names import fold
+from forecaster.wording import first_few
 
 RACES_FILE, UNITS_FILE = "races.json", "units.json"
 _NAMED = 8
@@ -77,4 +78,4 @@ def _some(keys: list[str], known: Mapping[str, Sequence[str]]) -> str:
     def spelt(key: str) -> str:
         return repr(key) + next((f" ({name})" for name in known[key] if name and name != key), "")
 
-    return ", ".join(map(spelt, keys[:_NAMED])) + (f" and {len(keys) - _NAMED:,} more" if keys[_NAMED:] else "")
+    return first_few(keys, _NAMED, spelt)

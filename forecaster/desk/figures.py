@@ -1,10 +1,12 @@
 """How figures are put to readers: never as certain, and never finer than they are known."""
 
 import math
+from collections.abc import Sequence
 from datetime import timedelta
 from string import capwords
 
 from forecaster.matching.names import party_key
+from forecaster.wording import count_of
 
 
 def chance(probability: float) -> str:
@@ -45,6 +47,17 @@ def lead_range(low: float, high: float) -> str:
     return f"{near if near == far else f'{near} to {far}'} {'behind' if low < 0 else 'ahead'}"
 
 
+def lead_words(candidate: str, rival: str, lead: float) -> str:
+    """A lead as "Name +2.1", for whichever of the two has it."""
+    return f"{candidate if lead > 0 else rival} +{points(lead)}" if abs(lead) >= 0.005 else "Even"
+
+
+def as_shown(leads: Sequence[float]) -> list[float]:
+    """Leads rounded about as finely as the text shows them."""
+    digits = 1 if max(map(abs, leads)) >= 1 else 2
+    return [round(lead, digits) for lead in leads]
+
+
 def rounded(estimate: float) -> int:
     """To two significant figures."""
     return round(round(estimate, 1 - math.floor(math.log10(estimate)))) if estimate >= 1 else 0
@@ -53,10 +66,6 @@ def rounded(estimate: float) -> int:
 def roughly(estimate: float) -> str:
     number = rounded(estimate)
     return f"{number / 1e6:g} million" if number >= 1e6 else f"{number:,}"
-
-
-def count_of(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
 def span(time: timedelta) -> str:
@@ -73,6 +82,10 @@ def party_name(party: str) -> str:
     if not party.islower():
         return party
     return party.upper() if len(party) <= 3 else capwords(party)
+
+
+def mode_name(mode: str) -> str:
+    return mode.replace("_", " ").capitalize()
 
 
 def listed(names: list[str]) -> str:

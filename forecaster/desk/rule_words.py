@@ -1,8 +1,9 @@
 """What finishing first means under each rule. Only a one-seat plurality race is ever "won"."""
 
-from forecaster.desk.figures import chance_in_words, count_of, listed
+from forecaster.desk.figures import chance_in_words, listed
 from forecaster.desk.standing import IN_DOUBT, Standing, doubt
 from forecaster.election.race import Race, Rule
+from forecaster.wording import count_of
 
 
 def goal(race: Race) -> str:

@@ -54,6 +54,11 @@ class Standing:
         return max(self.contenders[1:], key=lambda candidate: candidate.share)
 
     @cached_property
+    def columns(self) -> tuple[int, int]:
+        """The favourite's and the rival's, in arrays that have a column a candidate."""
+        return self.forecast.candidates.index(self.favourite), self.forecast.candidates.index(self.rival)
+
+    @cached_property
     def by_votes(self) -> list[CandidateForecast]:
         return sorted(self.contenders, key=lambda candidate: -candidate.votes)
 
@@ -75,6 +80,10 @@ class Standing:
     def counted_lead(self) -> float:
         """The leader's, in points."""
         return 100 * self.gap / max(self.counted, 1)
+
+    def counted_share(self, row: CandidateForecast) -> float:
+        """In per cent."""
+        return 100 * row.votes / max(self.counted, 1)
 
     @property
     def part_counted(self) -> float:

@@ -39,6 +39,7 @@ class PollAverages:
         self._readings = read_polls(self._field, self._axis, self._table, CONSTANTS, discount)
         self._pool = pool(self._field, self._axis, self._table, self._readings, CONSTANTS, discount)
         self._places = {race_id: place for place, race_id in enumerate(self._field.ballots)}
+        self._averages: dict[tuple[str, str, str], PollAverage | None] = {}
 
     @cached_property
     def standings(self) -> dict[str, Prior]:
@@ -48,6 +49,11 @@ class PollAverages:
 
     def average(self, race_id: str, candidate: str, rival: str) -> PollAverage | None:
         """None unless some poll lists both."""
+        if (question := (race_id, candidate, rival)) not in self._averages:
+            self._averages[question] = self._average(*question)
+        return self._averages[question]
+
+    def _average(self, race_id: str, candidate: str, rival: str) -> PollAverage | None:
         if (place := self._places.get(race_id)) is None:
             return None
         table, ballot = self._table, self._field.ballots[race_id]

@@ -27,8 +27,8 @@ from forecaster.service.setup.preview import preview_of
 from forecaster.service.setup.wording import from_here
 from forecaster.service.shelf import Inputs
 from forecaster.service.stored_night import StoredNight
+from forecaster.site.alerts.items import alerts_by_race
 from forecaster.site.files import replacing
-from forecaster.site.notices import alerts_by_race
 from forecaster.site.private.review_page import ReportCard, review_page, review_text
 from forecaster.site.theme import Theme
 from forecaster.store.database import Database, latest_time, require_database

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Mapping
+from functools import cache
 
 from forecaster.election.forecast import RaceForecast
 from forecaster.election.race import OTHER
@@ -28,11 +29,11 @@ _SPARE = [_HUES[hue] for hue in ("violet", "orange", "teal", "pink", "olive", "a
 class Palette:
     def __init__(self, chosen: Mapping[str, str]) -> None:
         self._chosen = {party_key(name): colour for name, colour in chosen.items() if party_key(name)}
+        self._of_ballot = cache(lambda ballot: self._assign(dict(sorted(ballot))) | {OTHER: _GREY})
 
-    def of_race(self, forecast: RaceForecast) -> dict[str, str]:
+    def of_race(self, forecast: RaceForecast) -> Mapping[str, str]:
         """By candidate. It depends on the ballot alone, so nobody changes colour with the lead."""
-        parties = {row.candidate: row.party for row in forecast.contenders}
-        return self._assign(parties) | {OTHER: _GREY}
+        return self._of_ballot(frozenset((row.candidate, row.party) for row in forecast.contenders))
 
     def of_parties(self, parties: Iterable[str]) -> dict[str, str]:
         return self._assign({party: party for party in parties})

@@ -8,7 +8,7 @@ import orjson
 
 from forecaster.election.forecast import NightForecast
 from forecaster.election.times import format_time
-from forecaster.site.board.page import Entry
+from forecaster.site.entry import Entry
 from forecaster.site.names import race_file
 from forecaster.site.table import spreadsheet_text, write_header, write_rows
 

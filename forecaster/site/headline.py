@@ -1,10 +1,11 @@
 """The sentence that opens a race's page, and the word or two that stand for it on the board."""
 
-from forecaster.desk.figures import count_of, lead_range, listed, points, roughly, share
+from forecaster.desk.figures import lead_range, listed, points, roughly, share
 from forecaster.desk.rule_words import goal
 from forecaster.desk.standing import IN_DOUBT, Standing
 from forecaster.election.forecast import CandidateForecast
 from forecaster.election.race import Race, Rule
+from forecaster.wording import count_of
 
 # The least chance that earns each wording: on the board, then in a sentence.
 _ODDS = (
@@ -117,7 +118,7 @@ def _complete(standing: Standing) -> str:
         state = f"is {standing.forecast.count.status}"
     outcome = f"{first} and {second} are tied"
     if standing.measure:
-        yes = share(100 * standing.measure.votes / standing.counted)
+        yes = share(standing.counted_share(standing.measure))
         outcome = f"the measure, which needs over {standing.race.share_to_clear:g}%, has {yes}"
     elif standing.gap:
         outcome = (

@@ -1,5 +1,6 @@
 """A race's counted and forecast leads, as they are printed wherever there is room for only a few words."""
 
+from functools import cache
 from typing import NamedTuple
 
 from forecaster.desk.figures import party_name, points, share, signed_points
@@ -16,7 +17,7 @@ class Lead(NamedTuple):
 
 def counted_lead(standing: Standing) -> Lead:
     if yes := standing.measure:
-        return Lead(yes, share(100 * yes.votes / standing.counted))
+        return Lead(yes, share(standing.counted_share(yes)))
     return Lead(standing.leader, f"+{points(standing.counted_lead)}") if standing.gap else Lead(None, "Tied")
 
 
@@ -28,9 +29,14 @@ def forecast_lead(standing: Standing) -> Lead:
 
 
 def party_of(row: CandidateForecast, short: bool = False) -> str:
+    return _party_beside(row.candidate, row.party, short)
+
+
+@cache
+def _party_beside(candidate: str, party: str, short: bool) -> str:
     """Empty where it would only repeat the name."""
-    party = row.party
     if short:
         party = party_key(party) if is_common_party(party) else party.removesuffix(" Party")
-    repeats = f" {fold(party)} " in f" {fold(row.candidate)} "
+    is_initial = len(party) == 1 and f"({party})".casefold() not in candidate.casefold()
+    repeats = f" {fold(party)} " in f" {fold(candidate)} " and not is_initial
     return "" if repeats else party_name(party)

@@ -15,17 +15,19 @@ from forecaster.election.forecast import NightForecast
 from forecaster.election.group import Group
 from forecaster.election.history import RaceHistory
 from forecaster.election.look import PLAIN, Look
+from forecaster.site.alerts.files import alert_files
+from forecaster.site.alerts.items import alert_items, alerts_by_race
 from forecaster.site.board.chambers import chamber_views
-from forecaster.site.board.page import Entry, board_view, closing_next
+from forecaster.site.board.page import board_view, closing_next
 from forecaster.site.charts.axis import Axis
 from forecaster.site.colours import Palette
 from forecaster.site.data_files import forecast_csv, forecast_json
+from forecaster.site.entry import Entry
 from forecaster.site.files import File
-from forecaster.site.names import group_file, race_file
-from forecaster.site.notices import alert_items, alerts_by_race, notice_files
+from forecaster.site.names import board_files, card_file, race_file
 from forecaster.site.race.maps import Mapper
 from forecaster.site.race.page import race_view
-from forecaster.site.shown import chamber_as_shown, race_as_shown
+from forecaster.site.shown import RaceAsShown, chamber_as_shown
 from forecaster.site.theme import Theme
 
 log = logging.getLogger(__name__)
@@ -47,76 +49,79 @@ class Pages:
         self._title, self._label, self._look = title or "Election night", label, look
         self._theme, self._palette, self._mapper = Theme(self._title, label, look), Palette(look.colours), Mapper(look)
         self._groups_of = cache(lambda race: [group for group in look.groups if group.holds(race)])
-        self._rows: dict[tuple[str, Group | None], tuple[object, Markup]] = {}
 
     def files(self, night: Night) -> Iterator[File]:
-        """What most readers are waiting for comes first."""
+        """What most readers are waiting for comes first, and nothing is worked out before its turn."""
         forecast, render = night.forecast, self._theme.render
         of_race = alerts_by_race(night.alerts)
         entries = [self._entry(Standing(race), of_race.get(key, ())) for key, race in forecast.races.items()]
-        yield from (File(name, None, partial(render, name)) for name in self._theme.assets())
+        yield from (File(name, None, partial(render, name)) for name in self._theme.assets)
         board, *other_forms = self._boards(night, entries, None)
         yield board
         yield File("forecast.json", forecast, partial(forecast_json, forecast, entries, self._title, self._label))
         yield File("forecast.csv", forecast, partial(forecast_csv, forecast))
-        yield from (File(*f) for f in notice_files(render, forecast, night.alerts, night.feeds, self._look.groups))
+        members: dict[Group, dict[str, Entry]] = {group: {} for group in self._look.groups}
+        for entry in entries:
+            for group in entry.groups:
+                members[group][entry.standing.race.id] = entry
+        yield from alert_files(render, forecast, night.alerts, night.feeds, members)
         yield from other_forms
-        for group in self._look.groups:
-            yield from self._boards(night, [entry for entry in entries if group in entry.groups], group)
+        for group, own in members.items():
+            yield from self._boards(night, list(own.values()), group)
+        yield from self._without_figures(forecast)
         for entry in entries:
             yield from self._race(night, entry)
-        for race in forecast.withheld:
-            for name, is_card in ((race_file(race.id), False), (f"embed-{race_file(race.id)}", True)):
-                yield File(
-                    name, (race, "withheld"), partial(render, "race_withheld.html.j2", race=race, is_card=is_card)
-                )
-        for race, _ in forecast.unfitted:
-            for name in (race_file(race.id), f"embed-{race_file(race.id)}"):
-                yield File(name, race, partial(render, "race_failed.html.j2", race=race, is_unfitted=True))
 
     def _entry(self, standing: Standing, alerts: Sequence[Alert]) -> Entry:
         lapsed = lapsed_projection(standing, alerts) if standing.contested else None
-        colours, shown = self._palette.of_race(standing.forecast), (race_as_shown(standing), lapsed)
+        colours, shown = self._palette.of_race(standing.forecast), (RaceAsShown(standing), lapsed)
         return Entry(standing, colours, self._groups_of(standing.race), alerts, lapsed, shown)
 
     def _boards(self, night: Night, entries: list[Entry], group: Group | None) -> Iterator[File]:
         """The board of a group or of the whole night, and its wall screen, card and text."""
-        forecast = night.forecast
-        awaited = night.details.awaited() if isinstance(night.details, NightDetails) else []
-        races = [race for race in (*awaited, *forecast.withheld) if not group or group in self._groups_of(race)]
-        closing = closing_next([*races, *(entry.standing.race for entry in entries)], forecast.time)
-        withheld = [race for race in forecast.withheld if not group or group in self._groups_of(race)]
+        forecast, names = night.forecast, board_files(group)
+        awaited, withheld = (
+            [race for race in races if not group or group in self._groups_of(race)]
+            for races in (night.details.awaited() if isinstance(night.details, NightDetails) else (), forecast.withheld)
+        )
+        closing = closing_next([*awaited, *withheld, *(entry.standing.race for entry in entries)], forecast.time)
         shows = [entry.shown for entry in entries], closing, withheld, list(map(chamber_as_shown, forecast.chambers))
-        page = group_file(group.name) if group else "index.html"
 
         @cache
         def view() -> dict[str, object]:
-            chambers = chamber_views(forecast, [entry.standing for entry in entries], self._palette)
-            own = {
+            return board_view(entries) | {
                 "group": group,
-                "page": page,
+                "files": names,
                 "time": forecast.time,
                 "closing": closing,
                 "withheld": withheld,
-                "chambers": chambers,
+                "chambers": chamber_views(forecast, [entry.standing for entry in entries], self._palette),
+                "row": partial(self._row, group),
             }
-            return board_view(entries) | own | {"names": names, "row": partial(self._row, group)}
 
-        names = {
-            "index.html.j2": page,
-            "wall.html.j2": f"wall-{page}" if group else "wall.html",
-            "embed_board.html.j2": f"embed-{page}" if group else "embed.html",
-            "results.txt.j2": page.replace(".html", ".txt") if group else "results.txt",
-        }
-        for template, name in names.items():
-            yield File(name, shows, partial(lambda template: self._theme.render(template, **view()), template))
+        def draw(template: str) -> str:
+            return self._theme.render(template, **view())
+
+        yield File(names.board, shows, partial(draw, "index.html.j2"))
+        yield File(names.wall, shows, partial(draw, "wall.html.j2"), can_wait=group is not None)
+        yield File(names.card, shows, partial(draw, "embed_board.html.j2"), can_wait=group is not None)
+        yield File(names.text, shows, partial(draw, "results.txt.j2"), can_wait=True)
 
     def _row(self, group: Group | None, entry: Entry, axis: Axis) -> Markup:
-        """Most of a long board's rows stay as they were."""
-        place, shows = (entry.standing.race.id, group), (entry.shown, axis)
-        if place not in self._rows or self._rows[place][0] != shows:
-            self._rows[place] = shows, Markup(self._theme.render("board/row.html.j2", entry=entry, axis=axis))
-        return self._rows[place][1]
+        draw = partial(self._theme.render, "board/row.html.j2", entry=entry, axis=axis)
+        return self._theme.reuse(("row", entry.standing.race.id, group), (entry.shown, axis), draw)
+
+    def _without_figures(self, forecast: NightForecast) -> Iterator[File]:
+        """These do not wait, as each may take the place of figures that must no longer be shown."""
+        render = self._theme.render
+        for race in forecast.withheld:
+            for name, is_card in ((race_file(race.id), False), (card_file(race.id), True)):
+                yield File(
+                    name, (race, "withheld"), partial(render, "race_withheld.html.j2", race=race, is_card=is_card)
+                )
+        for race, _ in forecast.unfitted:
+            for name in (race_file(race.id), card_file(race.id)):
+                yield File(name, race, partial(render, "race_failed.html.j2", race=race, is_unfitted=True))
 
     def _race(self, night: Night, entry: Entry) -> Iterator[File]:
         race, details = entry.standing.race, night.details
@@ -124,7 +129,7 @@ class Pages:
         shows = entry.shown, list(entry.alerts), night.histories.get(race.id), stamp
         yield File(race_file(race.id), shows, partial(self._race_page, night, entry), can_wait=True)
         card = partial(self._theme.render, "embed_race.html.j2", entry=entry)
-        yield File(f"embed-{race_file(race.id)}", entry.shown, card, can_wait=True)
+        yield File(card_file(race.id), entry.shown, card, can_wait=True)
 
     def _race_page(self, night: Night, entry: Entry) -> str:
         race = entry.standing.race

@@ -1,11 +1,20 @@
 """The Jinja environments, for the live site and for the commands' own pages."""
 
+from collections.abc import MutableMapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined
 
 from forecaster.resources import resource_folder
+from forecaster.site.charts.shapes import circles, grid
+
+
+class _Environment(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja's own is a ChainMap, which every render and every import walks in Python."""
+        return {**self.globals, **(d or {})}
 
 
 def new_environment(overrides: Path | None = None) -> Environment:
@@ -14,7 +23,7 @@ def new_environment(overrides: Path | None = None) -> Environment:
     loader: BaseLoader = ours
     if overrides:
         loader = ChoiceLoader([FileSystemLoader(overrides, "utf-8-sig"), ours, PrefixLoader({"default": ours})])
-    return Environment(
+    templates = _Environment(
         loader=loader,
         autoescape=lambda name: not (name or "").endswith(".txt.j2"),
         undefined=StrictUndefined,
@@ -22,6 +31,8 @@ def new_environment(overrides: Path | None = None) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    templates.filters.update(grid=grid, circles=circles)
+    return templates
 
 
 _environment = cache(new_environment)

@@ -1,5 +1,7 @@
 """A forecast as coarsely as the pages show it. While this stays equal, they need not be drawn again."""
 
+from functools import cached_property
+
 from forecaster.desk.figures import chance, rounded, share, signed_points
 from forecaster.desk.rule_words import rule_sentence
 from forecaster.desk.standing import Standing
@@ -7,7 +9,25 @@ from forecaster.election.forecast import CandidateForecast, ChamberForecast
 from forecaster.site.headline import caveat, status
 
 
-def race_as_shown(standing: Standing) -> object:
+class RaceAsShown:
+    """The votes are compared first, as that is cheap, and settles it for any race with a new count."""
+
+    def __init__(self, standing: Standing) -> None:
+        self._standing = standing
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, RaceAsShown)
+            and self._standing.counted == other._standing.counted
+            and self._figures == other._figures
+        )
+
+    @cached_property
+    def _figures(self) -> object:
+        return _race(self._standing)
+
+
+def _race(standing: Standing) -> object:
     forecast = standing.forecast
     verdicts = (standing.informed, standing.settled, rule_sentence(standing)) if standing.contested else ()
     return (

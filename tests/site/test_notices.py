@@ -6,8 +6,8 @@ from lxml import etree
 from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
 from forecaster.election.group import Group
 from forecaster.election.look import PLAIN
+from forecaster.site.alerts.files import alert_files
 from forecaster.site.names import group_file
-from forecaster.site.notices import notice_files
 from forecaster.site.theme import Theme
 from tests.site.made_up import at, duel, night
 
@@ -17,7 +17,7 @@ OFFICES = Group("Offices", ("clerk",))
 def files(*alerts, feeds=()):
     forecast = night(duel(), duel(id="clerk"), duel(id="judge"), minutes=60)
     render = Theme("Town vote", "", PLAIN).render
-    return {name: draw() for name, _, draw in notice_files(render, forecast, alerts, feeds, [OFFICES])}
+    return {file.name: file.draw() for file in alert_files(render, forecast, alerts, feeds, {OFFICES: ["clerk"]})}
 
 
 def alert(minutes, subject, text, rank=Rank.NEWS, kind=AlertKind.LEAD_CHANGE):

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from forecaster.desk.alerts.story import FAVOURED, LEAST_COUNTED, Batch, Story
-from forecaster.desk.figures import chance_in_words, count_of, listed, roughly
+from forecaster.desk.figures import chance_in_words, listed, roughly
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.detail import Flag
 from forecaster.screening.limits import ROUNDING
 from forecaster.screening.verdicts import Fault
+from forecaster.wording import count_of
 
 _CLEAR_GAP = 0.0025  # of the counted or the uncounted votes, whichever are fewer
 _MOST_DOUBLINGS = 3
@@ -58,8 +59,8 @@ def lead_change(story: Story) -> Iterator[Alert]:
 
 
 def big_batch(story: Story) -> Iterator[Alert]:
-    standing, batch = story.standing, story.batch
-    if not batch or story.projected or not _is_big(story, batch):
+    standing = story.standing
+    if story.projected or not (batch := story.batch) or not _is_big(story, batch):
         return
     told = story.told(AlertKind.BIG_BATCH)
     if told and story.too_soon_after(told[-1], _BATCH_PAUSE * len(told)):
@@ -79,8 +80,10 @@ def big_batch(story: Story) -> Iterator[Alert]:
 
 def correction(story: Story) -> Iterator[Alert]:
     """Only one that shows in the race's totals, and is large or tells on the lead."""
-    standing, batch = story.standing, story.batch
-    if not batch or not standing.forecast.count.corrections or story.too_soon_after(story.last(AlertKind.CORRECTION)):
+    standing = story.standing
+    if not standing.forecast.count.corrections or not (batch := story.batch):
+        return
+    if story.too_soon_after(story.last(AlertKind.CORRECTION)):
         return
     losers = sorted((row.candidate for row in standing.contenders), key=lambda name: batch.votes[name])
     losses = [f"{count_of(-batch.votes[name], 'vote')} from {name}" for name in losers if batch.votes[name] < 0]

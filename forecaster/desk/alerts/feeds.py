@@ -1,12 +1,15 @@
 """A feed's alerts: failing, silent, recovered, and at odds with another."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from forecaster.desk.alerts.story import PAUSE
-from forecaster.desk.figures import count_of, span
+from forecaster.desk.figures import span
 from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
 from forecaster.election.forecast import NightForecast
+from forecaster.feeds.reply import feed_label
+from forecaster.wording import count_of
 
 _FAILURES = 2  # in a row: one lost request is no news
 _FAILURES_AFTER_RECOVERY = 6  # so that a feed which comes and goes is not announced each time
@@ -21,7 +24,7 @@ def feed_alert(feed: FeedHealth, past: Sequence[Alert], awaited_since: datetime 
         answers = not feed.failures and feed.last_good and feed.last_good >= last.time
         return _alert(feed, AlertKind.FEED_RECOVERED, "can be read again.", now) if answers else None
     if feed.failures >= _failures_to_tell(feed, last, now):
-        return _alert(feed, AlertKind.FEED_FAILING, f"is failing. {feed.problem}", now)
+        return _alert(feed, AlertKind.FEED_FAILING, f"is failing. {its_problem(feed)}", now)
     if not feed.last_change:
         return None
     if last and last.kind is AlertKind.FEED_SILENT:
@@ -48,6 +51,11 @@ def disagreement_alert(feed: FeedHealth, past: Sequence[Alert], forecast: NightF
         f"The forecast stands on “{first.other}”."
     )
     return Alert(now, AlertKind.FEEDS_DISAGREE, feed.name, "", text, Rank.NEWS, "\n".join(new))
+
+
+def its_problem(feed: FeedHealth) -> str:
+    """The problem, to follow a sentence that has named the feed."""
+    return re.sub(rf"^{re.escape(feed_label(feed.name))}(?= [a-z])", "It", feed.problem)
 
 
 def _failures_to_tell(feed: FeedHealth, last: Alert | None, now: datetime) -> int:

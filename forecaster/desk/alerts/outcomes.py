@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from forecaster.desk.alerts.story import TAKE_BACK_BELOW, TAKEN_BACK, Story, stands
-from forecaster.desk.figures import chance_in_words, count_of, roughly, rounded, share
+from forecaster.desk.figures import chance_in_words, roughly, rounded, share
 from forecaster.desk.projection import SURE_ENOUGH
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.race import Rule
+from forecaster.wording import count_of
 
 _RECOUNT_LIKELY, _RECOUNT_UNLIKELY = 0.8, 0.1
 _CLOSE = 5  # points: a projected race that is wider than this needs no second word

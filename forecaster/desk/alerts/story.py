@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
-from forecaster.desk.figures import chance_in_words, count_of, points
+from forecaster.desk.figures import chance_in_words, points
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.detail import Flag
 from forecaster.election.history import RaceHistory
+from forecaster.wording import count_of
 
 PAUSE = timedelta(minutes=10)  # before a race may reverse its last reversal
 LEAST_COUNTED = 0.05  # what happens among fewer votes than this is no news

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from forecaster.desk.figures import chance, chance_in_words, count_of, lead_range, points, share, signed_points
+from forecaster.desk.figures import chance, chance_in_words, lead_range, points, share, signed_points
 from forecaster.election.errors import ForecasterError
 from forecaster.matching.poll_races import UNNAMED_RACE
 from forecaster.methods.accounts.account import Account, Figure, Listing
@@ -18,6 +18,7 @@ from forecaster.methods.polls_classic import ClassicPolls
 from forecaster.model.prior_constants import CONSTANTS
 from forecaster.site.charts.chart import Chart, Dots
 from forecaster.site.race.polls_panel import polls_chart
+from forecaster.wording import count_of
 
 MOST_CHARTED = 24  # races on one page
 _MOST_LISTED = 15  # polls

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from forecaster.desk.figures import count_of, signed_points
+from forecaster.desk.figures import signed_points
 from forecaster.election.errors import ForecasterError
 from forecaster.methods.accounts.account import Account, Figure, Listing
 from forecaster.methods.accounts.charts import chance_axis, exact_chance
@@ -16,6 +16,7 @@ from forecaster.methods.poll_files import read_poll_file
 from forecaster.methods.polls_classic import DISCOUNT, ClassicPolls, classic_polls, classic_race, parse_leads
 from forecaster.site.charts.axis import Axis
 from forecaster.site.charts.chart import Chart, Dots, Guide, Line
+from forecaster.wording import count_of
 
 _TITLE = "Discounted polls, as first published"
 _MOST_LISTED = 15

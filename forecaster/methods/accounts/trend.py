@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from forecaster.bayes.line import Mixture
-from forecaster.desk.figures import chance_in_words, count_of
+from forecaster.desk.figures import chance_in_words
 from forecaster.methods.accounts.account import Account, Figure
 from forecaster.methods.accounts.charts import around, density_chart, exact_chance
 from forecaster.methods.checks import require_unused
@@ -17,6 +17,7 @@ from forecaster.methods.trend import Trend, calibrated_trend
 from forecaster.methods.trend_classic import LAST, PRIOR_SD, TAIL, ClassicTrend, classic_trend, fit_line
 from forecaster.site.charts.axis import Axis, signed
 from forecaster.site.charts.chart import Band, Chart, Dots, Guide, Line, Mark
+from forecaster.wording import count_of
 
 _TITLE = "Trend to zero remaining"
 _MOST_DOTS = 500

@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 
 from forecaster.desk.standing import Standing
-from forecaster.election.alert import Alert
-from forecaster.election.group import Group
 from forecaster.election.race import Race, Rule
 from forecaster.site.charts.axis import Axis, signed
+from forecaster.site.entry import Entry
 
 _REACHES = (2, 5, 15)  # points behind that the shared axis may start at; it runs twice as far ahead
 _FEW = 3  # with no more races than this, each gets its sentence on the board too
@@ -21,17 +21,6 @@ _SECTIONS = {
     "decided": "Called or projected",
     "counted": "Counted",
 }
-
-
-class Entry(NamedTuple):
-    """A race as the site knows it."""
-
-    standing: Standing
-    colours: Mapping[str, str]  # by candidate
-    groups: Sequence[Group]
-    alerts: Sequence[Alert]  # its own, oldest first
-    lapsed: Alert | None  # a projection that stands, though its rule is not met just now
-    shown: object  # equal for as long as its figures would be shown alike
 
 
 class Section(NamedTuple):
@@ -95,6 +84,7 @@ def _closeness(entry: Entry) -> tuple[bool, float, float, str]:
     return not standing.informed, -round(doubt * 20), round(standing.favourite.lead_hi90), standing.race.name
 
 
+@cache
 def _in_name_order(name: str) -> str:
     """District 2 comes before District 10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name.casefold())

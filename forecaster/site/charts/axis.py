@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ class Tick(NamedTuple):
     text: str
 
 
+@lru_cache(maxsize=1024)  # ticks are round numbers, so the same few recur
 def plain(value: float) -> str:
     """A tick's number, with thousands and millions shortened."""
     size, suffix = next(((s, x) for s, x in ((1e6, "M"), (1e4, "k")) if abs(value) >= s), (1, ""))
@@ -53,7 +55,7 @@ class Axis:
         cls, *values: ArrayLike, label: str = "", spell: Callable[[float], str] = plain, pad: float = 0.05
     ) -> Self:
         """The axis that holds every value, with `pad` of its length to spare at each end."""
-        every = np.concatenate([np.ravel(value) for value in values])
+        every = np.concatenate(values, axis=None)
         low, high = float(every.min()), float(every.max())
         room = (high - low) * pad if high > low else 1.0
         return cls(low - room, high + room, label, spell)
@@ -81,14 +83,15 @@ class Axis:
 
     def at(self, value: float) -> float:
         """One value's position, held within the plot."""
-        return round(min(max((value - self.start) / (self.end - self.start) * 100, 0.0), 100.0), 1)
+        position = (value - self.start) / (self.end - self.start) * 100
+        return 0.0 if position < 0 else 100.0 if position > 100 else round(10 * position) / 10
 
     def positions(self, values: ArrayLike) -> Floats:
         """Not held within the plot: lines and bands are cut off at its edge when drawn."""
         return (np.asarray(values, np.float64) - self.start) / (self.end - self.start) * 100
 
     def holds(self, value: float) -> bool:
-        return min(self.start, self.end) <= value <= max(self.start, self.end)
+        return self.start <= value <= self.end or self.end <= value <= self.start
 
     def ticks(self, most_steps: float = _MOST_STEPS) -> list[Tick]:
         low, high = sorted((self.start, self.end))

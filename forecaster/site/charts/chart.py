@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
+import orjson
 from numpy.typing import ArrayLike
 
 from forecaster.election.arrays import Floats
 from forecaster.site.charts.axis import Axis
+from forecaster.thinning import telling_rows
 
 _GRID = 10  # path coordinates are whole thousandths of the plot
 _MOST_POINTS = 400
@@ -83,7 +85,7 @@ class Chart:
         if isinstance(mark, Line):
             return "M" + self._trace(mark.x, mark.y)
         if isinstance(mark, Band):
-            return f"M{self._trace(mark.x, mark.high)} {self._trace(np.flip(mark.x), np.flip(mark.low))}Z"
+            return f"M{self._trace(mark.x, mark.high)} {self._trace(mark.x, mark.low, step=-1)}Z"
         left, top = self._on_grid(np.subtract(mark.x, mark.width / 2), mark.y)
         right, foot = self._on_grid(np.add(mark.x, mark.width / 2), 0.0)
         columns = zip(left.tolist(), top.tolist(), right.tolist(), strict=True)
@@ -91,23 +93,26 @@ class Chart:
 
     def circles(self, dots: Dots) -> list[list[float]]:
         """Each dot within the plot: per cent from the left, per cent from the top, and radius."""
-        x, y, radius = np.broadcast_arrays(self.x.positions(dots.x), 100 - self.y.positions(dots.y), dots.radius)
-        rows = np.column_stack([x, y, radius]).round(1)
+        rows = _table(self.x.positions(dots.x), 100 - self.y.positions(dots.y), dots.radius).round(1)
         inside: list[list[float]] = rows[(np.abs(rows[:, :2] - 50) <= 50).all(axis=1)].tolist()
         return inside
 
     def _on_grid(self, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
         return self.x.positions(x) * _GRID, (100 - self.y.positions(y)) * _GRID
 
-    def _trace(self, x: ArrayLike, y: ArrayLike) -> str:
-        points = _thin(np.column_stack(np.broadcast_arrays(*self._on_grid(x, y))))
-        return " ".join(f"{across},{down}" for across, down in points.round().astype(int).tolist())
+    def _trace(self, x: ArrayLike, y: ArrayLike, step: int = 1) -> str:
+        points = _table(*self._on_grid(x, y))[::step]
+        if len(points) > _MOST_POINTS:
+            points = points[telling_rows(points, _MOST_POINTS)]
+        pairs = orjson.dumps(
+            points.round().astype(int, order="C"), option=orjson.OPT_SERIALIZE_NUMPY
+        )  # as [[x,y],[x,y]]
+        return pairs[2:-2].decode().replace("],[", " ")
 
 
-def _thin(points: Floats) -> Floats:
-    """Keeps points at even distances along a long line, and its ends, so that jumps and peaks survive."""
-    if len(points) <= _MOST_POINTS:
-        return points
-    travelled = np.concatenate([[0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
-    after = np.searchsorted(travelled, np.linspace(0, travelled[-1], _MOST_POINTS // 2))
-    return points.take(np.unique([*after, *np.maximum(after - 1, 0), len(points) - 1]), axis=0)
+def _table(*columns: ArrayLike) -> Floats:
+    """A single value fills its column."""
+    table = np.empty((np.broadcast(*columns).size, len(columns)))
+    for at, column in enumerate(columns):
+        table[:, at] = column
+    return table

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import orjson
 
 from forecaster.desk.directory import RACES_FILE, UNITS_FILE
-from forecaster.desk.figures import chance, count_of, span
+from forecaster.desk.figures import chance, span
 from forecaster.desk.rulings import editors_calls
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, CountCheck, FeedHealth, NightCheck
@@ -20,10 +20,11 @@ from forecaster.election.forecast import NightForecast
 from forecaster.election.times import format_time
 from forecaster.inputs.config import FOLDER_NAME
 from forecaster.screening.verdicts import Fault
+from forecaster.site.alerts.items import feed_notices
 from forecaster.site.files import replacing
-from forecaster.site.notices import feed_notices
 from forecaster.site.private.directory import races_json, settling_command, units_json
 from forecaster.site.theme import Theme
+from forecaster.wording import count_of
 
 _MOST_ROWS = 200  # of flags and of notes, as a rehearsal or a wrong file can raise thousands
 

@@ -9,12 +9,14 @@ from math import isnan
 import numpy as np
 from numpy.typing import ArrayLike
 
-from forecaster.desk.figures import count_of, listed, points
+from forecaster.desk.figures import listed, points
 from forecaster.desk.report_card import Marked, Projection, Stage, stages
 from forecaster.election.arrays import Floats
 from forecaster.site.charts.axis import Axis, per_cent, signed
 from forecaster.site.charts.chart import Band, Chart, Dots, Guide, Line, Mark
-from forecaster.site.theme import Theme, clock
+from forecaster.site.filters import clock
+from forecaster.site.theme import Theme
+from forecaster.wording import count_of
 
 _CHARTED = 24  # races, besides those with a wrong or retracted projection
 _NAMED = 8

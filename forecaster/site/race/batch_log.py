@@ -7,7 +7,6 @@ import numpy as np
 
 from forecaster.desk.standing import Standing
 from forecaster.election.history import RaceHistory
-from forecaster.site.race.lead_chart import pair_columns
 
 _NEWEST = 20  # moments; older ones have been thinned, and would run batches together
 _ROUNDING = 0.02  # of a batch: a candidate who loses more than this was corrected
@@ -30,7 +29,7 @@ def batch_log(standing: Standing, history: RaceHistory | None) -> list[Batch]:
     """Newest first."""
     if not history:
         return []
-    ours, theirs = pair_columns(standing)
+    ours, theirs = standing.columns
     votes, expected, shares = (np.diff(history[name][-_NEWEST:], axis=0) for name in ("votes", "expected", "share"))
     moved = np.nan_to_num(shares[:, ours] - shares[:, theirs]).tolist()
     batches = []

@@ -29,11 +29,20 @@ class DotPlot:
     line: float  # a tie, or a measure's threshold
     dots: list[Dot]
     radius: float
-    counted: float | None
+    counted: float | None  # the count's own figure, if the axis holds it
 
     @property
     def above(self) -> int:
         return sum(dot.above for dot in self.dots)
+
+    @property
+    def top(self) -> float:
+        """The height of the drawing above its base line."""
+        return round(max(dot.height for dot in self.dots) + self.radius + 1.5, 1)
+
+    def circles(self, above: bool) -> list[tuple[float, float, float]]:
+        """Those on one side of the line."""
+        return [(x, -height, self.radius) for x, height, side in self.dots if side == above]
 
 
 def dot_plot(standing: Standing) -> DotPlot | None:
@@ -57,8 +66,7 @@ def dot_plot(standing: Standing) -> DotPlot | None:
     columns = np.ceil((axis.positions(values) - start) / width)
     levels = np.arange(DOTS) - np.searchsorted(columns, columns)
     rise = min(width, 36 / (levels.max() + 1))
-    dots = [
-        Dot(round(start + (column - 0.5) * width, 1), round((level + 0.5) * rise, 1), column > 0)
-        for column, level in zip(columns.tolist(), levels.tolist(), strict=True)
-    ]
-    return DotPlot(axis, line, dots, round(0.42 * width, 2), 100 * votes / counted if counted else None)
+    across, heights = (start + (columns - 0.5) * width).round(1), ((levels + 0.5) * rise).round(1)
+    dots = list(map(Dot, across.tolist(), heights.tolist(), (columns > 0).tolist()))
+    so_far = 100 * votes / counted if counted and axis.holds(100 * votes / counted) else None
+    return DotPlot(axis, line, dots, round(0.42 * width, 2), so_far)

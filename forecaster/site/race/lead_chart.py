@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from forecaster.desk.figures import lead_range, rounded
+from forecaster.desk.figures import as_shown, lead_range, rounded
 from forecaster.desk.standing import Standing
 from forecaster.election.arrays import Floats
 from forecaster.election.detail import CountPath
@@ -61,19 +61,14 @@ def lead_label(candidate: str, rival: str) -> str:
     return f"Lead of {candidate} over {rival}, in points (0 is a tie)"
 
 
-def as_shown(leads: list[float]) -> list[float]:
-    """Leads rounded about as finely as the text shows them."""
-    return [round(lead, 1 if max(map(abs, leads)) >= 1 else 2) for lead in leads]
-
-
-def pair_columns(standing: Standing) -> tuple[int, int]:
-    """The favourite's and the rival's columns in a RaceDetail's arrays."""
-    return standing.forecast.candidates.index(standing.favourite), standing.forecast.candidates.index(standing.rival)
+def lead_axis(*leads: float) -> Axis:
+    """Holds the leads and a tie."""
+    return Axis.covering([*as_shown(leads), 0], spell=signed, pad=0.08)
 
 
 def _counted_leads(standing: Standing, path: CountPath) -> tuple[Floats, Floats]:
     """Leaves out totals that a later correction took back: the line would double back on itself."""
-    ours, theirs = pair_columns(standing)
+    ours, theirs = standing.columns
     counted = path.votes.sum(axis=1).astype(np.float64)
     stands = (counted > standing.counted * _TOO_FEW_TO_DRAW) & (counted <= np.minimum.accumulate(counted[::-1])[::-1])
     return counted[stands], 100 * (path.votes[stands, ours] - path.votes[stands, theirs]) / counted[stands]

@@ -40,6 +40,9 @@ class Maps:
     tiled: bool
     unmapped: int
 
+    def circles_for(self, favourite: bool) -> list[tuple[float, float, float]]:
+        return [(x, y, radius) for x, y, radius, favours in self.circles if favours == favourite]
+
 
 class Mapper:
     def __init__(self, look: Look) -> None:

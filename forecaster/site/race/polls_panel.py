@@ -10,7 +10,7 @@ from forecaster.election.detail import LeadRange, RaceDetail
 from forecaster.election.prior import AveragePoint, PollAverage, WeighedPoll
 from forecaster.site.charts.axis import Axis, signed
 from forecaster.site.charts.chart import Band, Chart, Dots, Guide, Line
-from forecaster.site.race.lead_chart import lead_label
+from forecaster.site.race.lead_chart import lead_axis, lead_label
 
 _MOST_LISTED = 10
 _CHARTED = timedelta(days=180)
@@ -20,9 +20,26 @@ _CHARTED = timedelta(days=180)
 class PollsPanel:
     average: PollAverage
     now: AveragePoint
-    chart: Chart | None  # None while all the polls ended on one day
-    heaviest: list[WeighedPoll]
     count_alone: LeadRange | None
+
+    @property
+    def chart(self) -> Chart | None:
+        """None while all the polls ended on one day."""
+        return _chart(self.average)
+
+    @property
+    def heaviest(self) -> list[WeighedPoll]:
+        return sorted(self.average.polls, key=lambda poll: -poll.weight)[:_MOST_LISTED]
+
+    @property
+    def axis(self) -> Axis:
+        """For the polls' range beside the count's."""
+        return lead_axis(*(end for lead in (self.now, self.count_alone) if lead for end in (lead.lo90, lead.hi90)))
+
+    @property
+    def ranges_overlap(self) -> bool:
+        count = self.count_alone
+        return count is not None and count.lo90 <= self.now.hi90 and self.now.lo90 <= count.hi90
 
     @property
     def count_agrees(self) -> bool:
@@ -33,8 +50,7 @@ def polls_panel(detail: RaceDetail) -> PollsPanel | None:
     average = detail.polls
     if not average or not average.path:
         return None
-    heaviest = sorted(average.polls, key=lambda poll: -poll.weight)[:_MOST_LISTED]
-    return PollsPanel(average, average.path[-1], _chart(average), heaviest, detail.count_alone)
+    return PollsPanel(average, average.path[-1], detail.count_alone)
 
 
 def _chart(average: PollAverage) -> Chart | None:

@@ -10,7 +10,7 @@ from forecaster.election.arrays import Floats
 from forecaster.election.history import RaceHistory
 from forecaster.site.charts.axis import Axis, signed
 from forecaster.site.charts.chart import Band, Chart, Guide, Line
-from forecaster.site.race.lead_chart import deciding_line, pair_columns
+from forecaster.site.race.lead_chart import deciding_line
 
 _RUN_UP = 0.06  # of the time since the first votes: the forecast from before them is drawn this long
 
@@ -19,7 +19,7 @@ def night_charts(standing: Standing, history: RaceHistory | None, zone: tzinfo) 
     """The favourite's forecast lead, then the chance of finishing first where that is what the race turns on."""
     if not history:
         return []
-    ours, _ = pair_columns(standing)
+    ours, _ = standing.columns
     listed = np.isfinite(history["lead"][:, ours])
     counting = np.flatnonzero(listed & history["votes"].any(axis=1))
     if len(counting) < 2 or history.times[-1] - history.times[counting[0]] < 60:
@@ -36,7 +36,7 @@ def night_charts(standing: Standing, history: RaceHistory | None, zone: tzinfo) 
 
 
 def _lead(standing: Standing, history: RaceHistory, clock: Axis, steps: Floats) -> Chart:
-    ours, theirs = pair_columns(standing)
+    ours, theirs = standing.columns
     low, middle, high = (history[figure][:, ours].repeat(2) for figure in ("lead_lo90", "lead", "lead_hi90"))
     votes = history["votes"].repeat(2, axis=0)
     begun = votes.any(axis=1)
@@ -66,7 +66,7 @@ def _lead(standing: Standing, history: RaceHistory, clock: Axis, steps: Floats) 
 
 
 def _chance(standing: Standing, history: RaceHistory, clock: Axis, steps: Floats) -> Chart:
-    ours, _ = pair_columns(standing)
+    ours, _ = standing.columns
     label = f"{standing.favourite.candidate}’s chance of finishing first"
     return Chart(
         f"{label} at each time of the night",

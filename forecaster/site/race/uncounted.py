@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forecaster.desk.figures import points, rounded
+from forecaster.desk.figures import lead_words, mode_name, rounded
 from forecaster.desk.standing import Standing
-from forecaster.election.arrays import Bools, Ints
+from forecaster.election.arrays import Floats, Ints
 from forecaster.election.detail import UnitForecasts
 from forecaster.election.forecast import CandidateForecast
-from forecaster.site.race.lead_chart import pair_columns
 
 _MOST_PLACES = 12
 
@@ -23,7 +22,7 @@ class Pile(NamedTuple):
     remaining: int
     counted_lead: str
     likely_lead: str  # among its uncounted votes
-    is_rest: bool = False
+    is_rest: bool
 
 
 class Need(NamedTuple):
@@ -43,10 +42,13 @@ def uncounted(standing: Standing, units: UnitForecasts) -> Uncounted | None:
     open_rows = units.remaining >= 1
     if standing.complete or len(units.id) < 2 or not open_rows.any():
         return None
-    modes = sorted(set(units.mode.tolist()))
-    by_mode = [_pile(standing, units, units.mode == mode, mode_name(mode) or "Not split by mode") for mode in modes]
+    modes, sums = sorted(set(units.mode.tolist())), _sums(standing, units)
+    by_mode = [
+        _pile(standing, ((units.mode == mode) @ sums).tolist(), mode_name(mode) or "Not split by mode")
+        for mode in modes
+    ]
     by_mode = sorted((pile for pile in by_mode if pile.remaining), key=lambda pile: -pile.remaining)
-    places = _places(standing, units, np.flatnonzero(open_rows)) if any(units.id) else []
+    places = _places(standing, units, sums, np.flatnonzero(open_rows)) if any(units.id) else []
     return Uncounted(by_mode if len(modes) > 1 else [], places)
 
 
@@ -64,34 +66,30 @@ def need(standing: Standing) -> Need | None:
     return Need(behind, behind.needed_share, f"catch {standing.leader.candidate}")
 
 
-def mode_name(mode: str) -> str:
-    return mode.replace("_", " ").capitalize()
-
-
-def lead_words(candidate: str, rival: str, lead: float) -> str:
-    """A lead as "Name +2.1", for whichever of the two has it."""
-    return f"{candidate if lead > 0 else rival} +{points(lead)}" if abs(lead) >= 0.005 else "Even"
-
-
-def _places(standing: Standing, units: UnitForecasts, rows: Ints) -> list[Pile]:
+def _places(standing: Standing, units: UnitForecasts, sums: Floats, rows: Ints) -> list[Pile]:
     largest = rows[np.argsort(-units.remaining[rows], kind="stable")]
     shown = largest if len(largest) <= _MOST_PLACES + 1 else largest[:_MOST_PLACES]
     piles = [
-        _pile(standing, units, [row], units.name[row] or units.id[row] or "Not placed", mode_name(units.mode[row]))
-        for row in shown.tolist()
+        _pile(standing, own, units.name[row] or units.id[row] or "Not placed", mode_name(units.mode[row]))
+        for row, own in zip(shown.tolist(), sums[shown].tolist(), strict=True)
     ]
-    rest = largest[len(shown) :]
-    if len(rest):
-        piles.append(_pile(standing, units, rest, f"{len(rest):,} smaller ones")._replace(is_rest=True))
+    if len(rest := largest[len(shown) :]):
+        piles.append(_pile(standing, sums[rest].sum(axis=0).tolist(), f"{len(rest):,} smaller ones", is_rest=True))
     return piles
 
 
-def _pile(standing: Standing, units: UnitForecasts, rows: Ints | Bools | list[int], name: str, mode: str = "") -> Pile:
-    ours, theirs = pair_columns(standing)
+def _sums(standing: Standing, units: UnitForecasts) -> Floats:
+    """(rows, 4): the votes counted, the favourite's net gain in them, the votes left, and the likely gain in those."""
+    ours, theirs = standing.columns
+    votes, left, shares = units.votes, units.remaining, units.rest_shares
+    likely_gain = left * (shares[:, ours] - shares[:, theirs]) / 100
+    return np.array([votes.sum(axis=1), votes[:, ours] - votes[:, theirs], left, likely_gain]).T
+
+
+def _pile(standing: Standing, sums: list[float], name: str, mode: str = "", is_rest: bool = False) -> Pile:
+    counted, gain, left, likely_gain = sums
     names = standing.favourite.candidate, standing.rival.candidate
-    votes, remaining = units.votes[rows].sum(axis=0).tolist(), units.remaining[rows]
-    rest, left = (remaining @ units.rest_shares[rows]).tolist(), float(remaining.sum())
-    counted = lead_words(*names, 100 * (votes[ours] - votes[theirs]) / sum(votes)) if any(votes) else "No votes yet"
+    lead = lead_words(*names, 100 * gain / counted) if counted else "No votes yet"
     # A unit's split is not known to a tenth of a point.
-    likely = lead_words(*names, round((rest[ours] - rest[theirs]) / max(left, 1))).removesuffix(".0")
-    return Pile(name, mode, rounded(left), counted, likely)
+    likely = lead_words(*names, round(100 * likely_gain / max(left, 1))).removesuffix(".0")
+    return Pile(name, mode, rounded(left), lead, likely, is_rest)

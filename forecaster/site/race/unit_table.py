@@ -5,12 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from forecaster.desk.figures import rounded
+from forecaster.desk.figures import lead_words, rounded
 from forecaster.desk.standing import Standing
 from forecaster.election.arrays import Floats, Ints, Texts
 from forecaster.election.detail import UnitForecasts
-from forecaster.site.race.lead_chart import pair_columns
-from forecaster.site.race.uncounted import lead_words
 
 MOST_ROWS = 300  # the state with the most counties has 254
 
@@ -63,7 +61,7 @@ class Places:
 
     def likely_leads(self, standing: Standing) -> Floats:
         """The favourite's, among each place's uncounted votes."""
-        ours, theirs = pair_columns(standing)
+        ours, theirs = standing.columns
         return np.asarray(100 * (self.rest[:, ours] - self.rest[:, theirs]) / self.rest.sum(axis=1).clip(min=1e-9))
 
     def rows(self, standing: Standing, chosen: Ints) -> list[Row]:

@@ -1,0 +1,1 @@
+"""The alerts as readers get them."""

@@ -9,7 +9,8 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 from forecaster.desk.figures import span
 from forecaster.election.alert import FeedHealth
 from forecaster.election.errors import ForecasterError
-from forecaster.inputs.config import Config
+from forecaster.feeds.formats import FORMATS
+from forecaster.inputs.config import Config, read_config
 from forecaster.site.files import replacing
 
 _LONGEST_SILENCE = timedelta(seconds=15)
@@ -46,6 +47,13 @@ def write_health(path: Path, health: Health) -> None:
             file.write(health.model_dump_json(indent=1, exclude={"feeds": {"__all__": {"disagreements"}}}))
     except OSError as error:
         raise ForecasterError(f"{path} cannot be written ({error.strerror}).") from error
+
+
+def judge_daemon(config: Path, now: datetime) -> tuple[Verdict, list[str]]:
+    try:
+        return judge_health(health_file(read_config(config, FORMATS)), now)
+    except ForecasterError as error:
+        return Verdict.UNKNOWN, [f"Unknown: {error}", "A running daemon keeps its last good config."]
 
 
 def judge_health(path: Path, now: datetime) -> tuple[Verdict, list[str]]:

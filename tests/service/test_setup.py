@@ -104,6 +104,12 @@ def test_init_lists_races_and_slices_and_they_can_be_marked_whole(start, desk, t
     assert "1 of 2 races: only one county's votes ('=Senate" in desk("check", "election.toml").output
 
 
+def test_init_takes_the_seconds_between_fetches(start, tmp_path):
+    assert "'every' must be" in refusal(start(TONIGHT, "--every", 0))
+    start(TONIGHT, "--every", 2)
+    assert "\nevery = 2 " in (tmp_path / "election.toml").read_text()
+
+
 def test_init_keeps_a_sheets_mapping(start, desk):
     start("Town,Amber,Teal\nHill,5,6\n", "--columns", 'race_name = "Mayor", candidates = ["Amber", "Teal"]')
     assert "Mayor  flat  11" in desk("check", "election.toml").output
@@ -116,7 +122,10 @@ def test_init_reads_counties_where_votes_are_in_no_precinct(start, tmp_path):
 
 @pytest.mark.parametrize(
     ("feed", "options", "cause"),
-    [("<html>Down</html>", (), "error page"), (TONIGHT, ("--polls-close", "2026-11-03 19:00"), "--polls-close has no time zone")],
+    [
+        ("<html>Down</html>", (), "error page"),
+        (TONIGHT, ("--polls-close", "2026-11-03 19:00"), "--polls-close has no time zone"),
+    ],
 )
 def test_init_writes_nothing_that_would_not_run(start, tmp_path, feed, options, cause):
     assert cause in refusal(start(feed, *options))

@@ -10,12 +10,19 @@ from forecaster.inputs.settings.columns import typed_columns
 from forecaster.inputs.settings.feeds import FeedSection
 
 
-def named_feed(name: str, format_name: str, addresses: Sequence[str], columns: str, key_env: str | None) -> FeedSection:
+def named_feed(
+    name: str,
+    format_name: str,
+    addresses: Sequence[str],
+    columns: str,
+    key_env: str | None = None,
+    every: float | None = None,
+) -> FeedSection:
     """Any address after the first is a companion file."""
     if not (addresses and format_name):
         raise ForecasterError(
             f"Name both the results and their format; --format is one of {', '.join(sorted(FORMATS))}."
         )
-    keys = {"key_env": key_env, "companions": list(addresses[1:]), "columns": typed_columns(columns)}
-    given = {key: value for key, value in keys.items() if value}
+    keys = {"key_env": key_env, "every": every, "companions": list(addresses[1:]), "columns": typed_columns(columns)}
+    given = {key: value for key, value in keys.items() if value or value == 0}
     return feed_section(Path.cwd(), FORMATS, name=name, format=format_name, url=addresses[0], **given)

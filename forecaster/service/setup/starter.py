@@ -128,7 +128,8 @@ def _feed_lines(feed: FeedSection, reading: Reading, folder: Path) -> Iterator[s
         yield f"companions = {_toml(list(map(beside, feed.companions)))}"
     if feed.key_env:
         yield f"key_env = {_toml(feed.key_env)}  # the environment variable that holds the key"
-    yield f"every = {5 if feed.path else 30}  # seconds between fetches"
+    every = 5 if feed.path and "every" not in feed.model_fields_set else feed.every
+    yield f"every = {every:g}  # seconds between fetches"
     yield '# races = ["Senate*", "Governor"]  # keep only these'
     columns = feed.columns.model_dump(exclude_unset=True)
     lines = [f"{key} = {_toml(value)}" for key, value in columns.items()]

@@ -1,8 +1,7 @@
 """Gathers a reader's findings into the columns of a `Reading`."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Mapping, Sequence
 from math import nan
 
 import numpy as np
@@ -84,23 +83,23 @@ class Collector:
         if len(self._votes) > MOST_ROWS:
             self.check_room(0)
 
-    def table(
+    def tables(
         self,
         race: str,
         units: Sequence[str],
-        mode: str,
         ballot: Sequence[Candidate],
-        votes: Sequence[Sequence[int]],
+        by_mode: Mapping[str, Sequence[int]],
         *,
         stamp: float,
         test: bool,
     ) -> None:
-        """Many units at once: `votes` holds a list a candidate, in the order of `units`."""
-        self.check_room(len(units) * len(ballot))
+        """Many units at once: a mode's list holds each candidate's votes in the first unit, then in the next."""
+        self.check_room(len(by_mode) * len(units) * len(ballot))
         number = self._ballots.setdefault(tuple(ballot), len(self._ballots))
-        self._blocks.append((len(units), number, race, mode, nan, nan, nan, "", stamp, test))
-        self._unit_ids += units
-        self._votes += chain.from_iterable(zip(*votes, strict=True))
+        for mode, votes in by_mode.items():
+            self._blocks.append((len(units), number, race, mode, nan, nan, nan, "", stamp, test))
+            self._unit_ids += units
+            self._votes += votes
 
     def check_room(self, rows: int) -> None:
         if len(self._votes) + rows > MOST_ROWS:

@@ -1,6 +1,6 @@
 """What several formats do alike: times, expected votes, repeated titles and buckets that pose as places."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from math import nan
@@ -47,6 +47,11 @@ def ids_from_titles(titles: Mapping[str, str]) -> dict[str, str]:
     for key in sorted(titles, key=lambda key: (len(key), key)):
         lowest.setdefault(titles[key], key)
     return {key: title if lowest[title] == key else f"{title} ({key})" for key, title in titles.items()}
+
+
+def spare_key(key: str, taken: Collection[str]) -> str:
+    """A feed may give two contests one key, or none."""
+    return f"{key}-{len(taken)}" if key in taken else key
 
 
 def marked_incumbents(ballot: Iterable[Candidate]) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Annotated, TypeAlias, TypeVar
 
 import msgspec
@@ -42,6 +42,13 @@ def unpacked(data: bytes, source: str) -> bytes:
     if is_markup(data) and _WEB_PAGE.search(data, 0, 500):
         raise ForecasterError(f"{source} is a web page where results were due; it may be an error page.")
     return data
+
+
+def only_file(parts: Sequence[bytes], source: str) -> bytes:
+    """A further file's votes would otherwise be passed over in silence."""
+    if len(parts) != 1:
+        raise ForecasterError(f"{source}: its format takes no companion files; read each file by itself.")
+    return parts[0]
 
 
 def is_markup(data: bytes) -> bool:

@@ -54,7 +54,7 @@ def parse_reports(data: bytes, source: str) -> Iterator[Report]:
 def _sorted_counts(table: Table, times: Floats, stamp: Floats, newest_only: bool) -> tuple[Counts, Floats]:
     table.require("race", "candidate")
     # Only a whole night can show that a name is always spelt one way; a reply must agree with the next one.
-    as_typed = str if newest_only else table.column("candidate").spelling()
+    as_typed = str if newest_only else table.column("candidate").restorer_of_spaces()
     race = spellings.one_spelling(table.column("race"))
     candidate = table.column("candidate").map(lambda name: candidate_name(as_typed(name)))
     keys = {

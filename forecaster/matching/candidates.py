@@ -7,6 +7,8 @@ from functools import lru_cache
 from forecaster.election.race import OTHER, Ballot, Candidate, Race
 from forecaster.matching.names import likeness, party_key
 
+_NO_BASELINE = ("", "other", "wi", "write in")  # parties that no baseline is expected to have
+
 
 @lru_cache(1 << 16)
 def same_candidates(answer: Candidate, ballot: Ballot, by_party: bool = False) -> tuple[int, ...]:
@@ -48,7 +50,7 @@ def party_notes(ballot: Ballot, parties: Sequence[str]) -> tuple[str, ...]:
     known, own = set(map(party_key, parties)), {_party_of(candidate) for candidate in ballot}
     spare = sorted(known - own - {"other", ""})
     missing = []
-    for party in sorted({c.party for c in ballot if party_key(c.party) not in {*known, "other", ""}}):
+    for party in sorted({c.party for c in ballot if party_key(c.party) not in {*known, *_NO_BASELINE}}):
         likely = get_close_matches(party_key(party), spare, n=1)
         missing.append(f"'{party}' (if it is '{likely[0]}', respell it there)" if likely else f"'{party}'")
     return (f"The baseline has no party {', '.join(missing)}.",) if missing else ()

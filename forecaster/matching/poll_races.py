@@ -109,6 +109,9 @@ class _Contests:
         for (contest, own), (merit, best) in zip(groups, fits, strict=True):
             title = f"'{contest}'" if contest else " against ".join(sorted(c.name for c in leaders(own[0])))
             cause = _obstacle(best, _claim(contest, own, merit), claims[best[0]] if contest and best else [])
+            year = max(poll.end_date for poll in own).year
+            if not best and all(_is_long_after(race, year) for race in self.races.values()):
+                cause = f"ended in {year}, too long before the polls close, and are set aside; check both dates"
             ties.append((title, own, None if cause else best[0], cause))
         return ties
 
@@ -134,10 +137,10 @@ class _Contests:
 
     def _merit(self, race_id: str, words: frozenset[str], pairs: set[Ballot], year: int) -> int:
         """0 if the polls cannot be of this race. Naming its candidates outweighs any likeness of words."""
-        own, close = self.words[race_id], self.races[race_id].polls_close
+        own = self.words[race_id]
         if any(words & kind and own & kind and not words & own & kind for kind in _KINDS):
             return 0
-        if close and close.year - year > 1:
+        if _is_long_after(self.races[race_id], year):
             return 0
         shared = 2 * len(words & own) - bool((words ^ own) & _KINDS[2])
         if ballot := self.ballots.get(race_id):
@@ -146,6 +149,11 @@ class _Contests:
         placed = any(word not in _KINDS[1] and not word.isdecimal() for word in words & own)
         named = any(all(name_words(candidate.name)[-1] in own for candidate in pair) for pair in pairs)
         return (2 + shared) * (placed or named or (len(self.races) == 1 and not words & _KINDS[0]))
+
+
+def _is_long_after(race: Race, year: int) -> bool:
+    """Polls of that year are then about an earlier election."""
+    return race.polls_close is not None and race.polls_close.year - year > 1
 
 
 def _claim(contest: str, polls: list[Poll], merit: int) -> _Claim:

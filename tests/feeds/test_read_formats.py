@@ -313,3 +313,38 @@ def test_czech_european_regions_take_their_names_from_the_nation():
 def test_enhanced_state_precincts_are_the_sum_of_its_counties():
     reading = enhanced(made.enhanced_item([6, 4], precinctsReporting=2, precinctsParticipating=5))
     assert (detail(reading, "precincts_reporting"), detail(reading, "precincts_total")) == (2, 5)
+
+
+def test_clarity_choice_with_no_vote_types_does_not_empty_the_units():
+    write_in = tag("Choice", text="Write-in", totalVotes=0)
+    contest = made.clarity_contest({"Election Day": {"X": [5, 3]}, "Absentee": {"X": [1, 2]}}, extra=write_in)
+    found = cells(read("clarity", made.clarity_xml(contest)))
+    assert (found["X", ""], found["X", "mail"]) == ([0, 6, 5], [0, 1, 2])
+
+
+def test_enhanced_countys_own_question_may_share_the_id_and_answers_of_the_states():
+    def question(name, votes):
+        return made.enhanced_item(votes, names=("Yes", "No"), name=name)
+
+    county = made.enhanced_place("Elm", question("Sales tax", [1, 9]), question("Amendment 1", [6, 4]))
+    reading = read(
+        "enhanced-voting", made.enhanced_export(made.enhanced_place("Utah", question("Amendment 1", [6, 4])), county)
+    )
+    assert (cells(reading, "Amendment 1")["Elm", ""], cells(reading, "Elm: Sales tax")["", ""]) == ([6, 4], [1, 9])
+
+
+def test_enhanced_countys_own_contests_with_no_ids_are_all_kept():
+    items = (made.enhanced_item([3, 1], names=("Plum", "Sage"), name=name, id=None) for name in ("Sheriff", "Clerk"))
+    assert [race.id for race in enhanced(*items).races] == ["Governor", "Elm: Sheriff", "Elm: Clerk"]
+
+
+def test_enhanced_precincts_of_one_name_are_added():
+    item = made.enhanced_item([5, 5], precincts={"Hill": [1, 2], "Hill ": [4, 3]})
+    assert cells(read("enhanced-voting", made.enhanced_export(made.enhanced_place("Elm", item))))["Hill", ""] == [5, 5]
+
+
+@pytest.mark.parametrize("name", ["counts-csv", "enhanced-voting", "flat"])
+def test_a_format_of_one_file_does_not_pass_over_a_second(name):
+    reply = made.enhanced_export(made.enhanced_place("Elm")) if "enhanced" in name else b"race,candidate,votes\nr,A,1\n"
+    with pytest.raises(ForecasterError, match="takes no companion files"):
+        read(name, reply, reply)

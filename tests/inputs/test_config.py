@@ -43,6 +43,8 @@ def test_paths_are_relative_to_the_file(tmp_path, encoding):
         (ELECTION + 'database = "site/night.db"', "would publish the database"),
         (ELECTION + "[aliases]\nA = 1", "'A' in [aliases] must be text in quotes."),
         (ELECTION + FEED + 'key_env = "hunter 2222"', "'key_env' in [[feeds]] number 1 must be a bare name"),
+        (ELECTION + FEED + 'version_files = ["json/Mail.json", "json/en/summary.json"]', "must list json/ALL.json"),
+        (ELECTION + FEED + 'version_files = ["json/Mail.json", "json/ALL.json"]', "must list json/ALL.json before"),
         (ELECTION + FEED + "races = 7", "'races' in [[feeds]] number 1 must be a list in brackets"),
         (ELECTION + FEED + 'companions = ["htps://a/?key=hunter"]', "'companions' in [[feeds]] number 1 is neither"),
         (ELECTION + FEED + '[feeds.columns]\nunti = "a"', "'unti' in 'columns' in [[feeds]] number 1 is not a known"),

@@ -164,3 +164,14 @@ def test_a_workbook_mixes_fractions_with_per_cents_that_stayed_text():
 def test_columns_that_name_each_rows_candidates():
     (poll,) = polls("date,cand1_name,cand1_party,cand1_pct,cand2_name,cand2_pct\n2026-10-01,Amber,D,47,Teal,45\n")
     assert poll.answers == ((Candidate("Amber", "D"), 47), (Candidate("Teal"), 45))
+
+
+@pytest.mark.parametrize(("heading", "name"), [("Joe Amber DFL", "Joe Amber"), ("Mary Jo Green", "Mary Jo Green")])
+def test_a_party_after_a_name_is_no_part_of_it_unless_it_could_be_a_surname(heading, name):
+    (poll,), _ = parse_polls(f"date,{heading},Teal\n2026-10-01,47,45\n".encode(), "p")
+    assert poll.answers[0][0].name == name
+
+
+def test_dates_with_no_year_ask_for_a_column():
+    with pytest.raises(ForecasterError, match=r"has no year; .*or add a Year column"):
+        parse_polls(b"date,Amber,Teal\n10/29 - 11/2,47,45\n", "p")

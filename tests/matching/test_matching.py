@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 
@@ -148,3 +148,13 @@ def test_a_race_id_is_never_guessed_from_the_candidates():
     assigned, (note,) = assign_polls([poll({"Amber": 47, "Teal": 45}, race="govenor")], {"governor": BALLOT}, {})
     assert list(assigned) == ["govenor"]
     assert "(perhaps 'governor')" in note
+
+
+def test_polls_of_an_earlier_election_are_set_aside_for_their_age():
+    races = {"r": Race("r", "Race", datetime(2030, 11, 6, tzinfo=UTC))}
+    assigned, (note,) = assign_polls([raceless("")], {"r": BALLOT}, races)
+    assert (assigned, "ended in 2026, too long before the polls close" in note) == ({}, True)
+
+
+def test_a_baseline_is_not_expected_to_have_write_ins():
+    assert party_notes((AMBER, Candidate("Ochre", "WI"), Candidate("Plum", "Write-In")), ["dem"]) == ()

@@ -13,6 +13,7 @@ from http import HTTPStatus
 
 import httpx
 
+from forecaster.election.errors import ForecasterError
 from forecaster.feeds.reply import Reply, too_large
 from forecaster.feeds.secrets import without
 from forecaster.inputs.files import gunzip
@@ -37,12 +38,17 @@ class _RefusedError(Exception):
 
 def open_client(*, use_proxies: bool = True) -> httpx.AsyncClient:
     logging.getLogger("httpx").setLevel(logging.WARNING)
-    return httpx.AsyncClient(
-        headers={"User-Agent": "Mozilla/5.0 (compatible; election-night-forecaster)", "Accept-Encoding": "gzip"},
-        timeout=None,  # httpx times each read; the source times the whole reply
-        limits=httpx.Limits(max_connections=None),  # so that feeds that hang cannot use up the pool
-        trust_env=use_proxies,
-    )
+    try:
+        return httpx.AsyncClient(
+            headers={"User-Agent": "Mozilla/5.0 (compatible; election-night-forecaster)", "Accept-Encoding": "gzip"},
+            timeout=None,  # httpx times each read; the source times the whole reply
+            limits=httpx.Limits(max_connections=None),  # so that feeds that hang cannot use up the pool
+            trust_env=use_proxies,
+        )
+    except OSError as error:
+        raise ForecasterError(f"The certificates in SSL_CERT_FILE cannot be read: {error.strerror}.") from None
+    except (ValueError, ImportError, httpx.InvalidURL):  # httpx's own words would quote the address
+        raise ForecasterError("HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not the address of an HTTP proxy.") from None
 
 
 class Web:

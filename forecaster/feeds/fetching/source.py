@@ -1,4 +1,4 @@
-"""A feed as a series of replies. This one is a single file; those in `protocols` take more steps."""
+"""A feed as a series of replies. This one is a single file; those that `protocols` lists take more steps."""
 
 import asyncio
 from dataclasses import replace

@@ -19,15 +19,15 @@ _LEVEL_OF_OFFICE = {_PRESIDENT: "br", _MAYOR: "mu", _COUNCILLOR: "mu"}
 
 
 class _Person(Record):
-    nm: str
-    vap: Count
-    nmu: str = ""
+    nm: str  # name
+    vap: Count  # votes
+    nmu: str = ""  # name on the ballot
     cc: str = ""  # the party, then its coalition
-    st: str = ""
+    st: str = ""  # elected, in the runoff, or neither
 
 
 class _Party(Record):
-    sg: str = ""
+    sg: str = ""  # initials
     cand: tuple[_Person, ...] = ()
 
 
@@ -36,40 +36,40 @@ class _Alliance(Record):
 
 
 class _Office(Record):
-    cd: int
-    nmn: str = ""
-    nv: Count = 1
+    cd: int  # code
+    nmn: str = ""  # name
+    nv: Count = 1  # seats
     agr: tuple[_Alliance, ...] = ()
 
 
 class _Sections(Record):
-    ts: Count | None = None
-    st: Count | None = None
+    ts: Count | None = None  # all
+    st: Count | None = None  # counted
 
 
 class _Electors(Record):
-    te: Count | None = None
-    est: Count | None = None
+    te: Count | None = None  # all
+    est: Count | None = None  # in the counted sections
 
 
 class _File(Record):
-    ele: Id
-    tpabr: str = "br"
-    cdabr: Id = "br"
+    ele: Id  # the election's number
+    tpabr: str = "br"  # the place's level
+    cdabr: Id = "br"  # the place
     t: int = 1  # the round
     f: str = "o"  # official, or s for a simulation
-    tf: str = "n"
-    dg: str = ""
+    tf: str = "n"  # s once the count is final
+    dg: str = ""  # the day and the hour of the file
     hg: str = ""
     s: _Sections | Count | None = None
     e: _Electors | Count | None = None
     carg: tuple[_Office, ...] | None = None
     # Only in the simplified layout:
     cand: tuple[_Person, ...] | None = None
-    carper: int = _PRESIDENT
+    carper: int = _PRESIDENT  # the office
     v: Record | Count = 1  # seats
-    st: Count | None = None
-    ea: Count | None = None
+    st: Count | None = None  # sections counted
+    ea: Count | None = None  # their electors
 
 
 class _Result(NamedTuple):

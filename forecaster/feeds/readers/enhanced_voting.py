@@ -1,6 +1,6 @@
 """Enhanced Voting's media export. A state's file is read by county, and a county's by precinct."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -12,10 +12,11 @@ from forecaster.feeds.conventions import (
     ids_from_titles,
     marked_incumbents,
     mode_of,
+    spare_key,
     stamp_of,
     votes_in_buckets,
 )
-from forecaster.feeds.decoding import Count, Id, Record, from_json
+from forecaster.feeds.decoding import Count, Id, Record, from_json, only_file
 from forecaster.feeds.reading import Options, Parts, Reading
 from forecaster.matching.states import is_state
 
@@ -79,8 +80,12 @@ class _Contest(NamedTuple):
     whole: _Item | None
     counties: list[tuple[_Place, _Item]]
 
+    def has_namesake_in(self, county: _Place) -> bool:
+        """Whether the county being read has already given a part under this very title."""
+        return any(place is county and item.name.strip() == self.title for place, item in self.counties[-1:])
 
-class _Sheet(NamedTuple):
+
+class _Target(NamedTuple):
     """Where one race's rows go."""
 
     found: Collector
@@ -90,20 +95,20 @@ class _Sheet(NamedTuple):
 
 
 def read(parts: Parts, source: str, options: Options) -> Reading:
-    found, export = Collector(source), from_json(parts[0], source, _Export)
+    found, export = Collector(source), from_json(only_file(parts, source), source, _Export)
     top, stamp = export.results, stamp_of(export.createdAt)
     counties = [county for county in export.localResults or () if county.name != top.name]
     contests = _contests(export)
     for key, race in ids_from_titles({key: contest.title for key, contest in contests.items()}).items():
         _, whole, listed = contests[key]
         is_old = stamp - stamp_of(export.electionDate) > _LONGEST_COUNT
-        sheet = _Sheet(found, race, stamp, is_old and bool(listed) and all(_looks_finished(*part) for part in listed))
+        target = _Target(found, race, stamp, is_old and bool(listed) and all(_looks_finished(*part) for part in listed))
         if whole and (counties or is_state(top.name)):
-            _add_by_county(sheet, whole, listed)
+            _add_by_county(target, whole, listed)
         elif whole and not listed:
-            _add_by_precinct(sheet, top, whole)
+            _add_by_precinct(target, top, whole)
         else:
-            _add_by_precinct(sheet, *listed[0])
+            _add_by_precinct(target, *listed[0])
     return found.reading()
 
 
@@ -112,19 +117,21 @@ def _contests(export: _Export) -> dict[str, _Contest]:
     contests: dict[str, _Contest] = {}
     by_id: dict[Id | None, list[_Contest]] = {}
     for item in export.results.ballotItems or ():
-        key = f"{item.id}-{len(contests)}" if str(item.id) in contests else str(item.id)
+        key = spare_key(str(item.id), contests)
         contests[key] = _Contest(item.name.strip(), item, [])
         by_id.setdefault(item.id, []).append(contests[key])
     by_title = {contest.title: contest for contest in contests.values()}
     for county in export.localResults or ():
-        for item in county.ballotItems or ():
+        # The very title has first claim on a contest, as all questions share Yes and No.
+        for item in sorted(county.ballotItems or (), key=lambda item: item.name.strip() not in by_title):
             title = item.name.strip()
             likely = sorted(by_id.get(item.id, ()), key=lambda contest: contest.title != title)
-            if own := next((one for one in (*likely, by_title.get(title)) if one and _is_part(item, one)), None):
+            free = (one for one in (*likely, by_title.get(title)) if one and not one.has_namesake_in(county))
+            if own := next((one for one in free if _is_part(item, one)), None):
                 own.counties.append((county, item))
             else:  # many counties elect a sheriff
                 local = _Contest(f"{county.name.strip()}: {title}", None, [(county, item)])
-                contests[f"{county.name} {item.id}"] = local
+                contests[spare_key(f"{county.name} {item.id}", contests)] = local
     return contests
 
 
@@ -148,34 +155,34 @@ def _has_all_precincts(item: _Item) -> bool:
     return (item.precinctsReporting or 0) >= (item.precinctsParticipating or 0)
 
 
-def _add_race(sheet: _Sheet, item: _Item, slice_of: str = "") -> list[Candidate]:
+def _add_race(target: _Target, item: _Item, slice_of: str = "") -> list[Candidate]:
     ballot = [_candidate(option) for option in item.ballotOptions or ()]
     rule = Rule.RANKED_CHOICE if item.rankedChoiceResults else Rule.UNKNOWN
     race = Race(
-        sheet.race,
-        sheet.race,
+        target.race,
+        target.race,
         rule=rule,
         seats=item.voteFor or 1,
         slice_of=slice_of,
         incumbents=marked_incumbents(ballot),
     )
-    sheet.found.race(race, label=item.name.strip())
+    target.found.race(race, label=item.name.strip())
     return ballot
 
 
-def _add_by_county(sheet: _Sheet, whole: _Item, counties: list[tuple[_Place, _Item]]) -> None:
-    ballot = _add_race(sheet, whole)
+def _add_by_county(target: _Target, whole: _Item, counties: list[tuple[_Place, _Item]]) -> None:
+    ballot = _add_race(target, whole)
     by_name = {candidate.name: candidate for candidate in ballot}
     # A county may translate a name, as it does the title.
     by_id = {option.id: one for option, one in zip(whole.ballotOptions or (), ballot, strict=True) if option.id}
-    _add_item(sheet, "", ballot, _with_precincts(whole, [item for _, item in counties]), ())
+    _add_item(target, "", ballot, _with_precincts(whole, [item for _, item in counties]), ())
     for county, item in counties:
         if not (name := county.name.strip()):
-            raise sheet.found.fault((sheet.race, "", ""), "has a county with no name")
+            raise target.found.fault((target.race, "", ""), "has a county with no name")
         options = item.ballotOptions or ()
         own = [by_name.get(option.name) or by_id.get(option.id or "") or _candidate(option) for option in options]
-        sheet.found.unit(sheet.race, name, name)
-        _add_item(sheet, name, own, item, county.reportingStatuses or ())
+        target.found.unit(target.race, name, name)
+        _add_item(target, name, own, item, county.reportingStatuses or ())
 
 
 def _with_precincts(whole: _Item, parts: list[_Item]) -> _Item:
@@ -187,37 +194,36 @@ def _with_precincts(whole: _Item, parts: list[_Item]) -> _Item:
     return replace(whole, precinctsParticipating=sum(precincts), precinctsReporting=reporting)
 
 
-def _add_by_precinct(sheet: _Sheet, county: _Place, item: _Item) -> None:
-    found, race, stamp, _ = sheet
-    ballot = _add_race(sheet, item, slice_of=county.name.strip() or UNNAMED_COUNTY)
-    by_mode = _add_item(sheet, "", ballot, item, county.reportingStatuses or ())
-    precincts: dict[str, dict[int, _Precinct]] = {}
+def _add_by_precinct(target: _Target, county: _Place, item: _Item) -> None:
+    found, race, stamp, _ = target
+    ballot = _add_race(target, item, slice_of=county.name.strip() or UNNAMED_COUNTY)
+    by_mode = _add_item(target, "", ballot, item, county.reportingStatuses or ())
+    precincts: dict[str, list[tuple[int, _Precinct]]] = {}
     for column, option in enumerate(item.ballotOptions or ()):
         for row in option.precinctResults or ():
-            precincts.setdefault(str(row.name or row.id or "").strip(), {})[column] = row
+            precincts.setdefault(str(row.name or row.id or "").strip(), []).append((column, row))
     precincts.pop("", None)  # its votes stay in the total
     found.check_room(len(precincts) * len(ballot))
-    totals, blank = {}, _Precinct()
-    for name, listed in precincts.items():
-        rows = [listed.get(column, blank) for column in range(len(ballot))]
-        totals[name] = [row.voteCount or 0 for row in rows]
-        status = next(iter(listed.values())).reportingStatus
+    totals = {name: [0] * len(ballot) for name in precincts}
+    for name, rows in precincts.items():
+        for column, row in rows:
+            totals[name][column] += row.voteCount or 0
+        statuses = [row.reportingStatus for column, row in rows if column == rows[0][0]]
+        reporting, known = sum(status in _ALL_IN for status in statuses), sum(map(bool, statuses))
         found.unit(race, name, name)
-        found.votes(
-            race, name, "", ballot, totals[name], reporting=status in _ALL_IN, precincts=bool(status), stamp=stamp
-        )
-        for mode, votes in _modes(rows).items():
+        found.votes(race, name, "", ballot, totals[name], reporting=reporting, precincts=known, stamp=stamp)
+        for mode, votes in _modes(rows, len(ballot)).items():
             found.votes(race, name, mode, ballot, votes, stamp=stamp)
     if not by_mode:
         for mode, votes in votes_in_buckets(totals.items()).items():
             found.votes(race, "", mode, ballot, votes, stamp=stamp)
 
 
-def _add_item(sheet: _Sheet, unit: str, ballot: list[Candidate], item: _Item, statuses: Iterable[_Status]) -> bool:
+def _add_item(target: _Target, unit: str, ballot: list[Candidate], item: _Item, statuses: Iterable[_Status]) -> bool:
     """Says whether the votes are split by mode. Clerks mark a mode finished before its votes are in the file."""
-    found, race, stamp, is_archived = sheet
+    found, race, stamp, is_archived = target
     options = item.ballotOptions or []
-    votes, modes = [option.voteCount or 0 for option in options], _modes(options)
+    votes, modes = [option.voteCount or 0 for option in options], _modes(enumerate(options), len(options))
     finished: dict[str, bool] = {}
     for status in statuses:
         finished[mode_of(status.groupName)] = (
@@ -235,14 +241,14 @@ def _add_item(sheet: _Sheet, unit: str, ballot: list[Candidate], item: _Item, st
     return bool(modes)
 
 
-def _modes(rows: Sequence[_Option | _Precinct]) -> dict[str, list[int]]:
+def _modes(rows: Iterable[tuple[int, _Option | _Precinct]], candidates: int) -> dict[str, list[int]]:
     """A null count is withheld for privacy. A file with one mode is not telling modes apart."""
     modes: dict[str, list[int]] = {}
-    for column, row in enumerate(rows):
+    for column, row in rows:
         for group in row.groupResults or ():
             if (mode := mode_of(group.groupName)) and group.voteCount is not None:
                 if mode not in modes:
-                    modes[mode] = [0] * len(rows)
+                    modes[mode] = [0] * candidates
                 modes[mode][column] += group.voteCount
     return modes if len(modes) > 1 else {}
 

@@ -75,9 +75,8 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
         ballot = [Candidate(person.name_display, person.party_id or "") for person in contest.candidates]
         votes = [person.votes for person in contest.candidates]
         _add(found, contest, "", ballot, votes, contest, contest.precincts_reporting, contest.precincts_total)
-        _add_modes(
-            found, contest.race_id, "", ballot, votes, [p.absentee_votes or 0 for p in contest.candidates], contest
-        )
+        absentee = [person.absentee_votes or 0 for person in contest.candidates]
+        _add_modes(found, contest.race_id, "", ballot, votes, absentee, contest)
         _add_places(found, contest, ballot)
     return found.reading()
 
@@ -165,14 +164,8 @@ def _add_modes(
     if any(absentee):
         stamp, mail = stamp_of(progress.last_updated), list(map(min, votes, absentee))
         found.votes(race, unit, "mail", ballot, mail, stamp=stamp)
-        found.votes(
-            race,
-            unit,
-            "election_day",
-            ballot,
-            [all_ - part for all_, part in zip(votes, mail, strict=True)],
-            stamp=stamp,
-        )
+        on_the_day = [total - part for total, part in zip(votes, mail, strict=True)]
+        found.votes(race, unit, "election_day", ballot, on_the_day, stamp=stamp)
 
 
 def _is_set(flag: _Flag) -> bool:

@@ -29,6 +29,8 @@ _NOT_A_CANDIDATE = re.compile(
     r"|rank|number|index|row|unnamed|turnout|swing|change|error|moe|sample|size|rate|bias|tracking|internal|notes?)\b"
 )
 _SHARE_WORD = re.compile(r"(?i)[ _.]+\(?(value|pct|percent|share|%)\)?$|^(pct|share|rawpoll|%)[ _]+")
+# As Wikipedia puts them after a name. Green could be a surname.
+_PARTY_WORDS = ("Democratic", "DFL", "Democratic–NPL", "Democratic-NPL", "Republican", "Libertarian", "Independent")
 _NOT_A_POLL = re.compile(
     r"(?i)\baverage\b|^\d{4} (\w+ )?elections?$|^(\w+ )?election( results?| \d{4})?$|^final results?$"
 )
@@ -70,7 +72,7 @@ def _long(table: Table) -> Answers:
     ]
     rows = np.flatnonzero(decided & ~np.isnan(shares))
     pairs = list(zip(table.texts(key)[rows], table.parsed("party", spellings.optional_text)[rows], strict=True))
-    as_typed = table.column(key).spelling()
+    as_typed = table.column(key).restorer_of_spaces()
     candidates = {
         (name, party): Candidate(candidate_name(as_typed(name)), party) if party else _candidate(as_typed(name))
         for name, party in set(pairs)
@@ -190,7 +192,7 @@ def _is_undecided(text: str) -> bool:
 def _column_candidate(header: str) -> Candidate:
     name = _SHARE_WORD.sub("", without_footnotes(header)).replace("_", " ")
     *words, last = name.split() or [""]
-    if len(words) > 1 and last in ("Democratic", "Republican", "Libertarian", "Independent"):
+    if len(words) > 1 and last in _PARTY_WORDS:
         return Candidate(" ".join(words), last)
     return _candidate(name.title() if name.islower() and len(name) > 3 else name)
 

@@ -134,7 +134,10 @@ def _days(table: Table, key: str, day_first: bool | None) -> Texts:
     for year in table.column("year").distinct():
 
         def last_day(text: str, year: str = year) -> date | None:
-            return None if text.lower() in BLANKS else parse_last_day(text, day_first, year)
+            try:
+                return None if text.lower() in BLANKS else parse_last_day(text, day_first, year)
+            except ValueError as error:
+                raise ValueError(f"{error}{', or add a Year column' * ('no year' in str(error))}") from None
 
         rows = table.column("year").where(year.__eq__)
         days[rows] = table.select(rows).parsed(key, last_day)

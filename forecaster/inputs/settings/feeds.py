@@ -13,6 +13,8 @@ from forecaster.inputs.files import MAX_BYTES
 from forecaster.inputs.settings.columns import Columns
 from forecaster.inputs.settings.section import Seconds, Section, Text, TextList, beside_config, listed
 
+NO_VOTE_TYPE = re.compile(r"(?i)(\bALL|summary|\bsum|settings)$")  # the names of Clarity's other JSON files
+
 
 def _address_or_path(url: str, info: ValidationInfo) -> str:
     if not re.search(r"://|\?|^www\.|^https?:", url, re.IGNORECASE):
@@ -36,6 +38,10 @@ def local_path(address: str) -> Path | None:
 def suggestion(word: str, choices: Collection[str]) -> str:
     likely = get_close_matches(word.lower(), choices, n=1)
     return f"did you mean {likely[0]!r}?" if likely else f"the choices are {', '.join(sorted(choices))}"
+
+
+def _json_names(version_files: list[str]) -> list[str]:
+    return [file.stem for file in map(Path, version_files) if file.parent.name == "json"]
 
 
 class SourceSection(Section):
@@ -75,11 +81,19 @@ class FeedSection(SourceSection):
     @property
     def options(self) -> dict[str, Any]:
         """For the format's reader."""
-        files = (Path(name) for name in self.version_files)
-        modes = [file.stem for file in files if file.parent.name == "json" and file.stem != "ALL"]
+        modes = _json_names(self.version_files)
         # AP's race ids repeat across states, and a reply of changes may hold only one of a pair.
         qualify = not (self.path or re.search(r"(?i)[?&]statePostal=\w\w(&|$)", self.url))
         return {"qualify": qualify, "modes": modes, "columns": self.columns.model_dump(exclude_unset=True)}
+
+    @field_validator("version_files")
+    @classmethod
+    def _all_votes_first(cls, names: list[str]) -> list[str]:
+        """The reader takes the first table for all the votes, as nothing in a table says which it holds."""
+        tables = (name for name in _json_names(names) if name == "ALL" or not NO_VOTE_TYPE.search(name))
+        if next(tables, "ALL") != "ALL":
+            raise ValueError("must list json/ALL.json before any vote type's file")
+        return names
 
     @field_validator("format")
     @classmethod

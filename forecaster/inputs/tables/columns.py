@@ -41,7 +41,7 @@ class Column:
     def distinct(self) -> list[str]:
         return [self.values[code] for code in self.used()]
 
-    def spelling(self) -> Callable[[str], str]:
+    def restorer_of_spaces(self) -> Callable[[str], str]:
         """Gives back a stray space to a name that always has it, since other tables of the same source will too."""
         typed = defaultdict(set)
         for code in self.used() if self.typed else ():

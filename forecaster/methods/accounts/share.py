@@ -116,9 +116,8 @@ def _densities(estimate: ShareEstimate) -> Figure:
 def _history(history: History) -> Figure:
     years = np.linspace(min(history.years[0], history.year), max(history.years[-1], history.year), 25)
     lines = [predict(history.years, history.shares, year) for year in years]
-    middle, low, high = 100 * np.array([(at.mean, at.quantile(TAIL), at.quantile(1 - TAIL)) for at in lines]).T.clip(
-        0, 1
-    )
+    ranges = np.array([(at.mean, at.quantile(TAIL), at.quantile(1 - TAIL)) for at in lines])
+    middle, low, high = 100 * ranges.T.clip(0, 1)
     chart = Chart(
         "Past shares by year, and the line through them",
         Axis(years[0] - 1, years[-1] + 1, "Year", "{:.0f}".format, least_step=1),

@@ -14,6 +14,7 @@ from forecaster.feeds.conventions import (
     ids_from_titles,
     marked_incumbents,
     mode_of,
+    spare_key,
     stamp_of,
     votes_in_buckets,
 )
@@ -47,7 +48,7 @@ class _Contest(NamedTuple):
     totals: list[int]
     progress: dict[str, _Progress]  # by unit
     units: list[str]
-    votes: dict[str, list[list[int]]]  # by mode and choice: the whole race's, then each unit's
+    votes: dict[str, list[int]]  # by mode: each choice's in the whole race, then in each unit in turn
 
 
 @dataclass(slots=True)
@@ -64,8 +65,7 @@ def add_xml(found: Collector, data: bytes, test: bool) -> None:
     site, contests = _Site(), dict[str, _Contest]()
     for element in xml_elements(data, found.source, _TAGS):
         if element.tag == "Contest":
-            key = element.get("key", "")
-            contests[f"{key}-{len(contests)}" if key in contests else key] = _contest(found, element)
+            contests[spare_key(element.get("key", ""), contests)] = _contest(found, element)
             site.lists_counties |= not site.voters and next(element.iter("County"), None) is not None
         else:
             _describe(site, element, found.source)
@@ -91,21 +91,21 @@ def _contest(found: Collector, element: Element) -> _Contest:
     source, choices = found.source, list(element.iterchildren("Choice"))
     counties = [county for listed in element.iterchildren("ParticipatingCounties") for county in listed]
     progress = {text_at(county, "name", source): _progress(county, source) for county in counties}
-    runs = [
-        (mode_of(kind.get(b"name", "")), column, _vote_type(kind, source))
-        for column, choice in enumerate(choices)
-        for kind in (choice if len(choice) and choice[0].tag == "VoteType" else [choice])
-    ]
+    runs: dict[tuple[str, int], dict[str, int]] = {}  # by mode and choice
     rows: dict[str, object] = {"": None, **progress}
-    for _, _, votes in runs:
-        rows |= votes
-    modes = dict.fromkeys(mode for mode, _, _ in runs)
-    found.check_room(len(modes) * len(rows) * len(choices))
-    blank = [0] * len(rows)
-    tables = {mode: [blank] * len(choices) for mode in modes}
-    for mode, column, votes in runs:
-        earlier, own = tables[mode][column], list(map(votes.get, rows, blank))
-        tables[mode][column] = own if earlier is blank else added((earlier, own))
+    for column, choice in enumerate(choices):
+        kinds: list[Element] = choice[:]  # type: ignore[index, assignment]
+        for kind in kinds if kinds and kinds[0].tag == "VoteType" else [choice]:
+            key, votes = (mode_of(kind.get(b"name", "")), column), _vote_type(kind, source)
+            rows |= votes
+            if earlier := runs.get(key):
+                votes = {unit: earlier.get(unit, 0) + votes.get(unit, 0) for unit in earlier | votes}
+            runs[key] = votes
+    modes, width, blank = {mode: None for mode, _ in runs}, len(choices), [0] * len(rows)
+    found.check_room(len(modes) * len(rows) * width)
+    tables = dict.fromkeys(modes, blank * width)
+    for (mode, column), votes in runs.items():
+        tables[mode][column::width] = map(votes.get, rows, blank)
     return _Contest(
         text_at(element, "text", source),
         optional_count_at(element, "voteFor", source) or 1,
@@ -125,9 +125,12 @@ def _progress(element: Element, source: str) -> _Progress:
 
 def _vote_type(kind: Element, source: str) -> dict[str, int]:
     """One choice's votes of one type, by unit, with the whole race's under the empty name."""
-    try:  # the usual case, quickly: lxml finds an attribute sooner by bytes
-        votes = {unit.get(b"name", ""): int(unit.get(b"votes", "")) for unit in kind}
-        if len(votes) == len(kind) and "" not in votes:
+    try:  # the usual case, quickly: lxml finds children sooner by a slice, and attributes by bytes
+        units: list[Element] = kind[:]  # type: ignore[index, assignment]
+        votes = {"": 0}
+        for unit in units:
+            votes[unit.get(b"name", "")] = int(unit.get(b"votes", ""))
+        if len(votes) > len(units):  # so each has a name of its own
             votes[""] = int(kind.get(b"votes") or sum(votes.values()))
             return votes
     except ValueError:
@@ -151,8 +154,10 @@ def _add_contest(found: Collector, race: str, contest: _Contest, site: _Site, te
     found.race(Race(race, race, seats=contest.seats, slice_of=county, incumbents=incumbents), contest.title)
     if not ballot:
         return
-    all_modes = contest.votes.get("") or map(added, zip(*contest.votes.values(), strict=True))
-    rows = list(zip(units, zip(*all_modes, strict=True), strict=True))[1:]
+    width, all_modes = len(ballot), added(contest.votes.values())
+    if stated := contest.votes.get(""):  # a choice's own total stands in place of its vote types
+        all_modes = [total or parts for total, parts in zip(stated, all_modes, strict=True)]
+    rows = [(units[at], all_modes[at * width : (at + 1) * width]) for at in range(1, len(units))]
     reporting, precincts = contest.progress[""]
     # A precinct's own status code is not documented, so it is known to be in only once all are.
     usual = _ONE_IN if county and precincts and reporting == precincts else _UNKNOWN
@@ -167,8 +172,7 @@ def _add_contest(found: Collector, race: str, contest: _Contest, site: _Site, te
             found.unit(race, unit, unit, "", None if is_split else voters)
     modes = {mode: table for mode, table in contest.votes.items() if mode}
     if len(modes) > 1:
-        for mode, table in modes.items():
-            found.table(race, units, mode, ballot, table, stamp=site.stamp, test=test)
+        found.tables(race, units, ballot, modes, stamp=site.stamp, test=test)
     else:  # a site with one vote type files every vote under it
         for mode, in_bucket in votes_in_buckets(rows).items():
             found.votes(race, "", mode, ballot, in_bucket, stamp=site.stamp, test=test)

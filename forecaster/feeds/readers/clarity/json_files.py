@@ -20,14 +20,14 @@ _TOTAL_ROW = "-1"
 
 
 class _Contest(Record):
-    C: str
-    K: Id
-    CH: list[str]
-    V: list[Count]
-    P: list[str | None] | None = None
-    VF: Count | None = None
-    PR: Count | None = None
-    TP: Count | None = None
+    C: str  # title
+    K: Id  # key
+    CH: list[str]  # choices
+    V: list[Count]  # their votes
+    P: list[str | None] | None = None  # their parties
+    VF: Count | None = None  # "vote for": seats
+    PR: Count | None = None  # precincts reporting
+    TP: Count | None = None  # total precincts
 
 
 class _Summary(Record):
@@ -35,9 +35,9 @@ class _Summary(Record):
 
 
 class _Row(Record):
-    A: Id
-    C: list[Id]
-    V: list[list[Count]]
+    A: Id  # the unit
+    C: list[Id]  # contests' keys
+    V: list[list[Count]]  # by contest and choice
 
 
 class _Table(Record):

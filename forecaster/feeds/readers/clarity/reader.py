@@ -1,15 +1,12 @@
 """Scytl's Clarity: the detailed XML, zipped or not, or else the JSON files. The settings file may follow either."""
 
-import re
-
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.collector import Collector
 from forecaster.feeds.decoding import Record, from_json, is_markup, unpacked
 from forecaster.feeds.readers.clarity.detail_xml import add_xml
 from forecaster.feeds.readers.clarity.json_files import add_json
 from forecaster.feeds.reading import Options, Parts, Reading
-
-_NO_MODE = re.compile(r"(?i)(\bALL|summary|\bsum|settings)$")
+from forecaster.inputs.settings.feeds import NO_VOTE_TYPE
 
 
 class _Details(Record):
@@ -41,7 +38,7 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
     if documents:
         add_xml(found, documents[0], bool(details.istestmode))
     elif tables:
-        modes = [name for name in options.get("modes", ()) if not _NO_MODE.search(name)]
+        modes = [name for name in options.get("modes", ()) if not NO_VOTE_TYPE.search(name)]
         add_json(found, tables, modes, details.isstate is False, bool(details.istestmode))
     else:
         raise ForecasterError(f"{source} holds only Clarity's settings, and no votes; give detailxml.zip.")

@@ -54,18 +54,10 @@ def _add_lists(found: Collector, area: Element, stamp: float, national_names: Ca
     names = [name_in(party) or national_names().get(("", first_of(party, NUMBERS)), "") for party in parties]
     figures = [next((one for one in party.iter() if "HLASY" in one.attrib), party) for party in parties]
     votes = [count_at(one, "HLASY", found.source) for one in figures]
-    seated = area.find(".//{*}POSLANEC") is not None or any(
-        one.get("MANDATY") for one in figures
-    )  # seats are shared out only once the count is closed
-    _add(
-        found,
-        (race, unit, name),
-        [Candidate(name, name) for name in names],
-        votes,
-        area.find("{*}UCAST"),
-        seated,
-        stamp,
-    )
+    # Seats are shared out only once the count is closed.
+    seated = area.find(".//{*}POSLANEC") is not None or any(one.get("MANDATY") for one in figures)
+    ballot = [Candidate(name, name) for name in names]
+    _add(found, (race, unit, name), ballot, votes, area.find("{*}UCAST"), seated, stamp)
 
 
 def _add_round(found: Collector, area: Element, number: int, stamp: float) -> None:

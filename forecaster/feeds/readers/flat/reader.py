@@ -1,4 +1,8 @@
-"""Any table of results, by a mapping of its columns. The states' formats are mappings in presets.toml."""
+"""Reads a table by a mapping of its columns. The states' formats are mappings in presets.toml.
+
+The steps, a file each: `table` finds the columns, `lines` unfolds a wide layout, `races` and `places` say where each
+row belongs, and `counts` adds the lines up.
+"""
 
 import re
 import tomllib
@@ -10,8 +14,8 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats
 from forecaster.election.election import Units
-from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Race
+from forecaster.feeds.decoding import only_file
 from forecaster.feeds.readers.flat.counts import Votes, counts_of, reduced
 from forecaster.feeds.readers.flat.lines import Lines
 from forecaster.feeds.readers.flat.places import Places, counties, county_names
@@ -34,11 +38,9 @@ _SEATS = re.compile(r"(?i)\((?:elect|vote for) ([1-9]\d?)\)")
 
 
 def read(preset: str, parts: Parts, source: str, options: Options) -> Reading:
-    if len(parts) != 1:
-        raise ForecasterError(f"{source}: a flat file has no companion files; read each file by itself.")
     given = options.get("columns") or {}
     columns = Columns.model_validate(PRESETS[preset] | given)
-    table = open_table(parts[0], source, columns, set(given))
+    table = open_table(only_file(parts, source), source, columns, set(given))
     if columns.blank_is_unknown and "race" in table:
         table = table.select(table.column("race").where(bool))
     county, lines = counties(table, columns), Lines.of(table, columns)

@@ -27,12 +27,20 @@ class Numbering:
         self._codes = _Codes()
         self._sorted = np.array([b"\xff" * _PACKED.itemsize], _PACKED)  # so that every search lands on an entry
         self._line_at: Ints = np.array([-1])
+        self._last: tuple[int, Ints] | None = None  # the hash of the last reply's keys, and its lines
 
     def __len__(self) -> int:
         return len(self._sorted) - 1
 
     def lines(self, counts: Counts) -> Ints:
         """Each row's number. Rows not seen before get the next ones, race by race, which is how they are stored."""
+        # A whole file nearly always lists the same rows in the same order as the last.
+        listing = hash(tuple(hash(tuple(getattr(counts, name).tolist())) for name in KEYS))
+        if self._last is None or self._last[0] != listing:
+            self._last = listing, self._look_up(counts)
+        return self._last[1]
+
+    def _look_up(self, counts: Counts) -> Ints:
         packed = self._packed(counts)
         at = self._sorted.searchsorted(packed)
         lines, new = self._line_at[at], (self._sorted[at] != packed).nonzero()[0]

@@ -1,12 +1,14 @@
 """Count snapshots, as the lines that each report changed."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from sys import intern
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, Table, bindparam, func, insert, select
 
 from forecaster.election.arrays import Bools, Ints, Texts
@@ -22,6 +24,7 @@ _REPORTS = select(reports.c.id, reports.c.time, reports.c.feed).order_by(reports
 _NEW_LINES = f"SELECT {', '.join(KEYS)} FROM lines WHERE feed = ? AND line >= ? ORDER BY line"
 _ROWS = f"SELECT line, {', '.join(VALUES)} FROM counts WHERE report_id = ? AND line BETWEEN ? AND ? ORDER BY line"
 _ROW = np.dtype([("line", np.int64), *((name, getattr(Counts.of(votes=[]), name).dtype) for name in VALUES)])
+_ROWS_A_STATEMENT = 96  # within the 999 values that every SQLite allows
 _WIDEST_GAP = 200  # in lines, that is quicker read through than skipped
 
 
@@ -40,15 +43,20 @@ def add_change(connection: Connection, change: Change, fetch_id: int) -> None:
     report_id = connection.execute(insert(reports), report).lastrowid
     is_new_line = change.lines > connection.execute(_LAST_LINE, {"feed": change.feed}).scalar_one()
     if is_new_line.any():
-        keys = (getattr(change.counts, name)[is_new_line].tolist() for name in KEYS)
-        _insert(connection, lines, zip(repeat(change.feed), change.lines[is_new_line].tolist(), *keys))
-    # SQLite stores NaN as NULL.
-    values = (getattr(change.counts, name).tolist() for name in VALUES)
-    _insert(connection, counts, zip(repeat(report_id), change.lines.tolist(), *values))
+        keys = (getattr(change.counts, name)[is_new_line] for name in KEYS)
+        _insert(connection, lines, change.feed, [change.lines[is_new_line], *keys])
+    values = {name: getattr(change.counts, name) for name in VALUES}  # SQLite stores NaN as NULL
+    values["test"] = values["test"].view(np.uint8)  # the driver looks for an adapter for each bool
+    _insert(connection, counts, report_id, [change.lines, *values.values()])
 
 
-def _insert(connection: Connection, table: Table, rows: Iterator[tuple[object, ...]]) -> None:
-    connection.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({', '.join('?' * len(table.c))})", list(rows))
+def _insert(connection: Connection, table: Table, owner: object, columns: Sequence[NDArray[Any]]) -> None:
+    """The owner is each row's first value. Many rows go in one statement, which halves the time."""
+    cursor, marks = connection.connection.cursor(), f"({', '.join('?' * len(table.c))})"
+    rows = zip(repeat(owner), *(column.tolist() for column in columns))
+    while batch := list(islice(rows, _ROWS_A_STATEMENT)):
+        statement = f"INSERT INTO {table.name} VALUES {', '.join([marks] * len(batch))}"
+        cursor.execute(statement, list(chain.from_iterable(batch)))
 
 
 class ChangeReader:

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from forecaster.screening import limits
 from tests.builders import Night, at, cell, election, units
 
 COUNTIES = {f"c{n}": (7000, 3000) if n < 4 else (4000, 6000) for n in range(12)}
@@ -212,3 +213,24 @@ def test_swap_that_is_taken_back_leaves_no_mark_on_the_forecast():
         return night.take(200, cell([500, 500], "y", expected_votes=9000)).race.candidates
 
     assert final((4, [900, 2100]), (5, [2100, 900])) == final()
+
+
+def test_old_copies_are_recalled_in_bounded_memory(monkeypatch):
+    monkeypatch.setattr(limits, "COUNTS_RECALLED", 10)
+    monkeypatch.setattr(limits, "COUNTS_RECALLED_A_CELL", 0)
+    night = Night()
+    for step in range(30):
+        night.take(step, cell([600 + step, 400]))
+    assert night.take(31, cell([620, 400])).votes == [629, 400]
+    assert night.take(32, cell([619, 400])).votes == [619, 400]
+
+
+def test_correction_taken_back_leaves_no_mark_though_another_races_ballot_grew_meanwhile():
+    def leader_if_it_grew_at(minute):
+        night = Night().take(1, cell([300, 100])).take(2, cell([900, 500]))
+        steps = {3: cell([200, 900]), 5: cell([900, 500]), minute: cell([5, 4, 3, 2], race="s")}
+        for step in sorted(steps):
+            night.take(step, steps[step])
+        return night.take(9, cell([1100, 700]))["A"]
+
+    assert leader_if_it_grew_at(4) == leader_if_it_grew_at(6)

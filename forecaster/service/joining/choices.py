@@ -68,7 +68,8 @@ class Choices(BaseModel):
 def combined(sections: Iterable[RaceSection]) -> RaceSection:
     """A later section wins, and one with a pattern wins over one without."""
     ordered = sorted(sections, key=lambda section: bool(section.match))
-    return _NOTHING.model_copy(update={key: value for one in ordered for key, value in one if value not in (None, [])})
+    settings = {key: value for one in ordered for key, value in one if value not in (None, [])}
+    return _NOTHING.model_copy(update=settings) if settings else _NOTHING
 
 
 _NOTHING = RaceSection()

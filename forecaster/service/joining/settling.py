@@ -104,8 +104,8 @@ def _from_user(sections: Sequence[RaceSection], typed: Race | None) -> Iterator[
 
 
 def _stated(race: Race) -> dict[str, Any]:
-    blank = Race(race.id, race.id)
-    return {key: getattr(race, key) for key in _FIELDS if getattr(race, key) != getattr(blank, key)}
+    blank = _DEFAULTS | {"name": race.id}
+    return {key: value for key, default in blank.items() if (value := getattr(race, key)) != default}
 
 
 def _settled(race_id: str, layers: Sequence[Mapping[str, Any]], notes: list[str]) -> Race:
@@ -135,4 +135,4 @@ def _unused(choices: Choices, matchmaker: Matchmaker, joined: Mapping[str, Joine
                 yield f"[names] in the config does not rename {name!r}, as two in one race would have the same name."
 
 
-_FIELDS = [field.name for field in fields(Race) if field.name != "id"]
+_DEFAULTS = {field.name: field.default for field in fields(Race) if field.name != "id"}

@@ -226,11 +226,14 @@ def test_old_copies_are_recalled_in_bounded_memory(monkeypatch):
 
 
 def test_correction_taken_back_leaves_no_mark_though_another_races_ballot_grew_meanwhile():
-    def leader_if_it_grew_at(minute):
-        night = Night().take(1, cell([300, 100])).take(2, cell([900, 500]))
-        steps = {3: cell([200, 900]), 5: cell([900, 500]), minute: cell([5, 4, 3, 2], race="s")}
-        for step in sorted(steps):
-            night.take(step, steps[step])
-        return night.take(9, cell([1100, 700]))["A"]
+    def final(swapped_at):
+        night, counts = (
+            Night(),
+            {1: [800, 200], 2: [1500, 500], 3: [2100, 900], swapped_at: [900, 2100], 7: [2100, 900]},
+        )
+        steps = {minutes: cell(votes, "x", expected_votes=9000) for minutes, votes in counts.items()}
+        for minutes, cells in sorted({**steps, 5: cell([5, 4, 3], race="s")}.items()):
+            night.take(minutes, cells)
+        return night.take(200, cell([500, 500], "y", expected_votes=9000)).race.candidates
 
-    assert leader_if_it_grew_at(4) == leader_if_it_grew_at(6)
+    assert final(swapped_at=4) == final(swapped_at=6)

@@ -1,13 +1,16 @@
 """Counts and polls as tables that read back exactly."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import chain
 from math import isnan, nan
 from typing import TextIO
 
+import numpy as np
+
+from forecaster.election.arrays import Floats
 from forecaster.election.poll import Poll
 from forecaster.election.report import Report
 from forecaster.election.times import format_time
@@ -33,10 +36,10 @@ def write_counts(reports: Iterable[Report], file: TextIO) -> None:
             [format_time(report.time)] * len(counts),
             *(map(safe_text, column) for column in texts),
             counts.votes.tolist(),
-            *(map(_number, column.tolist()) for column in numbers),
+            *(_spelt(column, _number) for column in numbers),
             counts.status,
-            map(_stamp, counts.stamp.tolist()),
-            ["true" if test else "" for test in counts.test],
+            _spelt(counts.stamp, _stamp),
+            ["true" if test else "" for test in counts.test.tolist()],
         ]
         writer.writerows(zip(*columns, strict=True))
 
@@ -72,11 +75,16 @@ def safe_text(text: str) -> str:
     return f"'{text}" if NEEDS_APOSTROPHE.match(text) and not text.isdecimal() else text
 
 
+def _spelt(column: Floats, spell: Callable[[float], str]) -> Iterator[str]:
+    """Each distinct value is spelt once."""
+    values, rows = np.unique(column, return_inverse=True)
+    return map(list(map(spell, values.tolist())).__getitem__, rows.tolist())
+
+
 def _number(value: float) -> str:
     text = "" if isnan(value) else repr(value).removesuffix(".0")
     return f"{text}0" if "." in text and reads_either_way(text) else text
 
 
-@lru_cache(1 << 10)
 def _stamp(seconds: float) -> str:
     return "" if isnan(seconds) else format_time(datetime.fromtimestamp(seconds, UTC))

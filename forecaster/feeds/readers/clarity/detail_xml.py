@@ -103,7 +103,7 @@ def _contest(found: Collector, element: Element) -> _Contest:
             runs[key] = votes
     modes, width, blank = {mode: None for mode, _ in runs}, len(choices), [0] * len(rows)
     found.check_room(len(modes) * len(rows) * width)
-    tables = dict.fromkeys(modes, blank * width)
+    tables = {mode: [0] * (len(rows) * width) for mode in modes}
     for (mode, column), votes in runs.items():
         tables[mode][column::width] = map(votes.get, rows, blank)
     return _Contest(

@@ -5,9 +5,9 @@ const BEAT_EVERY = 1500; // milliseconds, as are the next two
 const STALE_AFTER = 15000;
 const REFRESH_ANYWAY = 30000; // a copied or cached site may have delivered the heartbeat before the page
 
-const clock = new Intl.DateTimeFormat("en", {
-  day: "numeric", month: "short", hour: "numeric", minute: "2-digit", timeZoneName: "short",
-});
+const CLOCK_STYLE = { day: "numeric", month: "short", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
+
+const clock = new Intl.DateTimeFormat("en", CLOCK_STYLE);
 const liveness = document.getElementById("liveness");
 const bannerFile = document.getElementById("banner")?.dataset.from;
 let beat = null;
@@ -67,6 +67,7 @@ async function listen() {
   const latest = await reply.json();
   if (latest.time !== beat?.time) beatAt = performance.now() - (beat ? 0 : age(reply));
   beat = latest;
+  document.dispatchEvent(new CustomEvent("forecaster:beat", { detail: beat }));
   if (beat.edition !== shown.edition || performance.now() - shown.at > REFRESH_ANYWAY) {
     await refresh();
     shown = { edition: beat.edition, at: performance.now() };
@@ -107,10 +108,7 @@ function keepPace() {
 }
 
 localTimes(document);
-if (location.protocol === "file:" && liveness.dataset.written) {
-  // The desk page, on the machine that writes it: so here alone the clock can be trusted.
-  const isOld = Date.now() - Date.parse(liveness.dataset.written) > 2 * 60000;
-  if (isOld) say("Updates have stopped. The forecaster has not written this page for over a minute.", "warning");
+if (location.protocol === "file:" && "reloads" in liveness.dataset) {
   setTimeout(() => location.reload(), 5000);
 } else if (location.protocol === "file:") {
   // Browsers let such a page fetch nothing, but a frame may still show the banner.

@@ -54,8 +54,8 @@ def lead_words(candidate: str, rival: str, lead: float) -> str:
 
 def as_shown(leads: Sequence[float]) -> list[float]:
     """Leads rounded about as finely as the text shows them."""
-    digits = 1 if max(map(abs, leads)) >= 1 else 2
-    return [round(lead, digits) for lead in leads]
+    steps = 10 if max(leads) >= 1 or min(leads) <= -1 else 100  # to a point
+    return [round(lead * steps) / steps for lead in leads]
 
 
 def rounded(estimate: float) -> int:

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from forecaster.election.arrays import Floats, Texts
+from forecaster.election.arrays import Bools, Floats, Texts
 from forecaster.election.forecast import RaceForecast
 
 _PUBLISHED = (
@@ -63,8 +63,8 @@ class RaceHistory:
         """`split` is what was expected of the new votes, in per cent; if not given, that of all uncounted votes."""
         history = self.joined([self, self.of(time, forecast, source)])
         split = np.nan_to_num(history["rest_share"][-2]) if split is None else split
-        batch = history["votes"][-1].sum() - history["votes"][-2].sum()
-        history["expected"][-1] = history["expected"][-2] + batch * split / 100
+        expected, batch = history["expected"], forecast.counted - sum(history["votes"][-2].tolist())
+        expected[-1] = expected[-2] + batch / 100 * split
         return history
 
     def with_names(self, names: tuple[str, ...]) -> Self:
@@ -74,5 +74,5 @@ class RaceHistory:
         columns = [self.names.index(name) if name in self.names else -1 for name in names]
         return replace(self, names=names, figures=np.concatenate([self.figures, blank], axis=1)[:, columns])
 
-    def moments(self, rows: list[int]) -> Self:
+    def moments(self, rows: list[int] | Bools) -> Self:
         return type(self)(self.names, self.times[rows], self.remaining[rows], self.sources[rows], self.figures[rows])

@@ -7,7 +7,7 @@ from forecaster.thinning import telling_rows
 
 MOST_TOTALS = 400
 _NEVER_THINNED = 50  # the newest
-_AFTER_THINNING = 200  # of the others, at most
+_AFTER_THINNING = 280  # of the others, at most
 _LAST_STRETCH = 0.01  # of the count: the chart of the lead closes in on the end, down to about this much
 
 
@@ -47,4 +47,4 @@ def _as_charted(votes: Ints) -> Floats:
     part = counted / max(counted.max(), 1)
     shares = votes / counted.clip(min=1)[:, None]
     # The wild shares of the first few votes run off the chart.
-    return np.column_stack([part, np.log(1 + _LAST_STRETCH - part) / 4, 10 * shares * np.sqrt(part)[:, None]])
+    return np.column_stack([part, np.log(1 + _LAST_STRETCH - part), 3 * shares * np.sqrt(part)[:, None]])

@@ -26,6 +26,7 @@ _LOOKS = 5  # for editors' decisions, in that time
 _MOST_PARSERS = 2  # of large replies at one time, each of which can take hundreds of megabytes
 _GAP_SECONDS = 0.05  # between the pieces of a large reply, for a round to get in
 _DRAWING_SECONDS = 0.05  # of race pages in a round, and so about the longest that a reply waits behind them
+_CATCHING_UP_SECONDS = 0.25  # instead, after a reply that came while pages still waited, as the next may too
 _RETRY_SECONDS = 3  # after a round that failed
 
 _Arguments = TypeVarTuple("_Arguments")
@@ -147,10 +148,11 @@ class Daemon:
     async def _round(self, fatal: tuple[type[Exception], ...] = ()) -> None:
         if not self._worker.has_backlog:
             await self._wait_for_news()
+        seconds = _CATCHING_UP_SECONDS if self._worker.has_backlog and self._news.is_set() else _DRAWING_SECONDS
         self._news.clear()
         self._schedule.catch_up()
         try:
-            await self._work(self._worker.refresh, self._clock(), _DRAWING_SECONDS)
+            await self._work(self._worker.refresh, self._clock(), seconds)
         except fatal:
             raise
         except Exception as error:

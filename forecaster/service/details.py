@@ -13,7 +13,7 @@ from forecaster.election.race import Race
 from forecaster.matching.candidates import rule_notes
 from forecaster.matching.ids import unit_notes
 from forecaster.model.assumptions import Assumptions
-from forecaster.model.breakdown import tie_probability, unit_forecasts
+from forecaster.model.breakdown import RaceFit
 from forecaster.model.constants import Constants
 from forecaster.model.night import NightFit
 from forecaster.screening.screen import Screen
@@ -68,21 +68,21 @@ class Details(NightDetails):
 
     def __getitem__(self, race: str) -> RaceDetail:
         at, forecast, order, beliefs = self._index[race], self._forecast.races[race], self._order(race), self._beliefs
-        places = self._fit.design.layout.places[at]
+        own = RaceFit(self._fit, at)
         contest = [candidate.candidate for candidate in forecast.contenders[:2]]
         contested, sources = len(contest) == 2, beliefs.by_race[race].sources
         polls = beliefs.averages.average(race, *contest) if contested and beliefs.polls.get(race) else None
         counting = contested and forecast.counted > 0
         return RaceDetail(
-            path=self._screen.path(places, order),
-            units=unit_forecasts(self._fit, at, order),
+            path=self._screen.path(own.places, order),
+            units=own.units(order),
             flags=self._screen.flags(self._fit.tally, at),
             prior_sources=sources,
             polls=polls,
             count_alone=self._assumptions.count_alone(at) if counting else None,
             prior_width=self._assumptions.prior_width(at) if contested and sources else None,
             poll_discount=self._assumptions.poll_discount(at) if polls else None,
-            tie_probability=tie_probability(self._fit, at, order[0], order[1], forecast) if counting else None,
+            tie_probability=own.tie_probability(forecast) if counting else None,
             notes=(*self._night_notes, *self._notes(race)),
         )
 

@@ -16,7 +16,7 @@ from forecaster.election.watch import Watch
 from forecaster.service.chronicle import Additions, Chronicle
 from forecaster.service.shelf import Inputs
 from forecaster.service.stored_night import StoredNight
-from forecaster.site.private.desk_page import DeskState
+from forecaster.site.private.desk_view import DeskState
 from forecaster.site.publisher import Publisher
 from forecaster.site.table import write_rows
 from forecaster.store import history, published
@@ -76,7 +76,7 @@ class Newsroom:
         self._unpublished = self._public
 
     def publish(self, feeds: Sequence[FeedHealth], drawing_seconds: float) -> None:
-        """Only straight after `update`, as pages are drawn from the engine as it is. Safe to try again after an error."""
+        """Only after an `update` that ended well, as pages read the live engine. It may itself be tried again."""
         if self._unpublished:
             details, histories = self._night.engine.details(), self._chronicle.histories
             self._publisher.publish(self._unpublished, details, self._alerts, feeds, histories, drawing_seconds)

@@ -110,7 +110,7 @@ class Worker:
         state = newsroom.desk_state(time, feeds)
         self.troubles.note("fit", " ".join(race.problem for race in state.forecast.unfitted))
         checks = state.checks._replace(notes=(*self.troubles.current, *state.checks.notes))
-        self._desk_page.publish(replace(state, checks=checks), datetime.now(UTC))
+        self._desk_page.publish(replace(state, checks=checks))
         self.beat()
         self.last_round = datetime.now(UTC)
         intake.save_if_due()

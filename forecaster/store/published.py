@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import fields
 from datetime import datetime
 
 from sqlalchemy import Connection, insert, select
@@ -12,8 +12,8 @@ from forecaster.store.tables import alerts, fetches, forecasts
 
 
 def add_alerts(connection: Connection, new: Iterable[Alert]) -> None:
-    for alert in new:
-        connection.execute(insert(alerts), asdict(alert))
+    if rows := [{field.name: getattr(alert, field.name) for field in fields(Alert)} for alert in new]:
+        connection.execute(insert(alerts), rows)
 
 
 def read_alerts(connection: Connection) -> list[Alert]:

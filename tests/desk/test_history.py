@@ -49,3 +49,14 @@ def test_a_long_night_is_thinned_keeps_its_turns_and_comes_back_from_the_store(t
     assert (restored.names, restored.times.tolist()) == (kept.names, kept.times.tolist())
     np.testing.assert_array_equal(restored.figures, kept.figures)
     assert np.isnan(kept["lead"][0, 2])
+
+
+def test_a_batch_is_traced_to_its_place_when_the_feed_lists_more_places():
+    count, chronicle = Night(election()), Chronicle({})
+    elm, oak = cell((800, 200), "Elm"), cell((200, 800), "Oak")
+    for minutes, cells in enumerate([(elm, oak), (cell((5, 5), "Ash"), elm, cell((400, 1600), "Oak"))]):
+        count.take(minutes, *cells)
+        chronicle.record(count.forecast, count.engine.fit)
+    kept = chronicle.histories["r"].with_names(("A", "B"))
+    assert kept.sources[-1] == "mostly Oak"
+    assert np.diff(kept["expected"], axis=0)[0, 1] > 600

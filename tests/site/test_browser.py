@@ -1,11 +1,13 @@
 """An open page in Chromium, served from a sub-path on loopback."""
 
 import os
+import re
 import subprocess
 import sys
 import threading
 import time
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -14,12 +16,15 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
+from forecaster.election.alert import Alert, AlertKind, FeedHealth, NightCheck, Rank
 from forecaster.election.group import Group
-from forecaster.election.look import Look
+from forecaster.election.look import PLAIN, Look
 from forecaster.service.loopback import serve_site
 from forecaster.site.names import group_file, race_file
+from forecaster.site.private.desk_page import DeskPage
+from forecaster.site.private.desk_view import DeskState
 from forecaster.site.publisher import Publisher
+from forecaster.site.theme import Theme
 from tests.site.made_up import START, at, detail, duel, night, poll_average, race, row
 
 MAYOR = race_file("mayor")
@@ -322,3 +327,24 @@ def test_a_real_daemon_updates_notifies_and_is_missed_when_killed(page, tmp_path
         page.goto((tmp_path / "desk" / name).as_uri())
         expect(page.locator("h1")).to_have_text(heading)
         assert_accessible(page)
+
+
+def test_the_desk_page_tells_ages_from_its_heartbeat_whether_served_or_opened_from_the_disk(page, tmp_path):
+    desk, forecast = DeskPage(tmp_path, Theme("T", "", PLAIN)), night(duel())
+
+    def refresh(minutes, wall_time):
+        feeds = [FeedHealth("county", last_good=at(minutes), last_change=at(0))]
+        desk.publish(DeskState(at(minutes), forecast, feeds, [], NightCheck({}), [], {}))
+        desk.beat(wall_time)
+
+    refresh(5, datetime.now(UTC))
+    with serve_site(tmp_path, 0) as url:
+        page.goto(url)
+        expect(page.locator("#feeds tbody")).to_have_text(re.compile("Working.*under a minute ago5 minutes ago", re.S))
+        refresh(180, datetime.now(UTC))
+        expect(page.locator("#feeds tbody")).to_contain_text("under a minute ago3 hours ago")
+    for age, warning in ((0, ""), (60, re.compile("Updates have stopped"))):
+        refresh(181, datetime.now(UTC) - timedelta(seconds=age))
+        page.goto((tmp_path / "index.html").as_uri())
+        expect(page.locator("#feeds tbody")).to_contain_text("under a minute ago3 hours ago")
+        expect(page.locator("#liveness")).to_have_text(warning)

@@ -27,7 +27,7 @@ def marks(chart):
     ],
 )
 def test_ticks_are_round(axis, texts):
-    assert [tick.text for tick in axis.ticks()] == texts
+    assert [text for _, text in axis.ticks()] == texts
 
 
 def test_a_long_line_is_thinned_but_keeps_its_ends_and_a_spike():

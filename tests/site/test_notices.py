@@ -81,3 +81,8 @@ def test_a_feeds_problem_shows_until_it_is_over():
         assert "It answered 503." in page and "“state” is silent" in page
     recovery = alert(21, "state", "Back.", kind=AlertKind.FEED_RECOVERED)
     assert "warning" not in files(silence, recovery, feeds=feeds[1:])["banner.html"]
+
+
+def test_a_failing_feed_is_named_once():
+    page = files(feeds=[FeedHealth("county", failures=1, problem="Feed 'county' answered with 503.")])["banner.html"]
+    assert "“county” is failing.</b> It answered with 503." in page

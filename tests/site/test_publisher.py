@@ -174,3 +174,9 @@ def test_a_projection_that_has_lapsed_without_a_retraction_is_explained(tmp_path
 def test_the_board_and_the_data_are_written_before_any_race():
     names = list(drawn(night(duel())))
     assert max(map(names.index, ["index.html", "forecast.json", "forecast.csv"])) < names.index(race_file("mayor"))
+
+
+def test_a_middle_initial_does_not_hide_the_party():
+    rows = row("Amber R. Stone", 60, 60, 20, 0.9, party="R"), row("Teal (D)", 40, 40, -20, 0.1, party="D")
+    text = drawn(night(race(*rows)))["results.txt"]
+    assert "Amber R. Stone, R\t60" in text and "Teal (D)\t40" in text

@@ -63,7 +63,7 @@ def test_the_night_is_charted_for_the_present_favourite_in_the_users_zone():
     lead, chance = night_charts(Standing(now), moments, ZoneInfo("Asia/Kathmandu"))
     assert lead.marks[-1].y[[0, -1]].tolist() == [-4, 2]
     assert chance.marks[0].y[[0, -1]] == pytest.approx([10, 80])
-    assert [tick.text for tick in lead.x.ticks()] == ["02:00", "02:15", "02:30", "02:45"]
+    assert [text for _, text in lead.x.ticks()] == ["02:00", "02:15", "02:30", "02:45"]
     assert night_charts(Standing(now), history(now), ZoneInfo("UTC")) == []
 
 

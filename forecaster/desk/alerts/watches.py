@@ -32,8 +32,8 @@ def watch_alerts(story: Story, watches: Sequence[Watch]) -> Iterator[Alert]:
 def unmatched_watches(watches: Sequence[Watch], forecast: NightForecast) -> Iterator[str]:
     """A sentence for each rule that cannot fire."""
     for number, watch in enumerate(watches, 1):
-        races = [Standing(race) for race in forecast.races.values() if watch.races.holds(race.race)]
-        if not any(race.contested and _candidate(race, watch) for race in races):
+        races = [race for race in forecast.races.values() if watch.races.holds(race.race)]
+        if not any(race.contested and _candidate(race, watch) for race in map(Standing, races)):
             lacking = f"one candidate or party “{watch.candidate}” in its races" if races and watch.candidate else ""
             yield f"[[alerts]] number {number} cannot fire yet: it matches no {lacking or 'contested race'}."
 

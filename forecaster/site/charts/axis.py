@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,11 +18,6 @@ _DAY = 86_400
 _CLOCK_STEPS = [60 * minutes for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)]  # seconds
 
 
-class Tick(NamedTuple):
-    position: float
-    text: str
-
-
 @lru_cache(maxsize=1024)  # ticks are round numbers, so the same few recur
 def plain(value: float) -> str:
     """A tick's number, with thousands and millions shortened."""
@@ -31,6 +26,7 @@ def plain(value: float) -> str:
     return f"{scaled + 0.0:,.6g}{suffix}".replace("-", "−")
 
 
+@lru_cache(maxsize=1024)
 def signed(value: float) -> str:
     return f"+{plain(value)}" if value > 0 else plain(value)
 
@@ -93,11 +89,13 @@ class Axis:
     def holds(self, value: float) -> bool:
         return self.start <= value <= self.end or self.end <= value <= self.start
 
-    def ticks(self, most_steps: float = _MOST_STEPS) -> list[Tick]:
+    def ticks(self, most_steps: float = _MOST_STEPS) -> list[tuple[float, str]]:
+        """Each one's position and text."""
         low, high = sorted((self.start, self.end))
         zero, step = self.rhythm or (0, max(_round_step((high - low) / most_steps), self.least_step))
         multiples = range(math.ceil((low - zero) / step - 1e-9), math.floor((high - zero) / step + 1e-9) + 1)
-        return [Tick(self.at(value), self.spell(value)) for value in (zero + count * step for count in multiples)]
+        values = [zero + count * step for count in multiples]
+        return list(zip(map(self.at, values), map(self.spell, values), strict=True))
 
 
 def _round_step(least: float) -> float:

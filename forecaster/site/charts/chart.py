@@ -104,10 +104,8 @@ class Chart:
         points = _table(*self._on_grid(x, y))[::step]
         if len(points) > _MOST_POINTS:
             points = points[telling_rows(points, _MOST_POINTS)]
-        pairs = orjson.dumps(
-            points.round().astype(int, order="C"), option=orjson.OPT_SERIALIZE_NUMPY
-        )  # as [[x,y],[x,y]]
-        return pairs[2:-2].decode().replace("],[", " ")
+        pairs = orjson.dumps(points.round().astype(int, order="C"), option=orjson.OPT_SERIALIZE_NUMPY)
+        return pairs[2:-2].decode().replace("],[", " ")  # from [[x,y],[x,y]]
 
 
 def _table(*columns: ArrayLike) -> Floats:

@@ -1,11 +1,10 @@
 """The small graphics and the repeated shapes of charts, as markup. The templates use them as filters.
 
-They are all arithmetic, and a page has hundreds, which is why they are not macros. Sides are in per cent of the width.
+They are all arithmetic, and a page has hundreds, which is why they are not macros.
 """
 
-import html
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from markupsafe import Markup, escape
 
@@ -16,6 +15,8 @@ from forecaster.site.charts.chart import Chart
 
 _GROUND = '<line class="grid" x2="100%" y1="11" y2="11"/>'
 _ARROW_RIGHT, _ARROW_LEFT = "M-8,6V16L0,11Z", "M8,6V16L0,11Z"
+
+_escaped = lru_cache(maxsize=1024)(escape)  # ticks and colours recur
 
 
 def meter(part: float, style: str = "") -> Markup:
@@ -45,9 +46,9 @@ def two_sided_strip(row: CandidateForecast, axis: Axis, ours: str, theirs: str) 
     """The favourite's likely lead: each side of a tie in the colour of whoever would be ahead."""
     low, middle, high = as_shown((row.lead_lo90, row.lead, row.lead_hi90))
     tie, start = axis.at(0), axis.at(max(low, 0))
-    behind = _bar(axis.at(low), tie, f' fill="{escape(theirs)}"') if low < 0 else ""
+    behind = _bar(axis.at(low), tie, f' fill="{_escaped(theirs)}"') if low < 0 else ""
     marks = behind + _bar(start, max(axis.at(high), start)) + _guide(tie) + _middle(axis, middle, 0)
-    return Markup(f'<svg class="strip" aria-hidden="true" fill="{escape(ours)}">{_GROUND}{marks}</svg>')
+    return Markup(f'<svg class="strip" aria-hidden="true" fill="{_escaped(ours)}">{_GROUND}{marks}</svg>')
 
 
 def _bar(start: float, end: float, attributes: str = "") -> str:
@@ -68,15 +69,15 @@ def _middle(axis: Axis, value: float, line: float, attributes: str = "") -> str:
 def ruler(axis: Axis, most_steps: float = 5) -> Markup:
     """The ticks above a column of strips."""
     ticks = (
-        f'<text x="{x:.1f}%" y="12" text-anchor="middle">{_text(text)}</text>' for x, text in axis.ticks(most_steps)
+        f'<text x="{x:.1f}%" y="12" text-anchor="middle">{_escaped(text)}</text>' for x, text in axis.ticks(most_steps)
     )
     return Markup(f'<svg class="ruler" aria-hidden="true">{"".join(ticks)}</svg>')
 
 
 def grid(chart: Chart) -> Markup:
     """The ticks of both axes, with a line across the plot for each of the upright one's."""
-    upright = ((f"{100 - position:.1f}%", _text(text)) for position, text in chart.y.ticks())
-    level = ((f"{position:.1f}%", _text(text)) for position, text in chart.x.ticks())
+    upright = ((f"{100 - position:.1f}%", _escaped(text)) for position, text in chart.y.ticks())
+    level = ((f"{position:.1f}%", _escaped(text)) for position, text in chart.x.ticks())
     lines = [
         f'<line class="grid" x2="100%" y1="{y}" y2="{y}"/><text x="-6" y="{y}" dy="4" text-anchor="end">{text}</text>'
         for y, text in upright
@@ -91,7 +92,3 @@ def grid(chart: Chart) -> Markup:
 def circles(rows: Iterable[Sequence[float]], unit: str = "") -> Markup:
     """Each row is a centre, in `unit`, and a radius."""
     return Markup("".join([f'<circle cx="{x:g}{unit}" cy="{y:g}{unit}" r="{radius:g}"/>' for x, y, radius in rows]))
-
-
-def _text(text: str) -> str:
-    return html.escape(text, quote=False)

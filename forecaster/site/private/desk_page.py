@@ -1,162 +1,69 @@
 """The newsroom's own page: is everything working, and what is in doubt? It is kept out of the public site."""
 
 import logging
-import secrets
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
-
-import orjson
 
 from forecaster.desk.directory import RACES_FILE, UNITS_FILE
-from forecaster.desk.figures import chance, span
-from forecaster.desk.rulings import editors_calls
-from forecaster.desk.standing import Standing
-from forecaster.election.alert import Alert, CountCheck, FeedHealth, NightCheck
-from forecaster.election.decision import Decision
-from forecaster.election.forecast import NightForecast
-from forecaster.election.times import format_time
-from forecaster.inputs.config import FOLDER_NAME
-from forecaster.screening.verdicts import Fault
-from forecaster.site.alerts.items import feed_notices
-from forecaster.site.files import replacing
-from forecaster.site.private.directory import races_json, settling_command, units_json
+from forecaster.site.files import File, replacing
+from forecaster.site.heartbeat import HEARTBEAT_FILE, Heartbeat
+from forecaster.site.private.desk_view import DeskState, desk_view
+from forecaster.site.private.directory import races_json, units_json
 from forecaster.site.theme import Theme
-from forecaster.wording import count_of
-
-_MOST_ROWS = 200  # of flags and of notes, as a rehearsal or a wrong file can raise thousands
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True)
-class DeskState:
-    time: datetime
-    forecast: NightForecast
-    feeds: Sequence[FeedHealth]
-    alerts: Sequence[Alert]
-    checks: NightCheck
-    decisions: Sequence[Decision]
-    fallbacks: Mapping[str, tuple[str, str]]  # by race: the backup that it stands on, and the preferred feed
-
-
-class CountRow(NamedTuple):
-    name: str
-    state: str
-    counted: str
-    last_count: datetime | None
-    standing: Standing
-
-
 class DeskPage:
-    """A folder that cannot be written is logged, and does not hold up the public site."""
+    """A folder that cannot be written is logged, and does not hold up the public site.
+
+    What changes with the clock alone travels with the heartbeat, and the page's script fills it in.
+    """
 
     def __init__(self, folder: Path, theme: Theme) -> None:
         self._folder, self._render = folder, theme.render
-        self._written: dict[str, str] = {}
-        self._edition, self._is_failing = "", False
-        self._listed: NightForecast | None = None
-        self._units: list[Mapping[str, str]] | None = None
-        self._directory: dict[str, str] = {}
+        self._heartbeat, self._is_failing = Heartbeat(), False
+        self._shown: dict[str, object] = {}  # by file: what it was last drawn from
+        self._clocks: dict[str, object] = {}
 
-    def publish(self, state: DeskState, wall_time: datetime) -> None:
-        written = format_time(wall_time.replace(second=0, microsecond=0))
-        page = self._render("desk.html.j2", **desk_view(state), written=written)
-        if page != self._written.get("index.html"):
-            self._edition = secrets.token_hex(8)
-        self._list(state)
-        self._write(
-            self._directory | {"live.js": self._written.get("live.js") or self._render("live.js"), "index.html": page}
+    def publish(self, state: DeskState) -> None:
+        forecast, checks = state.forecast, state.checks
+        self._clocks = {"now": state.time, "read": {feed.name: feed.last_good for feed in state.feeds}}
+        feeds = [feed if feed.failures else replace(feed, last_good=None) for feed in state.feeds]
+        shows = forecast, feeds, len(state.alerts), checks, len(state.decisions), state.fallbacks
+        units = [check.units for check in checks.races.values()]
+        self._keep(
+            File(RACES_FILE, forecast, partial(races_json, forecast, checks.races, checks.awaited)),
+            File(UNITS_FILE, (list(checks.races), units), partial(units_json, checks.races)),
+            File("live.js", None, partial(self._render, "live.js")),
+            File("desk.js", None, partial(self._render, "desk.js")),
+            File("index.html", shows, partial(self._page, state)),
         )
 
-    def _list(self, state: DeskState) -> None:
-        checks = state.checks.races
-        if state.forecast is not self._listed:
-            self._listed = state.forecast
-            self._directory[RACES_FILE] = races_json(state.forecast, checks, state.checks.awaited)
-        if (units := [check.units for check in checks.values()]) != self._units:
-            self._units, self._directory[UNITS_FILE] = units, units_json(checks)
+    def _page(self, state: DeskState) -> str:
+        self._heartbeat.new_edition()
+        return self._render("desk.html.j2", **desk_view(state))
 
     def beat(self, wall_time: datetime, finished: bool = False) -> None:
         if not self._is_failing:
-            beat = {"time": format_time(wall_time), "edition": self._edition, "finished": finished}
-            self._write({"heartbeat.json": orjson.dumps(beat).decode()})
+            beat = self._heartbeat.text(wall_time, finished, **self._clocks)
+            # A page that is opened from the disk can fetch nothing, but can load a script.
+            self._keep(
+                File(HEARTBEAT_FILE, beat, lambda: beat), File("heartbeat.js", beat, lambda: f"hearBeat({beat});")
+            )
 
-    def _write(self, files: dict[str, str]) -> None:
+    def _keep(self, *files: File) -> None:
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            for name, text in files.items():
-                if text != self._written.get(name) or not (self._folder / name).exists():
+            for name, shows, draw, _ in files:
+                if name not in self._shown or self._shown[name] != shows or not (self._folder / name).exists():
                     with replacing(self._folder / name) as file:
-                        file.write(text)
-                    self._written[name] = text
+                        file.write(draw())
+                    self._shown[name] = shows
             self._is_failing = False
         except OSError as error:
             if not self._is_failing:
                 log.error("%s: the desk page cannot be written (%s).", self._folder, error.strerror)
             self._is_failing = True
-
-
-def desk_view(state: DeskState) -> dict[str, object]:
-    names = {race: each.race.name for race, each in state.forecast.races.items()}
-    names |= {race.id: race.name for race in state.checks.awaited}
-    flags = [(race, flag) for race, check in state.checks.races.items() for flag in check.flags]
-    flags.sort(key=lambda pair: (pair[1].reason != Fault.REJECTED.value, pair[1].since), reverse=True)
-    notes = [*state.checks.notes]
-    notes += [f"{names[race]}: {note}" for race, check in state.checks.races.items() for note in check.notes]
-    disputes = [(feed.name, each) for feed in state.feeds for each in feed.disagreements]
-    troubled = feed_notices(state.alerts, state.feeds)
-    worries = {
-        "failing feed": len(troubled["failing"]),
-        "silent feed": len(troubled["silent"]),
-        "disputed race": len(disputes),
-        "doubtful count": sum(flag.reason != Fault.REJECTED.value for _, flag in flags),
-        "note": len(notes),
-    }
-    return {
-        "state": state,
-        "names": names,
-        "silent": troubled["silent"],
-        "worries": [count_of(number, thing) for thing, number in worries.items() if number],
-        "disputes": disputes,
-        "flags": flags,
-        "rejected": Fault.REJECTED.value,
-        "command": settling_command,
-        "uncalled": [each for each in map(Standing, state.forecast.races.values()) if _awaits_call(each)],
-        "notes": notes,
-        "counts": _count_rows(state),
-        "folder": FOLDER_NAME,
-        "most": _MOST_ROWS,
-        "ago": lambda time: f"{span(state.time - time)} ago" if time else "never",
-    }
-
-
-def _awaits_call(standing: Standing) -> bool:
-    return standing.contested and standing.favourite.projected and not editors_calls(standing.race.calls)
-
-
-def _count_rows(state: DeskState) -> list[CountRow]:
-    """Open races come first, and among them the one that has waited longest."""
-    order = ("Counting", "No votes yet", "Projected", "Polls open", "All but complete", "Complete", "Certified")
-    rows = []
-    for race, forecast in state.forecast.races.items():
-        standing = Standing(forecast)
-        counted = chance(standing.part_counted) if standing.counted else "none"
-        last_count = state.checks.races.get(race, CountCheck()).last_count if standing.counted else None
-        rows.append(CountRow(forecast.race.name, _state(standing, state.time), counted, last_count, standing))
-    rank, never = {name: at for at, name in enumerate(order)}, datetime.min.replace(tzinfo=UTC)
-    return sorted(rows, key=lambda row: (rank.get(row.state, len(order)), row.last_count or never))
-
-
-def _state(standing: Standing, now: datetime) -> str:
-    if not standing.contested:
-        return "Uncontested"
-    if not standing.counted:
-        return "Polls open" if now < (standing.race.polls_close or now) else "No votes yet"
-    if status := standing.forecast.count.status:
-        return status.capitalize()
-    if standing.complete:
-        return "All but complete"
-    return "Projected" if standing.settled else "Counting"

@@ -110,7 +110,7 @@ def _take(mailbox: int) -> Any:
 
 
 def _serve(mailbox: int) -> None:
-    """Until the daemon ends. Collecting garbage only between replies saves up to a third of the time."""
+    """Until the daemon ends. Collecting garbage only between replies saves up to a tenth of the time."""
     gc.disable()
     while sys.stdin.buffer.read(1):
         _put(mailbox, read_reply(*_take(mailbox)))

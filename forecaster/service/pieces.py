@@ -11,7 +11,8 @@ from forecaster.service.timeline import Timeline
 from forecaster.store import counts, sayings
 from forecaster.store.counts import Change
 
-MOST_ROWS = 20_000  # of newly listed races in a piece, unless one has more; a round over these takes about a second
+ROWS_A_PIECE = 20_000  # more only if one race has more, or to keep to about `_MOST_PIECES`
+_MOST_PIECES = 8  # each is followed by a refit of all that came before it
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,11 +35,12 @@ def add_piece(connection: Connection, piece: Piece, fetch_id: int, timeline: Tim
 def pieces_of(whole: Piece) -> list[Piece]:
     """In the order of new lines' numbers. Only races of which the reply says something new count towards a piece."""
     change, described = whole.change, whole.described
-    races, piece_of, room, last = change.counts.race.tolist(), {}, MOST_ROWS, 0
+    races, size = change.counts.race.tolist(), max(ROWS_A_PIECE, len(change.counts) // _MOST_PIECES)
+    piece_of, room, last = {}, size, 0
     for race, rows in sorted(Counter(races).items()):
         if race in described:
-            if rows > room < MOST_ROWS:
-                room, last = MOST_ROWS, last + 1
+            if rows > room < size:
+                room, last = size, last + 1
             room -= rows
         piece_of[race] = last
     numbers = np.fromiter(map(piece_of.__getitem__, races), np.int64, len(races))

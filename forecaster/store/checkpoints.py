@@ -25,7 +25,7 @@ from forecaster.store.tables import decisions, fetches, moves, reports, sayings
 
 LEAST_WORK = 100_000  # rows, which take about half a second to fold
 _ROWS_A_REPORT = 200  # that cost as much as a report's own overhead
-_BYTES_A_ROW = 200  # a larger checkpoint waits for more work, so that saving stays a small part of it
+_BYTES_A_ROW = 600  # a larger checkpoint waits for more work, so that saving stays a small part of it
 _STATE = "state"
 
 State = TypeVar("State")

@@ -239,7 +239,7 @@ def test_other_feeds_are_published_while_a_large_reply_is_being_read(tmp_path, s
 
 
 def test_a_large_change_is_stored_in_whole_races_and_a_crash_between_them_loses_none(tmp_path, monkeypatch):
-    monkeypatch.setattr(pieces, "MOST_ROWS", 5)
+    monkeypatch.setattr(pieces, "ROWS_A_PIECE", 5)
     body = (
         b"race,unit,candidate,votes\n" + "".join(f"{r},{u},{c},7\n" for u in "xy" for r in "cab" for c in "AB").encode()
     )

@@ -139,15 +139,23 @@ class Ledger:
             past.restore_if_back(cells, rows[at])
 
         if fell.any():
-            for row in rows[verdicts.is_correction(before, after)].tolist():
-                self.rosters[cells.keys[row][0]].corrections += 1
             is_reversed |= fell & verdicts.reverses_lead(races_before, races_after)[place]
-            for row in rows[is_reversed].tolist():
-                self.doubts[row] = Doubt(Fault.REVERSAL, now, now + limits.REVERSAL_WAIT.total_seconds())
+            self._note_corrections(rows[verdicts.is_correction(before, after)], rows[is_reversed], now)
         moved = (races_before != races_after).any(axis=1)
-        for root, totals in zip(roots[moved].tolist(), races_after[moved], strict=True):
-            roster = self.rosters[cells.keys[root][0]]
-            roster.path.add(now, totals[: len(roster.columns)])
+        self._extend_paths(roots[moved], races_after[moved], now)
+
+    def _note_corrections(self, corrected: Ints, reversing: Ints, now: float) -> None:
+        for row in corrected.tolist():
+            self._roster_of(row).corrections += 1
+        for row in reversing.tolist():
+            self.doubts[row] = Doubt(Fault.REVERSAL, now, now + limits.REVERSAL_WAIT.total_seconds())
+
+    def _extend_paths(self, roots: Ints, totals: Ints, now: float) -> None:
+        for roster, own in zip(map(self._roster_of, roots.tolist()), totals, strict=True):
+            roster.path.add(now, own[: len(roster.columns)])
+
+    def _roster_of(self, row: int) -> Roster:
+        return self.rosters[self.cells.keys[row][0]]
 
     def _take_progress(self, rows: Ints) -> None:
         """Expected votes, precincts and status stand or wait with the votes that they came with."""

@@ -3,8 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from forecaster.feeds.secrets import HIDDEN
 from forecaster.inputs.config import Config
 from forecaster.inputs.counts import parse_reports
 from forecaster.service.arrival import Arrival
+from forecaster.service.fetch_log import FetchLog
 from forecaster.service.pieces import Piece, add_piece, pieces_of
 from forecaster.service.recorder import Recorder
 from forecaster.service.shelf import Inputs, Shelf
@@ -29,7 +29,6 @@ from forecaster.store.fetches import Fetch
 POLLS_FORMAT = "polls"
 RECORDED_FORMAT = "recorded"  # a replay's: many reports in one reply, each at its own time
 
-_KEEP_UNCHANGED_EVERY = timedelta(minutes=5)
 _MOST_RESTARTS = 3  # a reply still unparsed after these may itself be what ends the process
 
 _Content = list[tuple[datetime, Reading]] | Inputs | ForecasterError  # of a reply: counts, polls, or why neither
@@ -54,15 +53,14 @@ class Intake:
             saved, self._recorder = self._checkpoint.load(connection) or (None, Recorder())
             changes = map(self._checkpoint.count, counts.ChangeReader().read(connection, saved))
             self._recorder.recall(changes, sayings.read_sayings(connection, saved))
-            self._health = {name: fetches.read_health(connection, name) for name in self._sources}
-        self._last_kept = {name: health.last_good for name, health in self._health.items()}
+            self._log = FetchLog(connection, self._sources)
         self._backlog: dict[str, deque[Callable[[], None]]] = {}
         self.timeline.event(time)
         self.shelf = Shelf(config, database, self.timeline, time)
         self._finish_inbox()
 
     def health(self, feed: str) -> FeedHealth:
-        return self._health.get(feed) or FeedHealth(feed)
+        return self._log.health(feed)
 
     def take(self, arrived: Arrival) -> None:
         if not arrived.has_content:
@@ -142,25 +140,15 @@ class Intake:
         return Piece(*self._recorder.record(feed, time, reading))
 
     def _file(self, fetch: Fetch, ticket: int | None = None, news: Sequence[Piece] = (), problem: str = "") -> None:
-        before, last_kept = self.health(fetch.feed), self._last_kept.get(fetch.feed)
-        is_due = last_kept is None or abs(fetch.time - last_kept) >= _KEEP_UNCHANGED_EVERY
         changed = any(len(piece.change.counts) for piece in news)
-        keep = news or problem or before.problem or is_due
-        if keep or ticket is not None:
-            with self._database.writing() as connection:
-                if keep:
-                    fetch_id = fetches.add_fetch(connection, fetch, changed, problem)
-                    self._last_kept[fetch.feed] = fetch.time
-                    for piece in news:
-                        add_piece(connection, piece, fetch_id, self.timeline)
-                        self._checkpoint.count(piece.change)
-                if ticket is not None:
-                    fetches.remove_from_inbox(connection, ticket)
-        self._health[fetch.feed] = _health_after(before, fetch.time, changed, problem)
-
-
-def _health_after(health: FeedHealth, time: datetime, changed: bool, problem: str) -> FeedHealth:
-    last_change = time if changed else health.last_change
-    if problem:
-        return replace(health, last_change=last_change, failures=health.failures + 1, problem=problem)
-    return FeedHealth(health.name, last_good=time, last_change=last_change)
+        is_kept = self._log.note(fetch, bool(news), changed, problem)
+        if not is_kept and ticket is None:
+            return
+        with self._database.writing() as connection:
+            if is_kept:
+                fetch_id = fetches.add_fetch(connection, fetch, changed, problem)
+                for piece in news:
+                    add_piece(connection, piece, fetch_id, self.timeline)
+                    self._checkpoint.count(piece.change)
+            if ticket is not None:
+                fetches.remove_from_inbox(connection, ticket, fetch.feed)

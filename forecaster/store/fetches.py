@@ -37,8 +37,9 @@ def add_to_inbox(connection: Connection, fetch: Fetch) -> int:
     return connection.execute(insert(inbox), row).lastrowid
 
 
-def remove_from_inbox(connection: Connection, ticket: int) -> None:
-    connection.execute(delete(inbox).where(inbox.c.id == ticket))
+def remove_from_inbox(connection: Connection, ticket: int, feed: str) -> None:
+    """A new intake may have finished this reply already, and its ticket have gone to another feed's."""
+    connection.execute(delete(inbox).where(inbox.c.id == ticket, inbox.c.feed == feed))
 
 
 def reopen_inbox(connection: Connection) -> list[tuple[int, Fetch, int]]:

@@ -17,7 +17,7 @@ from forecaster.service.reparse import reparse_night
 from forecaster.service.shelf import Inputs
 from forecaster.service.stored_night import StoredNight
 from forecaster.site.table import write_rows
-from forecaster.store import checkpoints
+from forecaster.store import checkpoints, counts
 from forecaster.store.copies import back_up
 from forecaster.store.database import Database
 from forecaster.store.decisions import add_decisions
@@ -128,6 +128,7 @@ class MessyNight:
 @pytest.mark.parametrize("seed", range(6))
 def test_a_messy_night_is_the_same_live_resumed_and_folded_from_the_start(desk, monkeypatch, seed):
     monkeypatch.setattr(checkpoints, "LEAST_WORK", 600 * (seed % 3))
+    monkeypatch.setattr(counts, "_WIDEST_GAP", 20 * (seed % 2))
     night = MessyNight(desk, seed)
     night.count("one")
     for _ in range(40):

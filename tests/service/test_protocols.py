@@ -260,3 +260,16 @@ def test_a_large_change_is_stored_in_whole_races_and_a_crash_between_them_loses_
 def test_a_large_reply_that_cannot_be_read_gives_its_readers_sentence(tmp_path):
     settings = feed_section(tmp_path, FORMATS, name="feed", format="ap-api", url="a.json")
     assert str(asyncio.run(large_replies.read_apart(settings, [b"<html></html>"]))).startswith("Feed 'feed'")
+
+
+def test_a_large_reply_that_a_new_intake_has_finished_takes_no_other_out_of_the_inbox(tmp_path):
+    desk = Newsdesk(tmp_path)
+    desk.start(feed("one") + feed("two"))
+    first, second = (Arrival(name, "counts-csv", desk.time, Reply(table(name, a=(6, 5)))) for name in ("one", "two"))
+    kept = desk.worker.keep(first.packed())
+    desk.start()
+    desk.worker.keep(second.packed())
+    desk.worker.store_in_pieces(first, kept, parsing.read_reply(desk.config.feeds[0], first.reply.parts))
+    desk.start()
+    assert desk.shown().keys() == {"one", "two"}
+    desk.database.close()

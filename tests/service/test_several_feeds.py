@@ -186,3 +186,18 @@ def test_a_slice_is_projected_only_once_it_is_marked_whole(desk):
     desk.start(feed("one", more='county = "Elm"') + '[[races]]\nmatch = "may*"\nwhole = true\n')
     assert desk.shown("projected")["mayor"]["Amber"] == 1
     checked_export(desk.folder)
+
+
+def test_the_wait_for_a_lagging_feed_starts_at_the_first_votes_that_it_missed_and_few_times_are_kept(desk):
+    desk.start(TWO)
+    for votes in range(100, 110):
+        desk.send("one", table(a=(votes, 90)))
+        desk.send("two", table(a=(votes, 90)), after=1)
+    desk.send("one", table(a=(110, 90)), after=200)
+    for step in range(1, 31):
+        desk.send("two", table(a=(110 + 50 * step, 90 + 45 * step)))
+        assert desk.shown()["mayor"]["Amber"] == 110
+    desk.wait(10)
+    assert desk.shown()["mayor"]["Amber"] == 1610
+    (subtotals,) = desk.worker._newsroom._night._so_far.router._subtotals.values()
+    assert max(len(subtotal.moves) for subtotal in subtotals.values()) <= 3

@@ -17,7 +17,7 @@ from forecaster.service.arrival import Arrival
 from forecaster.service.backtest import write_backtest
 from forecaster.service.engine import Engine
 from forecaster.service.export import export_night
-from forecaster.store import counts
+from forecaster.store import counts, fetches
 from forecaster.store.database import Database
 
 POLLS = "poll_id,race,pollster,end_date,sample_size,candidate,party,pct\n"
@@ -205,6 +205,27 @@ def test_a_reply_stored_but_not_parsed_survives_a_kill(night, monkeypatch):
     night.start()
     night.wait(1)
     assert (night.shown()["Amber"], night.rows("inbox")) == (100, 0)
+
+
+def test_no_count_is_shown_from_a_reply_that_could_not_be_kept(night, monkeypatch):
+    def full(*_):
+        raise ForecasterError("The disk is full.")
+
+    night.send(table(100, 90))
+    with monkeypatch.context() as patch, pytest.raises(ForecasterError):
+        patch.setattr(fetches, "add_to_inbox", full)
+        night.send(table(200, 90))
+    night.wait(1)
+    assert night.shown()["Amber"] == 100
+
+
+def test_rows_in_a_new_order_keep_their_own_lines(night):
+    header, *rows = table(100, 90).splitlines()
+    night.send("\n".join([header, rows[1]]))
+    night.send("\n".join([header, *rows]))
+    night.start()
+    night.send("\n".join([header, rows[0].replace("100", "150")]))
+    assert (night.shown(), night.rows("lines"), night.rows("counts")) == ({"Amber": 150, "Teal": 90}, 2, 3)
 
 
 def test_a_failed_write_loses_no_change(night, monkeypatch):

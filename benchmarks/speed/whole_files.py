@@ -15,11 +15,12 @@ from forecaster.inputs.night import read_reports
 from forecaster.service.simulation import Scenario, write_simulated_night
 
 GENERAL_ELECTION = Scenario(offices=3, states=50, districts=350, counties=3100, modes=4, seed=7)
+STATE_ELECTION = Scenario(offices=3, districts=5, counties=160, modes=4, seed=9)
 
 _KEYS = ("race", "unit", "mode", "candidate", "party")
 
 
-def write_config(folder: Path, night: Path, url: str, every: float = 1) -> Path:
+def write_config(folder: Path, night: Path, url: str) -> Path:
     """With the night's inputs. Closing times are left out, so that the counts are no rehearsal at any date."""
     shutil.copytree(night, folder / "data", ignore=shutil.ignore_patterns("counts.*", "final.*"))
     races = folder / "data" / "races.csv"
@@ -28,18 +29,23 @@ def write_config(folder: Path, night: Path, url: str, every: float = 1) -> Path:
     if polls.exists():
         polls.write_text(polls.read_text().replace("2030-", "2020-"))
     config = folder / "election.toml"
-    feed = f'name = "feed"\nformat = "counts-csv"\nurl = "{url}"\nevery = {every}\n'
+    feed = f'name = "feed"\nformat = "counts-csv"\nurl = "{url}"\nevery = 0.05\ntimeout = 3600\n'
     config.write_text(f'[election]\nname = "Benchmark"\ndata = "data"\n[[feeds]]\n{feed}')
     return config
 
 
 def recorded_replies(night: Path, moments: int) -> Iterator[bytes]:
-    """The recording's latest rows at this many moments, spread evenly over its updates."""
+    """The recording's latest rows at this many moments, spread evenly over the updates that add votes."""
     with gzip.open(night / "counts.csv.gz", "rt", newline="") as file:
         header, *rows = csv.reader(file)
-    times = sorted({row[0] for row in rows})
+    rows.sort(key=lambda row: row[0])
+    times, most, votes = [], {}, header.index("votes")
+    for row in rows:
+        if int(row[votes]) > most.get(key := tuple(row[1:5]), 0):
+            most[key] = int(row[votes])
+            times += [row[0]] * (row[0] not in times[-1:])
     due, latest = [times[at] for at in np.linspace(0, len(times) - 1, moments).astype(int)], {}
-    rows.sort(key=lambda row: row[0], reverse=True)
+    rows.reverse()
     for time in due:
         while rows and rows[-1][0] <= time:
             row = rows.pop()
@@ -67,8 +73,11 @@ class SimulatedCount:
         moving = (self._random.permutation(self.units) < self.units / 10)[self._unit]
         self._votes[moving] += self._random.binomial((self._final.votes - self._votes)[moving], self._batch)
 
-    def reply(self) -> bytes:
-        lines = map("{},{}\n".format, self._starts, self._votes.tolist())
+    def reply(self, slip: bool = False) -> bytes:
+        """A slip gives the governor's race an impossible count in its first county."""
+        votes = self._votes.copy()
+        votes[np.argmax(self._final.race == "governor")] += slip * 10**8
+        lines = map("{},{}\n".format, self._starts, votes.tolist())
         return "".join([",".join([*_KEYS, "expected_votes", "votes\n"]), *lines]).encode()
 
 

@@ -5,19 +5,18 @@ Larger replies repeat the sample's races or places under new names. Each is read
 
 import copy
 import json
-import pickle
-import subprocess
-import sys
 import time
 import zipfile
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from lxml import etree
 
+from benchmarks.speed.processes import in_own_process, peak_megabytes
+from benchmarks.speed.setting import SHARED, heading, row
+from benchmarks.speed.tables import write_state
+from benchmarks.speed.whole_files import STATE_ELECTION, SimulatedCount
 from forecaster.feeds.formats import FORMATS
 
-SAMPLES = Path(__file__).parents[2] / "shared" / "feeds"
+SAMPLES = SHARED / "feeds"
 LARGE = 50_000_000
 
 
@@ -60,6 +59,17 @@ def more_files(data, times):
     return [data, *(compact(json.loads(data) | {"tpabr": "uf", "cdabr": str(n)})[0] for n in range(1, times))]
 
 
+def more_rows(separator, race_column):
+    def grow(data, times):
+        header, *lines = data.splitlines(keepends=True)
+        rows = [line.split(separator, race_column) for line in lines]
+        return [
+            header + b"".join(separator.join([*row[:-1], b"%d" % n + row[-1]]) for n in range(times) for row in rows)
+        ]
+
+    return grow
+
+
 CASES = [
     ("ap-api", "partial-test-2016-04-26.json", more_races(["races"], "raceID")),
     ("brazil-tse", "2022-runoff-final.json", more_files),
@@ -74,31 +84,33 @@ CASES = [
 ]
 
 
-def measure(name, path):
-    """Processor time, and the whole process's peak memory. Linux only."""
-    parts = pickle.loads(Path(path).read_bytes())
+def read(name, parts):
+    """Processor seconds, and the whole process's peak megabytes."""
     start = time.process_time()
-    rows = len(FORMATS[name](parts, name, {}).counts)
-    seconds = time.process_time() - start
-    peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
-    print(f"{sum(map(len, parts)) / 1e6:7.2f} MB {rows:9,} rows {seconds:7.3f} s {peak:5.0f} MB at most")
+    FORMATS[name](parts, name, {})
+    return time.process_time() - start, peak_megabytes()
 
 
 def size(parts):
     return sum(map(len, parts))
 
 
-def main():
-    with TemporaryDirectory() as folder:
-        for name, sample, grow in CASES:
-            path = SAMPLES / name / sample
-            data = zipfile.Path(path, "detail.xml").read_bytes() if path.suffix == ".zip" else path.read_bytes()
-            each = (size(grow(data, 10)) - size(grow(data, 1))) / 9
-            print(f"{name}: {sample}", flush=True)
-            for times in (1, 10, int(LARGE / each) + 1):
-                (file := Path(folder, "parts")).write_bytes(pickle.dumps(grow(data, times)))
-                subprocess.run([sys.executable, __file__, name, file], check=True)
+def measure(setting):
+    heading("reader", "sample", "its size", "sample", "ten times", "50 MB", "memory, 50 MB")
+    count = SimulatedCount(setting.folder(), STATE_ELECTION, 1)
+    write_state(state := setting.folder() / "results.txt", 1)
+    cases = [(name, sample, recorded(name, sample), grow) for name, sample, grow in CASES]
+    cases += [
+        ("counts-csv", "simulated", count.reply(), more_rows(b",", 0)),
+        ("north-carolina", "simulated", state.read_bytes(), more_rows(b"\t", 2)),
+    ]
+    for name, sample, data, grow in cases:
+        each = (size(grow(data, 10)) - size(grow(data, 1))) / 9
+        runs = [in_own_process(read, name, grow(data, times)) for times in (1, 10, int(LARGE / each) + 1)]
+        megabytes = f"{size(grow(data, 1)) / 1e6:.2g} MB"
+        row(f"`{name}`", sample, megabytes, *(seconds for seconds, _ in runs), f"{runs[-1][1]:.0f} MB")
 
 
-if __name__ == "__main__":
-    measure(*sys.argv[1:]) if sys.argv[1:] else main()
+def recorded(name, sample):
+    path = SAMPLES / name / sample
+    return zipfile.Path(path, "detail.xml").read_bytes() if path.suffix == ".zip" else path.read_bytes()

@@ -1,23 +1,19 @@
 """Measures how far a 50 MB reply holds up the heartbeat and a small feed beside it, in a running daemon.
 
-Usage: python benchmarks/large_reply.py
-
 The large feed is a recorded reply with its races repeated. It is sent whole, and then whole again with some
-counts changed. Times are by the clock, so other work on the machine lengthens them.
+counts changed.
 """
 
 import csv
 import json
 import re
-import subprocess
-import sys
-import tempfile
 import time
 from itertools import pairwise
 from pathlib import Path
 
-from readers import LARGE, SAMPLES, compact, more_races, repeated
-
+from benchmarks.speed.processes import running
+from benchmarks.speed.readers import LARGE, SAMPLES, compact, more_races, repeated
+from benchmarks.speed.setting import Setting, heading, row
 from forecaster.service.loopback import QuietHandler, serve
 
 
@@ -58,7 +54,9 @@ def watch(site: Path, reply: bytes) -> tuple[float, float, float]:
 
     def look():
         rows = list(csv.reader((site / "forecast.csv").read_text().splitlines()[1:]))
-        small, large = (sum(int(row[4]) for row in rows if (row[1] == "small") is wanted) for wanted in (True, False))
+        small, large = (
+            sum(int(line[4]) for line in rows if (line[1] == "small") is wanted) for wanted in (True, False)
+        )
         return (site / "heartbeat.json").stat().st_mtime_ns, small, large
 
     reply = re.sub(rb'("nextrequest":")[^"]*', rb"\1/?seen=%d" % (Feeds.version + 1), reply)
@@ -74,35 +72,22 @@ def watch(site: Path, reply: bytes) -> tuple[float, float, float]:
     return shown - start, *(max(after - before for before, after in pairwise(times)) for times in (beats, smalls))
 
 
-def measure(name: str, reply: bytes, folder: Path, url: str) -> None:
+def play(name: str, reply: bytes, folder: Path, url: str) -> None:
     Feeds.large = b'{"races": [], "results": {"ballotItems": []}}'
     Feeds.version += 1
     feeds = FEED.format("large", name, url, 0.5) + FEED.format("small", "counts-csv", url, 0.5)
     (folder / "election.toml").write_text(f'[election]\nname = "Large"\n{feeds}')
-    with subprocess.Popen(
-        [sys.executable, "-m", "forecaster", "run", folder / "election.toml"], stderr=subprocess.DEVNULL
-    ) as daemon:
-        try:
-            time.sleep(5)
-            changed = re.sub(
-                rb'"voteCount":(\d+)', lambda found: b'"voteCount":%d' % (int(found[1]) + 9), reply, count=1000
-            )
-            for turn, body in (("first", reply), ("later", changed)):
-                figures = " | ".join(f"{seconds:.1f} s" for seconds in watch(folder / "site", body))
-                print(f"| `{name}`, {len(body) / 1e6:.0f} MB, {turn} | {figures} |", flush=True)
-        finally:
-            daemon.terminate()
+    changed = re.sub(rb'"voteCount":(\d+)', lambda found: b'"voteCount":%d' % (int(found[1]) + 9), reply, count=1000)
+    with running("run", folder / "election.toml"):
+        time.sleep(5)
+        for turn, body in (("first", reply), ("later", changed)):
+            row(f"`{name}`, {len(body) / 1e6:.0f} MB, {turn}", *watch(folder / "site", body))
 
 
-def main() -> None:
-    print("| reply | until published | longest wait for a heartbeat | and for the small feed |")
-    print("| --- " * 4 + "|")
+def measure(setting: Setting) -> None:
+    heading("reply", "until published", "longest wait for a heartbeat", "and for the small feed")
     for name, sample, grow in CASES:
         data = (SAMPLES / name / sample).read_bytes()
         (reply,) = grow(data, LARGE // (len(grow(data, 2)[0]) - len(grow(data, 1)[0])) + 1)
-        with tempfile.TemporaryDirectory() as folder, serve(Feeds) as url:
-            measure(name, reply, Path(folder), url)
-
-
-if __name__ == "__main__":
-    main()
+        with serve(Feeds) as url:
+            play(name, reply, setting.folder(), url)

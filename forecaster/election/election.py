@@ -1,7 +1,9 @@
 """Everything that is known before the count. Unit ids, parties and modes are spelt as the feed spells them."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,7 +26,7 @@ class Units:
     whole: bool = True  # these are all of the race's places, and not only those that a feed has listed so far
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Baseline:
     """An earlier election on one race's units, a row a unit, mode and party."""
 
@@ -32,6 +34,20 @@ class Baseline:
     mode: Texts
     party: Texts
     votes: Floats
+
+    @cached_property
+    def party_shares(self) -> dict[str, float]:
+        """A total is never added to its parts: the larger stands, first in each unit and then in the race."""
+        in_unit: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0.0, 0.0])  # its total, and its parts' sum
+        columns = (self.party, self.unit, self.mode, self.votes)
+        for party, unit, mode, count in zip(*(column.tolist() for column in columns), strict=True):
+            in_unit[party, unit][bool(mode)] += count
+        in_race: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        for (party, unit), counts in in_unit.items():
+            in_race[party][bool(unit)] += max(counts)
+        votes = {party: max(counts) for party, counts in in_race.items()}
+        total = sum(votes.values())
+        return {party: count / total for party, count in votes.items() if count > 0}
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """What the ballot and past results say of each share, before any poll."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ import numpy as np
 from forecaster.bayes.normal import Normal
 from forecaster.bayes.regression import FEWEST_POINTS, next_in_series, predict
 from forecaster.election.arrays import Bools, Floats
-from forecaster.election.election import Baseline, Election, PastShare
+from forecaster.election.election import Election, PastShare
 from forecaster.election.race import OTHER, Ballot, Race
 from forecaster.matching.candidates import match_parties
 from forecaster.model.prior_constants import PriorConstants
@@ -43,23 +42,9 @@ def read_record(election: Election, field: Field) -> Record:
                 )
                 freedom[index] = len({past.year for past in contested}) - 2
                 continue
-        if (baseline := election.baselines.get(race_id)) and (matched := _matched(ballot, _party_shares(baseline))):
+        if (baseline := election.baselines.get(race_id)) and (matched := _matched(ballot, baseline.party_shares)):
             share[slots], source[index] = matched, "baseline"
     return Record(share, variance, freedom, source)
-
-
-def _party_shares(baseline: Baseline) -> dict[str, float]:
-    """A total is never added to its parts: the larger stands, first in each unit and then in the race."""
-    in_unit: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0.0, 0.0])  # its total, and its parts' sum
-    columns = (baseline.party, baseline.unit, baseline.mode, baseline.votes)
-    for party, unit, mode, count in zip(*(column.tolist() for column in columns), strict=True):
-        in_unit[party, unit][bool(mode)] += count
-    in_race: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
-    for (party, unit), counts in in_unit.items():
-        in_race[party][bool(unit)] += max(counts)
-    votes = {party: max(counts) for party, counts in in_race.items()}
-    total = sum(votes.values())
-    return {party: count / total for party, count in votes.items() if count > 0}
 
 
 def _contested(history: Sequence[PastShare]) -> list[PastShare]:

@@ -62,15 +62,20 @@ function age(reply) {
   return Math.max(Date.parse(reply.headers.get("Date")) - Date.parse(reply.headers.get("Last-Modified")), 0) || 0;
 }
 
+// A board need not be fetched again for each race page that catches up.
+function edition() {
+  return document.querySelector("main[data-board]") ? beat.board_edition : beat.edition;
+}
+
 async function listen() {
   const reply = await get("heartbeat.json", STALE_AFTER / 3);
   const latest = await reply.json();
   if (latest.time !== beat?.time) beatAt = performance.now() - (beat ? 0 : age(reply));
   beat = latest;
   document.dispatchEvent(new CustomEvent("forecaster:beat", { detail: beat }));
-  if (beat.edition !== shown.edition || performance.now() - shown.at > REFRESH_ANYWAY) {
+  if (edition() !== shown.edition || performance.now() - shown.at > REFRESH_ANYWAY) {
     await refresh();
-    shown = { edition: beat.edition, at: performance.now() };
+    shown = { edition: edition(), at: performance.now() };
   }
   currentAt = beatAt;
 }
@@ -85,7 +90,7 @@ function say(text, style) {
 }
 
 function report(reached) {
-  const finished = beat?.finished && beat.edition === shown.edition;
+  const finished = beat?.finished && edition() === shown.edition;
   if (finished && liveness.dataset.ended) return say(liveness.dataset.ended, "ended");
   if (!finished && performance.now() - currentAt < STALE_AFTER) return say("", "");
   const cause = reached || finished ? "The forecaster has stopped publishing" : "The site cannot be reached";

@@ -10,14 +10,11 @@ from forecaster.election.times import format_time
 HEARTBEAT_FILE = "heartbeat.json"
 
 
-class Heartbeat:
-    def __init__(self) -> None:
-        self.new_edition()
+def new_edition() -> str:
+    """Random, so that a restart cannot repeat one that an open page has seen."""
+    return secrets.token_hex(8)
 
-    def new_edition(self) -> None:
-        """Random, so that a restart cannot repeat one that an open page has seen."""
-        self._edition = secrets.token_hex(8)
 
-    def text(self, wall_time: datetime, finished: bool, **more: object) -> str:
-        beat = {"time": format_time(wall_time), "edition": self._edition, "finished": finished}
-        return orjson.dumps(beat | more, option=orjson.OPT_UTC_Z).decode()
+def heartbeat(wall_time: datetime, finished: bool, edition: str, **more: object) -> str:
+    beat = {"time": format_time(wall_time), "edition": edition, "finished": finished}
+    return orjson.dumps(beat | more, option=orjson.OPT_UTC_Z).decode()

@@ -16,7 +16,7 @@ from forecaster.election.group import Group
 from forecaster.election.history import RaceHistory
 from forecaster.election.look import PLAIN, Look
 from forecaster.site.alerts.files import alert_files
-from forecaster.site.alerts.items import alert_items, alerts_by_race
+from forecaster.site.alerts.items import alert_items, alerts_by_race, has_pressing_news
 from forecaster.site.board.chambers import chamber_views
 from forecaster.site.board.page import board_view, closing_next
 from forecaster.site.charts.axis import Axis
@@ -127,9 +127,10 @@ class Pages:
         race, details = entry.standing.race, night.details
         stamp = details.stamp(race.id) if isinstance(details, NightDetails) else details.get(race.id)
         shows = entry.shown, list(entry.alerts), night.histories.get(race.id), stamp
-        yield File(race_file(race.id), shows, partial(self._race_page, night, entry), can_wait=True)
+        can_wait = not has_pressing_news(entry.alerts, night.forecast.time)
+        yield File(race_file(race.id), shows, partial(self._race_page, night, entry), can_wait)
         card = partial(self._theme.render, "embed_race.html.j2", entry=entry)
-        yield File(card_file(race.id), entry.shown, card, can_wait=True)
+        yield File(card_file(race.id), entry.shown, card, can_wait)
 
     def _race_page(self, night: Night, entry: Entry) -> str:
         race = entry.standing.race

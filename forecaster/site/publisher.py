@@ -19,7 +19,7 @@ from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
 from forecaster.election.look import PLAIN, Look
 from forecaster.site.files import File, replacing
-from forecaster.site.heartbeat import HEARTBEAT_FILE, Heartbeat
+from forecaster.site.heartbeat import HEARTBEAT_FILE, heartbeat, new_edition
 from forecaster.site.names import OF_RACE_OR_GROUP
 from forecaster.site.pages import Night, Pages
 
@@ -33,7 +33,8 @@ class Publisher:
         self.look = look
         self._folder = folder
         self._pages = Pages(title, label, look)
-        self._heartbeat = Heartbeat()
+        self._edition = new_edition()
+        self._board_edition = self._edition  # not moved by the backlog, so that open boards fetch once a forecast
         self._shown: dict[str, object] = {}  # by file: what it was last drawn from
         self._backlog: dict[str, File] = {}  # the longest waiting first
         self._is_failing = False
@@ -69,8 +70,9 @@ class Publisher:
     def beat(self, wall_time: datetime, finished: bool = False) -> None:
         """Tells open pages that the site is alive. It stops while publishing fails, so that they warn their readers."""
         if not self._is_failing:
+            beat = heartbeat(wall_time, finished, self._edition, board_edition=self._board_edition)
             with self._writing():
-                self._write(HEARTBEAT_FILE, self._heartbeat.text(wall_time, finished))
+                self._write(HEARTBEAT_FILE, beat)
 
     @contextmanager
     def _drawing(self) -> Iterator[None]:
@@ -109,7 +111,9 @@ class Publisher:
         path, text = self._folder / file.name, file.draw()
         if not (path.is_file() and path.read_bytes() == text.encode()):
             self._write(file.name, text)
-            self._heartbeat.new_edition()
+            self._edition = new_edition()
+            if not file.can_wait:
+                self._board_edition = self._edition
         self._shown[file.name] = file.shows
 
     def _write(self, name: str, text: str) -> None:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from forecaster.election.alert import Alert, AlertKind
 from forecaster.election.errors import ForecasterError
 from forecaster.service.daemon import Daemon
 from forecaster.site.names import race_file
@@ -29,7 +30,8 @@ def current(folder, votes):
 
 def edition(publisher, folder):
     publisher.beat(START)
-    return json.loads((folder / "heartbeat.json").read_text())["edition"]
+    beat = json.loads((folder / "heartbeat.json").read_text())
+    return beat["edition"], beat["board_edition"]
 
 
 @pytest.fixture
@@ -47,7 +49,16 @@ def test_the_board_and_its_edition_do_not_wait_for_the_race_pages(publisher, tmp
     second = edition(publisher, tmp_path)
     publisher.draw_backlog()
     assert (current(tmp_path, 6111), publisher.has_backlog) == (list(RACES), False)
-    assert len({first, second, edition(publisher, tmp_path)}) == 3
+    of_site, of_board = zip(first, second, edition(publisher, tmp_path), strict=True)
+    assert len(set(of_site)) == 3 and of_board[0] != of_board[1] == of_board[2]
+
+
+def test_the_page_of_a_retracted_projection_does_not_wait(publisher, tmp_path):
+    forecast = night(*(duel(6111, id=race) for race in RACES))
+    kinds = {"judge": AlertKind.LEAD_CHANGE, "mayor": AlertKind.RETRACTION}
+    alerts = [Alert(START, kind, race, "Amber", "News.") for race, kind in kinds.items()]
+    publisher.publish(forecast, details(forecast), alerts, [], seconds=0)
+    assert current(tmp_path, 6111) == ["mayor"]
 
 
 def test_no_page_is_starved_when_every_slice_is_followed_by_a_new_count(publisher, tmp_path):

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
+from itertools import takewhile
 from typing import NamedTuple
 
 from forecaster.desk.alerts.story import TAKEN_BACK
@@ -64,6 +66,12 @@ def alerts_by_race(alerts: Sequence[Alert]) -> defaultdict[str, list[Alert]]:
         if alert.kind.about == "race":
             of_race[alert.subject].append(alert)
     return of_race
+
+
+def has_pressing_news(alerts: Sequence[Alert], since: datetime) -> bool:
+    """Whether something was taken back, or editors made a call: the race's page must not go on saying otherwise."""
+    recent = takewhile(lambda alert: alert.time >= since, reversed(alerts))
+    return any(alert.kind in _UNDOES or alert.mark in (TAKEN_BACK, EDITORS) for alert in recent)
 
 
 def feed_notices(alerts: Sequence[Alert], feeds: Sequence[FeedHealth]) -> dict[str, list[FeedHealth]]:

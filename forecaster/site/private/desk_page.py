@@ -8,7 +8,7 @@ from pathlib import Path
 
 from forecaster.desk.directory import RACES_FILE, UNITS_FILE
 from forecaster.site.files import File, replacing
-from forecaster.site.heartbeat import HEARTBEAT_FILE, Heartbeat
+from forecaster.site.heartbeat import HEARTBEAT_FILE, heartbeat, new_edition
 from forecaster.site.private.desk_view import DeskState, desk_view
 from forecaster.site.private.directory import races_json, units_json
 from forecaster.site.theme import Theme
@@ -24,7 +24,7 @@ class DeskPage:
 
     def __init__(self, folder: Path, theme: Theme) -> None:
         self._folder, self._render = folder, theme.render
-        self._heartbeat, self._is_failing = Heartbeat(), False
+        self._edition, self._is_failing = new_edition(), False
         self._shown: dict[str, object] = {}  # by file: what it was last drawn from
         self._clocks: dict[str, object] = {}
 
@@ -43,12 +43,12 @@ class DeskPage:
         )
 
     def _page(self, state: DeskState) -> str:
-        self._heartbeat.new_edition()
+        self._edition = new_edition()
         return self._render("desk.html.j2", **desk_view(state))
 
     def beat(self, wall_time: datetime, finished: bool = False) -> None:
         if not self._is_failing:
-            beat = self._heartbeat.text(wall_time, finished, **self._clocks)
+            beat = heartbeat(wall_time, finished, self._edition, **self._clocks)
             # A page that is opened from the disk can fetch nothing, but can load a script.
             self._keep(
                 File(HEARTBEAT_FILE, beat, lambda: beat), File("heartbeat.js", beat, lambda: f"hearBeat({beat});")

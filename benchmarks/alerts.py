@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 from time import process_time
 
 from forecaster.desk.alerts.alert_desk import AlertDesk, Background
-from forecaster.service.backtest import read_night
-from forecaster.service.chronicle import Chronicle
-from forecaster.service.engine import Engine
+from forecaster.service.forecasting.engine import Engine
+from forecaster.service.newsroom.chronicle import Chronicle
+from forecaster.service.recordings.backtest import read_night
 from forecaster.store import history
 from forecaster.store.database import Database
 

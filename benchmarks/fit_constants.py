@@ -27,7 +27,7 @@ from forecaster.model.constants import CONSTANTS
 from forecaster.model.designer import Designer
 from forecaster.model.night import fit_night
 from forecaster.screening.screen import Screen
-from forecaster.service.pollbook import PollBook
+from forecaster.service.forecasting.pollbook import PollBook
 
 STEPS = 1
 NUDGE = 0.15  # of a constant's logarithm, for the slopes

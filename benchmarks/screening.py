@@ -17,7 +17,7 @@ from recorded import NIGHTS
 from forecaster.matching.race_ids import as_feed_spells
 from forecaster.screening.screen import Screen
 from forecaster.screening.verdicts import Fault
-from forecaster.service.backtest import read_night
+from forecaster.service.recordings.backtest import read_night
 
 
 @dataclass

@@ -8,7 +8,7 @@ from forecaster.election.election import Baseline, Election, Units
 from forecaster.election.poll import Poll
 from forecaster.election.race import Candidate, Race
 from forecaster.election.report import Counts, Report
-from forecaster.service.engine import Engine
+from forecaster.service.forecasting.engine import Engine
 
 CLOSE = datetime(2030, 11, 6, 1, tzinfo=UTC)
 

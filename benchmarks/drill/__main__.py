@@ -16,8 +16,8 @@ from benchmarks.drill.play import play
 from benchmarks.drill.rig import DrillError
 from benchmarks.drill.script import Step, write_script
 from forecaster.election.times import format_time
-from forecaster.service.backtest import read_night, write_backtest
-from forecaster.service.export import export_night
+from forecaster.service.recordings.backtest import read_night, write_backtest
+from forecaster.service.recordings.export import export_night
 
 _SETTLED = timedelta(milliseconds=10)  # a stored time can be some microseconds after its reply
 

@@ -7,10 +7,10 @@ import threading
 import time
 
 from forecaster.election.errors import ForecasterError
-from forecaster.service import engine
-from forecaster.service.clock import Clock
-from forecaster.service.live import run_live
-from forecaster.service.process import until_stopped
+from forecaster.service.daemon.clock import Clock
+from forecaster.service.daemon.live import run_live
+from forecaster.service.daemon.process import until_stopped
+from forecaster.service.forecasting import engine
 
 TIME, CLOCK_ERROR, FIT_FAILS = range(3)  # the dials that the daemon's process shares
 _PATIENCE = 120  # seconds

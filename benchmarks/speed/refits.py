@@ -16,8 +16,8 @@ from benchmarks.speed.processes import in_own_process, peak_megabytes
 from benchmarks.speed.setting import SHARED, heading, row
 from benchmarks.speed.whole_files import GENERAL_ELECTION
 from forecaster.inputs.night import read_election, read_reports
-from forecaster.service.engine import Engine
-from forecaster.service.simulation import Scenario, write_simulated_night
+from forecaster.service.forecasting.engine import Engine
+from forecaster.service.recordings.simulation import Scenario, write_simulated_night
 
 LONG_BALLOT = 30
 REPEATS = 9

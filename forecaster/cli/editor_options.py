@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from forecaster.service.editing import Editor
+    from forecaster.service.editors.editing import Editor
 
 Race = Annotated[str, typer.Argument(help="Its id, or enough of its name.")]
 By = Annotated[str, typer.Option(envvar="FORECASTER_EDITOR", help="Who decided; by default your login name.")]
@@ -18,6 +18,6 @@ Every = Annotated[bool, typer.Option("--all", help="Every such count in the race
 
 
 def editor(config: Path, by: str, why: str) -> "Editor":
-    from forecaster.service.editing import Editor
+    from forecaster.service.editors.editing import Editor
 
     return Editor(config, by, why)

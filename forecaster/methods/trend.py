@@ -14,7 +14,7 @@ from forecaster.methods.checks import require
 from forecaster.methods.snapshots import Snapshots
 from forecaster.model.constants import CONSTANTS
 from forecaster.model.leads import Spread
-from forecaster.service.engine import Engine
+from forecaster.service.forecasting.engine import Engine
 
 _RACE, _CANDIDATES = "race", ("A", "B")
 _UNTIMED_GAP = 3600.0  # seconds between snapshots that have no times

@@ -1,1 +1,1 @@
-"""The one round from report to page, and what drives it."""
+"""The one round from report to page, and what drives it. docs/architecture.md has the map."""

@@ -10,7 +10,7 @@ import pytest
 
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs.config import read_config
-from forecaster.service.after_publish import run_command
+from forecaster.service.daemon.after_publish import run_command
 from tests.deploy.waiting import wait_for
 from tests.service.newsdesk import feed, shown, table
 

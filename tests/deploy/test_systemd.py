@@ -12,7 +12,7 @@ from uuid import uuid4
 
 import pytest
 
-from forecaster.service import daemon
+from forecaster.service.daemon import daemon
 from tests.deploy.waiting import PATIENCE
 from tests.service.newsdesk import feed
 

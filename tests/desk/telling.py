@@ -4,7 +4,7 @@ from forecaster.desk.alerts.alert_desk import AlertDesk, Background
 from forecaster.election.alert import CountCheck, FeedHealth
 from forecaster.election.detail import Flag
 from forecaster.election.forecast import ChamberForecast, RaceForecast
-from forecaster.service.chronicle import Chronicle
+from forecaster.service.newsroom.chronicle import Chronicle
 from tests.site.made_up import at, night
 
 

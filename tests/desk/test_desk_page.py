@@ -13,9 +13,9 @@ from forecaster.election.errors import ForecasterError
 from forecaster.election.history import RaceHistory
 from forecaster.inputs.config import read_config
 from forecaster.inputs.final import read_final
-from forecaster.service.editing import Editor
-from forecaster.service.live import run_live
-from forecaster.service.review import review_night
+from forecaster.service.daemon.live import run_live
+from forecaster.service.editors.editing import Editor
+from forecaster.service.editors.review import review_night
 from tests.site.made_up import at, duel
 
 CONFIG = """

@@ -3,7 +3,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from forecaster.service.chronicle import MOST_MOMENTS, Chronicle
+from forecaster.service.newsroom.chronicle import MOST_MOMENTS, Chronicle
 from forecaster.store import history
 from forecaster.store.database import Database
 from tests.builders import Night, cell, election

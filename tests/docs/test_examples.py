@@ -8,7 +8,7 @@ import pytest
 
 from forecaster.feeds.formats import FORMATS
 from forecaster.inputs.config import read_config
-from forecaster.service.live import run_live
+from forecaster.service.daemon.live import run_live
 from tests.docs.manual import PAGES, ROOT, anchors, blocks, examples, inline, links
 
 ELECTION = '[election]\nname = "Simulated"\n'

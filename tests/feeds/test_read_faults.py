@@ -9,7 +9,7 @@ from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.election.report import Report
 from forecaster.inputs.totals import race_totals
-from forecaster.service.engine import Engine
+from forecaster.service.forecasting.engine import Engine
 from tests.builders import CLOSE
 from tests.feeds import replies as made
 from tests.feeds.replies import NAMES, as_json, cells, detail, read, tag

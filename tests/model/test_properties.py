@@ -8,8 +8,8 @@ import pytest
 from forecaster.election.election import Election
 from forecaster.election.report import Counts, Report
 from forecaster.inputs.night import read_election, read_reports
-from forecaster.service.engine import Engine
-from forecaster.service.simulation import Scenario, write_simulated_night
+from forecaster.service.forecasting.engine import Engine
+from forecaster.service.recordings.simulation import Scenario, write_simulated_night
 from tests.builders import Night, cell, election, polls, units
 
 COLUMNS = [column.name for column in fields(Counts)]

@@ -7,8 +7,8 @@ from forecaster.election.report import Counts, Report
 from forecaster.inputs.night import read_election, read_reports
 from forecaster.screening import sections
 from forecaster.screening.runs import Runs
-from forecaster.service.engine import Engine
-from forecaster.service.simulation import Scenario, write_simulated_night
+from forecaster.service.forecasting.engine import Engine
+from forecaster.service.recordings.simulation import Scenario, write_simulated_night
 
 
 def engine_midway(night):

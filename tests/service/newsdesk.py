@@ -9,10 +9,10 @@ from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.reply import Reply
 from forecaster.inputs.config import read_config
 from forecaster.inputs.night import read_election
-from forecaster.service.arrival import Arrival
-from forecaster.service.backtest import write_backtest
-from forecaster.service.export import export_night
-from forecaster.service.worker import Worker
+from forecaster.service.daemon.worker import Worker
+from forecaster.service.intake.arrival import Arrival
+from forecaster.service.recordings.backtest import write_backtest
+from forecaster.service.recordings.export import export_night
 from forecaster.store.database import Database
 
 

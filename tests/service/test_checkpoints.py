@@ -12,10 +12,10 @@ import pytest
 from forecaster.election.decision import Act, Decision
 from forecaster.feeds.formats import FORMATS
 from forecaster.screening.ledger import Ledger
-from forecaster.service.inputs import parse_inputs
-from forecaster.service.reparse import reparse_night
-from forecaster.service.shelf import Inputs
-from forecaster.service.stored_night import StoredNight
+from forecaster.service.intake.inputs import parse_inputs
+from forecaster.service.intake.reparse import reparse_night
+from forecaster.service.intake.shelf import Inputs
+from forecaster.service.newsroom.stored_night import StoredNight
 from forecaster.site.table import write_rows
 from forecaster.store import checkpoints, counts
 from forecaster.store.copies import back_up

@@ -14,8 +14,8 @@ import httpx
 import pytest
 
 from forecaster.service.loopback import QuietHandler, serve, serve_site
-from forecaster.service.playback import LONGEST_PLAY, Pace
-from forecaster.service.simulation import Scenario, write_simulated_night
+from forecaster.service.recordings.playback import LONGEST_PLAY, Pace
+from forecaster.service.recordings.simulation import Scenario, write_simulated_night
 
 KEY = "k3y-of-the-desk"
 POLLS = "race,end_date,candidate,pct\nmayor,2020-11-01,Amber,52\nmayor,2020-11-01,Teal,44\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from forecaster.service.simulation import Scenario, write_simulated_night
+from forecaster.service.recordings.simulation import Scenario, write_simulated_night
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it sets another process's file-size limit")

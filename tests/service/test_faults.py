@@ -16,12 +16,12 @@ import pytest
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.reply import Reply
-from forecaster.service import engine
-from forecaster.service.arrival import Arrival
-from forecaster.service.clock import STEP_WAIT, Clock
-from forecaster.service.config_edits import ConfigEdits
-from forecaster.service.health import Health, Verdict, judge_health, write_health
-from forecaster.service.reparse import reparse_night
+from forecaster.service.daemon.clock import STEP_WAIT, Clock
+from forecaster.service.daemon.config_edits import ConfigEdits
+from forecaster.service.daemon.health import Health, Verdict, judge_health, write_health
+from forecaster.service.forecasting import engine
+from forecaster.service.intake.arrival import Arrival
+from forecaster.service.intake.reparse import reparse_night
 from forecaster.site.names import race_file
 from forecaster.store.copies import back_up
 from forecaster.store.database import Database, daemon_lock
@@ -58,7 +58,8 @@ def test_a_race_whose_fit_fails_is_left_out_openly_and_comes_back(desk, monkeypa
     fit_night = engine.fit_night
 
     def fragile(design, tally, *rest):
-        fit, unlucky = fit_night(design, tally, *rest), tally.layout.cell_race[(tally.votes == 666).any(axis=1)]
+        fit = fit_night(design, tally, *rest)
+        unlucky = [race for race in range(len(design.races)) if (tally.votes_of(race) == 666).any()]
         return failure(fit, unlucky[0]) if len(unlucky) else fit
 
     monkeypatch.setattr(engine, "fit_night", fragile)

@@ -19,11 +19,12 @@ from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.once import read_once
 from forecaster.feeds.reply import Reply
 from forecaster.inputs.config import feed_section, read_config
-from forecaster.service import daemon, live, pieces
-from forecaster.service.arrival import Arrival
-from forecaster.service.clock import Clock
+from forecaster.service.daemon import daemon, live
+from forecaster.service.daemon.clock import Clock
+from forecaster.service.daemon.worker import Worker
+from forecaster.service.intake import pieces
+from forecaster.service.intake.arrival import Arrival
 from forecaster.service.loopback import QuietHandler, serve
-from forecaster.service.worker import Worker
 from forecaster.store.database import open_as_only_daemon
 from tests.feeds import replies
 from tests.feeds.replies import ap_race, ap_unit, as_json, czech_batch, czech_precinct

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 import apscheduler.schedulers.base
 import pytest
 
-from forecaster.service import schedule
+from forecaster.service.daemon import schedule
 
 
 def turns_taken(monkeypatch, step, wait=None):

@@ -12,11 +12,11 @@ from forecaster.election.errors import ForecasterError
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.reply import Reply
 from forecaster.inputs.config import read_config
-from forecaster.service import worker
-from forecaster.service.arrival import Arrival
-from forecaster.service.backtest import write_backtest
-from forecaster.service.engine import Engine
-from forecaster.service.export import export_night
+from forecaster.service.daemon import worker
+from forecaster.service.forecasting.engine import Engine
+from forecaster.service.intake.arrival import Arrival
+from forecaster.service.recordings.backtest import write_backtest
+from forecaster.service.recordings.export import export_night
 from forecaster.store import counts, fetches
 from forecaster.store.database import Database
 

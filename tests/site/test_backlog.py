@@ -9,7 +9,7 @@ import pytest
 
 from forecaster.election.alert import Alert, AlertKind
 from forecaster.election.errors import ForecasterError
-from forecaster.service.daemon import Daemon
+from forecaster.service.daemon.daemon import Daemon
 from forecaster.site.names import race_file
 from forecaster.site.publisher import Publisher
 from tests.service.newsdesk import Newsdesk, feed, table
@@ -106,7 +106,7 @@ def test_an_unchanged_reply_and_passing_minutes_rewrite_only_the_heartbeats(news
 
 
 def test_a_daemon_that_is_stopped_first_draws_what_waits(newsdesk, tmp_path, monkeypatch):
-    monkeypatch.setattr("forecaster.service.daemon._DRAWING_SECONDS", 0)
+    monkeypatch.setattr("forecaster.service.daemon.daemon._DRAWING_SECONDS", 0)
     for page in (tmp_path / "site").glob("*.html"):
         page.unlink()
     newsdesk.worker.configure(newsdesk.config)

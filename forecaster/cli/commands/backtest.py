@@ -14,7 +14,7 @@ def backtest(
     from rich.console import Console
     from rich.progress import Progress
 
-    from forecaster.service.backtest import write_backtest
+    from forecaster.service.recordings.backtest import write_backtest
 
     with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty(), transient=True) as bar:
         write_backtest(night, at, out, lambda steps, total: bar.track(steps, total, description="Forecasting"))

@@ -13,9 +13,9 @@ def demo(
     browser: Annotated[bool, typer.Option(help="Open the pages in a browser.")] = True,
 ) -> None:
     """Play a simulated night, in about two minutes."""
-    from forecaster.service.process import until_stopped
+    from forecaster.service.daemon.process import until_stopped
 
     with until_stopped():
-        from forecaster.service.demo import play_demo
+        from forecaster.service.recordings.demo import play_demo
 
         play_demo(speed, port, keep, browser, linger=sys.stdout.isatty())

@@ -11,6 +11,6 @@ def export(
     night: Annotated[Path, typer.Argument(help="A new folder to write.")],
 ) -> None:
     """Write what the database holds as a folder of tables."""
-    from forecaster.service.export import export_night
+    from forecaster.service.recordings.export import export_night
 
     export_night(config, night)

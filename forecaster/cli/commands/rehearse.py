@@ -8,7 +8,7 @@ def rehearse(config: Config, speed: Speed = None, port: Port = 0, keep: Keep = N
 
     It has a database and a site of its own, so the real ones are not touched and nothing is published.
     """
-    from forecaster.service.process import until_stopped
+    from forecaster.service.daemon.process import until_stopped
 
     with until_stopped():
         from forecaster.service.setup.rehearsal import play_rehearsal

@@ -6,7 +6,7 @@ def reparse(config: Config) -> None:
 
     Stop the daemon first.
     """
-    from forecaster.service.reparse import reparse_night
+    from forecaster.service.intake.reparse import reparse_night
 
     outcome = reparse_night(config)
     print(f"Replies read: {outcome.read:,}, of which {outcome.gained:,} newly give counts.")

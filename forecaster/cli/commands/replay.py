@@ -17,10 +17,10 @@ def replay(
 
     It takes a few minutes, unless --speed is given.
     """
-    from forecaster.service.process import until_stopped
+    from forecaster.service.daemon.process import until_stopped
 
     with until_stopped():
-        from forecaster.service.replay import Showing, replay_night
+        from forecaster.service.recordings.replay import Showing, replay_night
 
         def announce(address: str) -> None:
             print(f"The replay is at {address}", flush=True)

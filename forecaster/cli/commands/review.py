@@ -17,6 +17,6 @@ def review(
     out: Annotated[Path | None, typer.Option(help="The page to write, if not review.html in the desk folder.")] = None,
 ) -> None:
     """Mark the night's forecasts and calls against the result."""
-    from forecaster.service.review import review_night
+    from forecaster.service.editors.review import review_night
 
     print(review_night(config, result, out, format_name))

@@ -16,7 +16,7 @@ from forecaster.inputs.settings.columns import EVERY_UNIT, Columns
 from forecaster.inputs.settings.feeds import FeedSection
 from forecaster.inputs.spellings import party_name
 from forecaster.matching.ids import likely_match
-from forecaster.service.inputs import parse_inputs, read_local_files
+from forecaster.service.intake.inputs import parse_inputs, read_local_files
 from forecaster.service.setup.choosing import Choice, Chooser, matched_parties
 from forecaster.service.setup.contests import Contest, contests_of
 from forecaster.service.setup.data_files import Rows, save_tables

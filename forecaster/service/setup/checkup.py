@@ -15,7 +15,7 @@ from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.reply import feed_label, sentence
 from forecaster.inputs.config import POLLS_NAME, read_config
 from forecaster.inputs.settings.site import read_look
-from forecaster.service.inputs import parse_inputs, read_local_files
+from forecaster.service.intake.inputs import parse_inputs, read_local_files
 from forecaster.service.setup.preview import preview_of
 from forecaster.service.setup.race_checks import Gap, RaceCheck, check_races
 from forecaster.service.setup.survey import Visit, readings_of, visit_feeds, with_fetched_polls

@@ -15,11 +15,11 @@ from forecaster.inputs.config import Config
 from forecaster.inputs.totals import race_totals
 from forecaster.matching.overlaying import overlaid
 from forecaster.screening.screen import Screen
+from forecaster.service.intake.recorder import Recorder
 from forecaster.service.joining.catalogue import Catalogue
 from forecaster.service.joining.choices import Choices
 from forecaster.service.joining.referee import Referee
 from forecaster.service.joining.router import Router
-from forecaster.service.recorder import Recorder
 from forecaster.store.sayings import Said
 
 

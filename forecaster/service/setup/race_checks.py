@@ -12,7 +12,7 @@ from forecaster.election.race import OTHER, Race
 from forecaster.matching.candidates import rule_notes
 from forecaster.screening.cells import BLANK
 from forecaster.screening.places import Places
-from forecaster.service.pollbook import PollBook
+from forecaster.service.forecasting.pollbook import PollBook
 from forecaster.service.setup.preview import Preview
 
 _LONG_PAST = timedelta(days=30)

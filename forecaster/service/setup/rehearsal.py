@@ -14,8 +14,8 @@ from forecaster.feeds.formats import FORMATS
 from forecaster.inputs.config import Config, read_config
 from forecaster.inputs.writing import write_counts
 from forecaster.service.folders import write_election
-from forecaster.service.inputs import parse_inputs, read_local_files, tables_but_polls
-from forecaster.service.replay import Showing, replay_night
+from forecaster.service.intake.inputs import parse_inputs, read_local_files, tables_but_polls
+from forecaster.service.recordings.replay import Showing, replay_night
 from forecaster.service.setup.made_up_votes import made_up_reports
 from forecaster.service.setup.preview import preview_of
 from forecaster.service.setup.survey import readings_of, visit_feeds, with_fetched_polls

@@ -13,7 +13,7 @@ from forecaster.feeds.reply import Reply, sentence
 from forecaster.feeds.secrets import without_keys
 from forecaster.inputs.config import POLLS_NAME, Config
 from forecaster.inputs.settings.feeds import FeedSection, PollsSection
-from forecaster.service.inputs import FETCHED_POLLS, parse_inputs
+from forecaster.service.intake.inputs import FETCHED_POLLS, parse_inputs
 from forecaster.store.inputs import Files
 
 _AT_ONCE = 8

@@ -19,14 +19,14 @@ from forecaster.inputs.config import Config, read_config
 from forecaster.inputs.final import read_final
 from forecaster.inputs.settings.site import read_look
 from forecaster.matching.candidates import find_candidate
-from forecaster.service.inputs import parse_inputs, read_local_files
-from forecaster.service.intake import RECORDED_FORMAT
+from forecaster.service.intake.inputs import parse_inputs, read_local_files
+from forecaster.service.intake.intake import RECORDED_FORMAT
+from forecaster.service.intake.shelf import Inputs
 from forecaster.service.joining.choices import Choices
+from forecaster.service.newsroom.stored_night import StoredNight
 from forecaster.service.setup.named_feed import named_feed
 from forecaster.service.setup.preview import preview_of
 from forecaster.service.setup.wording import from_here
-from forecaster.service.shelf import Inputs
-from forecaster.service.stored_night import StoredNight
 from forecaster.site.alerts.items import alerts_by_race
 from forecaster.site.files import replacing
 from forecaster.site.private.review_page import ReportCard, review_page, review_text
@@ -44,7 +44,12 @@ Results = Mapping[str, Counter[str]]
 def review_night(config_path: Path, result: Path | None, out: Path | None, format_name: str = "") -> str:
     """Writes the page, and gives the summary."""
     config = read_config(config_path, FORMATS)
-    path, results = config.election.database, _read_results(config, result, format_name)
+    path = config.election.database
+    results: Results = {}
+    if result:
+        results = _read_feeds_file(config, result, format_name) if format_name else _read_table(config, result)
+    elif format_name:
+        raise ForecasterError("--format is that of the result, so give --result too.")
     require_database(path)
     with closing(Database(path)) as database:
         with database.reading() as connection:
@@ -65,15 +70,18 @@ def review_night(config_path: Path, result: Path | None, out: Path | None, forma
     return f"{review_text(card)}\n\nThe report card is in {from_here(out)}"
 
 
-def _read_results(config: Config, file: Path | None, format_name: str) -> Results:
-    """A feed's own file is read as the config's first feed of that format is, so its races get tonight's ids."""
-    if not format_name:
-        tables = read_final(file) if file else {}
-        rename = Choices.of(config).renamed
-        return {
-            race: Counter({shown: own[name] for name, shown in rename(own).items()}) for race, own in tables.items()
-        }
-    saved = named_feed("result", format_name, [str(file)] if file else (), "")
+def _read_table(config: Config, file: Path) -> Results:
+    try:
+        races = read_final(file)
+    except ForecasterError as error:
+        raise ForecasterError(f"{error} If this is a feed's own file, name its --format.") from None
+    rename = Choices.of(config).renamed
+    return {race: Counter({shown: own[name] for name, shown in rename(own).items()}) for race, own in races.items()}
+
+
+def _read_feeds_file(config: Config, file: Path, format_name: str) -> Results:
+    """It is read as the config's first feed of that format is, so that its races get tonight's ids."""
+    saved = named_feed("result", format_name, [str(file)], "")
     if feed := next((feed for feed in config.feeds if feed.format == format_name), None):
         saved = saved.model_copy(update={"name": feed.name, "columns": feed.columns})
     return preview_of(config, {saved.name: read_once(saved)}, parse_inputs(read_local_files(config))).totals

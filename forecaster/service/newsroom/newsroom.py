@@ -13,9 +13,9 @@ from forecaster.election.alert import Alert, FeedHealth, NightCheck
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.times import format_time
 from forecaster.election.watch import Watch
-from forecaster.service.chronicle import Additions, Chronicle
-from forecaster.service.shelf import Inputs
-from forecaster.service.stored_night import StoredNight
+from forecaster.service.intake.shelf import Inputs
+from forecaster.service.newsroom.chronicle import Additions, Chronicle
+from forecaster.service.newsroom.stored_night import StoredNight
 from forecaster.site.private.desk_view import DeskState
 from forecaster.site.publisher import Publisher
 from forecaster.site.table import write_rows

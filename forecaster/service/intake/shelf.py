@@ -7,8 +7,8 @@ from forecaster.election.alert import FeedHealth
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs.config import FOLDER_NAME, Config
-from forecaster.service.inputs import FETCHED_POLLS, parse_inputs, read_local_files
-from forecaster.service.timeline import Timeline
+from forecaster.service.intake.inputs import FETCHED_POLLS, parse_inputs, read_local_files
+from forecaster.service.intake.timeline import Timeline
 from forecaster.store.database import Database
 from forecaster.store.inputs import Files, add_version, latest_version
 

@@ -15,14 +15,14 @@ from forecaster.feeds.fetching.http import open_client
 from forecaster.inputs.config import Config, read_config
 from forecaster.inputs.night import election_files
 from forecaster.inputs.settings.feeds import SourceSection
-from forecaster.service.backtest import read_night, update_times
-from forecaster.service.daemon import Daemon, Feed
+from forecaster.service.daemon.daemon import Daemon, Feed
+from forecaster.service.daemon.process import run_loop
+from forecaster.service.daemon.worker import Worker
 from forecaster.service.folders import make_empty_folder
-from forecaster.service.intake import RECORDED_FORMAT
+from forecaster.service.intake.intake import RECORDED_FORMAT
 from forecaster.service.loopback import serve, serve_site
-from forecaster.service.playback import Pace, Playback, RecordedFeed
-from forecaster.service.process import run_loop
-from forecaster.service.worker import Worker
+from forecaster.service.recordings.backtest import read_night, update_times
+from forecaster.service.recordings.playback import Pace, Playback, RecordedFeed
 from forecaster.store.database import open_as_only_daemon
 
 _FETCH_EVERY = 1  # seconds

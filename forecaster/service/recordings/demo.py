@@ -5,8 +5,8 @@ import webbrowser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from forecaster.service.replay import Showing, replay_night
-from forecaster.service.simulation import Scenario, write_simulated_night
+from forecaster.service.recordings.replay import Showing, replay_night
+from forecaster.service.recordings.simulation import Scenario, write_simulated_night
 
 
 def play_demo(speed: float | None, port: int, keep: Path | None, browser: bool, linger: bool) -> None:

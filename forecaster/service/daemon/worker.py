@@ -13,10 +13,10 @@ from forecaster.election.errors import ForecasterError
 from forecaster.feeds.reading import Reading
 from forecaster.inputs.config import FOLDER_NAME, Config
 from forecaster.inputs.settings.site import read_look
-from forecaster.service.arrival import Arrival
-from forecaster.service.clock import LEAST_STEP
-from forecaster.service.intake import Intake, Kept
-from forecaster.service.newsroom import Newsroom
+from forecaster.service.daemon.clock import LEAST_STEP
+from forecaster.service.intake.arrival import Arrival
+from forecaster.service.intake.intake import Intake, Kept
+from forecaster.service.newsroom.newsroom import Newsroom
 from forecaster.service.troubles import Troubles
 from forecaster.site.files import remove_drafts
 from forecaster.site.private.desk_page import DeskPage

@@ -14,15 +14,15 @@ from forecaster.feeds.fetching.http import open_client
 from forecaster.feeds.fetching.protocols import open_source
 from forecaster.inputs.config import Config
 from forecaster.inputs.settings.feeds import FeedSection
-from forecaster.service.after_publish import follow_publishes, run_command
-from forecaster.service.clock import Clock
-from forecaster.service.config_edits import ConfigEdits, read_live_config
-from forecaster.service.daemon import Daemon, Feed
-from forecaster.service.health import Health, health_file, write_health
-from forecaster.service.intake import POLLS_FORMAT
+from forecaster.service.daemon.after_publish import follow_publishes, run_command
+from forecaster.service.daemon.clock import Clock
+from forecaster.service.daemon.config_edits import ConfigEdits, read_live_config
+from forecaster.service.daemon.daemon import Daemon, Feed
+from forecaster.service.daemon.health import Health, health_file, write_health
+from forecaster.service.daemon.process import run_loop
+from forecaster.service.daemon.worker import Worker
+from forecaster.service.intake.intake import POLLS_FORMAT
 from forecaster.service.loopback import serve_site
-from forecaster.service.process import run_loop
-from forecaster.service.worker import Worker
 from forecaster.store.database import open_as_only_daemon
 
 _CHECK_EVERY = 1  # seconds

@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from forecaster.election.description import Descriptions
-from forecaster.service.timeline import Timeline
+from forecaster.service.intake.timeline import Timeline
 from forecaster.store import counts, sayings
 from forecaster.store.counts import Change
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs.settings.publish import PublishSection
-from forecaster.service.worker import Worker
+from forecaster.service.daemon.worker import Worker
 
 _TOPIC = "after publishing"
 _CHECK_EVERY = 0.1  # seconds

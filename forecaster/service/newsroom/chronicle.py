@@ -9,7 +9,7 @@ from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.history import RaceHistory
 from forecaster.model.breakdown import RaceFit
 from forecaster.model.night import NightFit
-from forecaster.service.batches import Expectation, expectation
+from forecaster.service.newsroom.batches import Expectation, expectation
 
 MOST_MOMENTS = 120
 _NEVER_THINNED = 20  # the newest

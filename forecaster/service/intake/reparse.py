@@ -16,9 +16,9 @@ from forecaster.feeds.reading import Reading
 from forecaster.feeds.secrets import HIDDEN
 from forecaster.inputs.config import Config, read_config
 from forecaster.inputs.settings.feeds import FeedSection
-from forecaster.service.pieces import Piece, add_piece
-from forecaster.service.recorder import Recorder
-from forecaster.service.timeline import Timeline
+from forecaster.service.intake.pieces import Piece, add_piece
+from forecaster.service.intake.recorder import Recorder
+from forecaster.service.intake.timeline import Timeline
 from forecaster.store.copies import copy_all_but_parsed
 from forecaster.store.counts import KEYS
 from forecaster.store.database import Database, daemon_lock, require_database

@@ -15,12 +15,12 @@ from forecaster.feeds.reply import feed_label, sentence
 from forecaster.feeds.secrets import HIDDEN
 from forecaster.inputs.config import Config
 from forecaster.inputs.counts import parse_reports
-from forecaster.service.arrival import Arrival
-from forecaster.service.fetch_log import FetchLog
-from forecaster.service.pieces import Piece, add_piece, pieces_of
-from forecaster.service.recorder import Recorder
-from forecaster.service.shelf import Inputs, Shelf
-from forecaster.service.timeline import Timeline
+from forecaster.service.intake.arrival import Arrival
+from forecaster.service.intake.fetch_log import FetchLog
+from forecaster.service.intake.pieces import Piece, add_piece, pieces_of
+from forecaster.service.intake.recorder import Recorder
+from forecaster.service.intake.shelf import Inputs, Shelf
+from forecaster.service.intake.timeline import Timeline
 from forecaster.store import counts, fetches, sayings
 from forecaster.store.checkpoints import Checkpoint
 from forecaster.store.database import Database, latest_time

@@ -15,7 +15,7 @@ from forecaster.election.race import Candidate, Race, Rule
 from forecaster.election.report import Counts, Report
 from forecaster.election.times import format_time
 from forecaster.inputs.writing import write_counts, write_polls
-from forecaster.service.simulated_count import MODES, State
+from forecaster.service.recordings.simulated_count import MODES, State
 from forecaster.site.files import replacing
 
 _POLLS_CLOSE = datetime(2030, 11, 6, 1, tzinfo=UTC)

@@ -24,9 +24,9 @@ from forecaster.model.summary import summarise
 from forecaster.screening.ledger import Ledger
 from forecaster.screening.screen import Screen
 from forecaster.screening.statements import Statement
-from forecaster.service.details import Details
-from forecaster.service.isolation import sparing_the_rest
-from forecaster.service.pollbook import Beliefs, PollBook
+from forecaster.service.forecasting.details import Details
+from forecaster.service.forecasting.isolation import sparing_the_rest
+from forecaster.service.forecasting.pollbook import Beliefs, PollBook
 
 
 class Folded(NamedTuple):

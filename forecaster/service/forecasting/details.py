@@ -17,7 +17,7 @@ from forecaster.model.breakdown import RaceFit
 from forecaster.model.constants import Constants
 from forecaster.model.night import NightFit
 from forecaster.screening.screen import Screen
-from forecaster.service.pollbook import Beliefs
+from forecaster.service.forecasting.pollbook import Beliefs
 
 
 class Details(NightDetails):

@@ -13,14 +13,14 @@ from forecaster.election.alert import Disagreement, FeedHealth
 from forecaster.election.election import Election
 from forecaster.election.report import Report
 from forecaster.matching.overlaying import overlaid
-from forecaster.service.engine import Engine, Folded
-from forecaster.service.inputs import choices_in
+from forecaster.service.forecasting.engine import Engine, Folded
+from forecaster.service.intake.inputs import choices_in
+from forecaster.service.intake.shelf import Inputs
 from forecaster.service.joining.catalogue import Catalogue
 from forecaster.service.joining.choices import Choices
 from forecaster.service.joining.plan import Plan
 from forecaster.service.joining.referee import Referee
 from forecaster.service.joining.router import Router
-from forecaster.service.shelf import Inputs
 from forecaster.store.checkpoints import Checkpoint
 from forecaster.store.counts import Change, ChangeReader
 from forecaster.store.database import Database

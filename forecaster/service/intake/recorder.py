@@ -13,8 +13,8 @@ from forecaster.election.description import Description, Descriptions, Place
 from forecaster.election.election import Units
 from forecaster.election.report import Counts
 from forecaster.feeds.reading import Reading
-from forecaster.service.latest import LatestCounts
-from forecaster.service.numbering import Key
+from forecaster.service.intake.latest import LatestCounts
+from forecaster.service.intake.numbering import Key
 from forecaster.store.counts import KEYS, Change
 from forecaster.store.sayings import Said
 

@@ -22,13 +22,13 @@ from forecaster.inputs.config import read_config
 from forecaster.inputs.decisions import DECISIONS_FILE, write_decisions
 from forecaster.inputs.night import find_table
 from forecaster.inputs.writing import safe_text, write_counts
-from forecaster.service.eras import era_folder
 from forecaster.service.folders import make_empty_folder, write_election
-from forecaster.service.inputs import choices_in, parse_inputs, tables_but_polls
+from forecaster.service.intake.inputs import choices_in, parse_inputs, tables_but_polls
 from forecaster.service.joining.catalogue import Catalogue
 from forecaster.service.joining.choices import Choices
 from forecaster.service.joining.plan import Plan
 from forecaster.service.joining.router import Router
+from forecaster.service.recordings.eras import era_folder
 from forecaster.site.files import replacing
 from forecaster.site.table import write_header
 from forecaster.store.counts import ChangeReader

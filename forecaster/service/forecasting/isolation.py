@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import isfinite
 
 from forecaster.election.forecast import NightForecast, Unfitted
-from forecaster.service.pollbook import Beliefs
+from forecaster.service.forecasting.pollbook import Beliefs
 
 _Fit = Callable[[Beliefs], NightForecast]
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.report import Counts
-from forecaster.service.numbering import Key, Numbering
+from forecaster.service.intake.numbering import Key, Numbering
 from forecaster.store.counts import VALUES, Change
 
 _NEVER_STORED = -1  # votes

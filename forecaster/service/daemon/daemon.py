@@ -16,10 +16,10 @@ from forecaster.feeds.large_replies import is_large, read_apart
 from forecaster.feeds.reply import Reply, feed_label, sentence
 from forecaster.inputs.config import Config
 from forecaster.inputs.settings.feeds import FeedSection, SourceSection
-from forecaster.service import systemd
-from forecaster.service.arrival import Arrival
-from forecaster.service.schedule import Schedule
-from forecaster.service.worker import Worker
+from forecaster.service.daemon import systemd
+from forecaster.service.daemon.schedule import Schedule
+from forecaster.service.daemon.worker import Worker
+from forecaster.service.intake.arrival import Arrival
 
 _IDLE_SECONDS = 1  # between rounds when no reply comes
 _LOOKS = 5  # for editors' decisions, in that time

@@ -13,8 +13,8 @@ from forecaster.election.forecast import NightForecast
 from forecaster.election.report import Report
 from forecaster.election.times import format_time
 from forecaster.inputs.night import read_election, read_reports, read_times
-from forecaster.service.engine import Engine
-from forecaster.service.eras import read_eras
+from forecaster.service.forecasting.engine import Engine
+from forecaster.service.recordings.eras import read_eras
 from forecaster.service.troubles import Troubles
 from forecaster.site.files import replacing
 from forecaster.site.table import write_header, write_rows

@@ -1,0 +1,1 @@
+"""The running process: its schedule, its one worker, its clock and its health."""

@@ -1,0 +1,1 @@
+"""What editors do with a night's database: decide during it, and review it afterwards."""

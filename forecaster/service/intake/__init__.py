@@ -1,0 +1,1 @@
+"""From a reply or an edited input to the store."""

@@ -1,0 +1,1 @@
+"""Night folders: exported or simulated, then backtested or replayed."""

@@ -28,6 +28,10 @@ def precinct_id(county: str, precinct: str) -> str:
     return _WITHIN.join(filter(None, (county, precinct)))
 
 
+def precinct_of(unit: str) -> str:
+    return unit.rpartition(_WITHIN)[2]
+
+
 def match_units(
     feed_units: Sequence[str],
     known_units: Sequence[str],

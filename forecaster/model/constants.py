@@ -29,6 +29,9 @@ class Constants:
     shortfall_odds: float = 10.0  # log odds lost per squared log(expected / counted)
     waiting_odds: float = 0.02  # that a race's units all wait for votes that the feed expects
     shortfall_spread: float = 0.12  # of the shortfall against the expected vote when they do not
+    lot_chance: float = 0.25  # at most, that a large lot of votes is missing from the feed's progress
+    lot_part: float = 0.4  # the most of the final vote that such a lot is taken to be
+    lot_lead: float = 0.3  # the spread of its lead about that of the other votes
     idle_hours: float = 3.0  # with no change, after which the odds have doubled
     done_doubt: float = 4.03  # how much less a count teaches of turnout when its signs are in doubt
     open_spread: float = 0.624  # of log(final / counted) where the signs mislead

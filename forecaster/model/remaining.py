@@ -14,7 +14,8 @@ from forecaster.model.pace import pace_by_cell
 from forecaster.model.progress import NOTHING, Evidence, Guess
 from forecaster.model.sizes import unit_sizes
 from forecaster.model.turnout import fit_turnout
-from forecaster.model.whole_race import TOGETHER, with_shortfall, within_races
+from forecaster.model.unseen import Unseen, unseen_lots
+from forecaster.model.whole_race import TOGETHER, with_empty_buckets, with_shortfall, within_races
 from forecaster.screening.tally import Tally
 
 _FIRST_HOURS = 5
@@ -25,7 +26,7 @@ class Remaining:
     votes: Floats  # (cells,)
     variance: Floats  # (cells,)
     race_variance: Floats  # (races,)
-    unconfirmed: Floats  # (races,): how far the count could be further from its end than every sign says, 0 to 1
+    unseen: Unseen
     may_be_a_sliver: Bools  # (races,): it is early, and nothing tells how much of the vote the count is
 
 
@@ -50,17 +51,14 @@ def votes_remaining(design: Design, tally: Tally, constants: Constants) -> Remai
         blind &= layout.cell_units.sum(tally.cell_signs.silent & ~layout.cell_unplaced) > 0
     if blind.any():
         progress = without_signs(design, progress, counted, blind, blind_part(hours, constants))
+    progress = with_empty_buckets(design, signs, counted, unsized, hours, progress, constants)
     progress = with_shortfall(design, signs, counted, progress, constants)
     unmeasured = layout.may_grow | (races.sum(counted * blind) > races.sum(counted) / 2)
     remaining, variance = within_races(design, tally, counted, progress, unsized, unmeasured, constants)
     remaining, variance = as_officials_say(design, tally.stated, counted, remaining, variance)
     race_variance = TOGETHER * races.sum(np.sqrt(variance)) ** 2 + (1 - TOGETHER) * races.sum(variance)
+    unseen = unseen_lots(design, tally, signs, sizes, counted, counted + remaining, constants)
     if layout.any_modes:
         remaining, variance = shared_out(design, modes, remaining, variance)
-    whole, total = tally.race_signs, np.maximum(races.sum(counted), 1)
-    unconfirmed = races.sum(counted * ~signs.complete) / total
-    unconfirmed *= ~whole.complete / (1 + tally.hours_counting / constants.hidden_hours)
-    unmeasured &= whole.silent & np.isnan(tally.stated.races.left)
-    return Remaining(
-        remaining, variance, race_variance, unconfirmed, unmeasured & (tally.hours_counting < _FIRST_HOURS)
-    )
+    unmeasured &= tally.race_signs.silent & np.isnan(tally.stated.races.left)
+    return Remaining(remaining, variance, race_variance, unseen, unmeasured & (tally.hours_counting < _FIRST_HOURS))

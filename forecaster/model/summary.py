@@ -26,11 +26,9 @@ def summarise(
     votes, remaining = fit.tally.race_votes, layout.cell_races.sum(fit.remaining.votes)
     share = Spread(posterior.mean, np.sqrt(np.maximum(np.einsum("rkk->rk", covariance), 0)), constants.freedom)
     lead = leads_by_section(fit.tally.sections, posterior.mean, covariance, contends, constants.freedom)
-    rare_sd = constants.hidden_spread * fit.remaining.unconfirmed[:, None]
-    lead = replace(lead, rare_chance=constants.hidden_chance, rare_sd=rare_sd)
-    share = replace(
-        share, rare_chance=constants.hidden_chance, rare_sd=rare_sd * np.sqrt(share.mean * (1 - share.mean))
-    )
+    rare_chance, rare_sd = (by_race[:, :, None] for by_race in fit.remaining.unseen)
+    lead = replace(lead, rare_chance=rare_chance, rare_sd=rare_sd)
+    share = replace(share, rare_chance=rare_chance, rare_sd=rare_sd * np.sqrt(share.mean * (1 - share.mean)))
     chance = first_place_chances(lead, contends)
     rest = fit.rest_shares
     shares = [share.mean, *(share.quantile(level).clip(0, 1) for level in (0.05, 0.95))]

@@ -15,6 +15,20 @@ from forecaster.screening.tally import Tally
 TOGETHER = 0.3  # the correlation between a race's cells of errors in votes remaining
 
 
+def with_empty_buckets(
+    design: Design, signs: Signs, counted: Floats, unsized: Bools, hours: Floats, units: Progress, constants: Constants
+) -> Progress:
+    """A unit such as ABSENTEE holds a whole county's votes of one kind, so until it reports it is no usual precinct."""
+    races, bucket = design.layout.unit_races, design.layout.unit_bucket
+    waiting = bucket & unsized & (counted == 0) & ~(signs.expected >= 0) & ~signs.complete
+    if not waiting.any():
+        return units
+    in_places = races.sum((counted + units.remaining) * ~bucket)
+    each = in_places * constants.lot_part / (1 - constants.lot_part) / np.maximum(races.sum(bucket), 1)
+    votes = np.where(waiting, each[races.of_row] / (1 + hours / constants.blind_hours), units.remaining)
+    return Progress(votes, np.where(waiting, GUESSED * votes**2, units.variance), units.told)
+
+
 def with_shortfall(design: Design, signs: Signs, counted: Floats, units: Progress, constants: Constants) -> Progress:
     """Units that all fall short of the feed's expected vote may show its bias, or may all be waiting for their mail."""
     races, final = design.layout.unit_races, (counted + units.remaining) * (counted > 0)

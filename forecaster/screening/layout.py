@@ -86,6 +86,14 @@ class Layout:
         return self._joined("unit_unplaced")
 
     @cached_property
+    def unit_bucket(self) -> Bools:
+        return self._joined("unit_bucket")
+
+    @cached_property
+    def unit_unforetold(self) -> Bools:
+        return self._joined("unit_unforetold")
+
+    @cached_property
     def cell_mode(self) -> Ints:
         """The place in `modes`."""
         number = {mode: at for at, mode in enumerate(self.modes)}

@@ -1,15 +1,16 @@
 """Cuts one race into the cells that add up to it, each a unit and a mode, whether or not they have reported."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints, Texts, row_sums
 from forecaster.election.race import Ballot
+from forecaster.inputs.spellings import bucket_mode
 from forecaster.matching.candidates import match_parties, party_notes
-from forecaster.matching.ids import unit_notes
+from forecaster.matching.ids import precinct_of, unit_notes
 from forecaster.screening.cells import BLANK, Cells
 from forecaster.screening.gazetteer import UNKNOWN, WHOLE_RACE, Gazetteer
 from forecaster.screening.roster import Roster
@@ -28,6 +29,7 @@ class Places:
     party_of: list[int | None]  # each candidate's party in the baseline
     known: Gazetteer
     may_grow: bool  # nothing says that these are all the units; the unit with no id stands for the others
+    trusts_inputs: bool  # only the inputs say that these are all the units
 
     unit_id: list[str]
     unit_known: Ints  # row in `known`
@@ -66,6 +68,7 @@ class Places:
             party_of=match_parties(roster.ballot, known.parties),
             known=known,
             may_grow=may_grow,
+            trusts_inputs=by_unit and not roster.lists_empty_units and not may_grow,
             unit_id=list(units),
             unit_known=unit_known,
             unit_row=np.array([cells.row_of.get((race, unit, ""), BLANK) for unit in units]),
@@ -90,6 +93,17 @@ class Places:
     def unit_unplaced(self) -> Bools:
         """It holds only the votes that are in no unit."""
         return np.array([not unit and len(self.unit_id) > 1 for unit in self.unit_id])
+
+    @cached_property
+    def unit_bucket(self) -> Bools:
+        """It is no place, but a county's mail or early votes."""
+        names = self.known.name[self.unit_known].tolist()
+        return np.array([_is_bucket(name or unit) for unit, name in zip(self.unit_id, names, strict=True)])
+
+    @cached_property
+    def unit_unforetold(self) -> Bools:
+        """The feed was trusted to list only units that the inputs have, and this is another."""
+        return np.asarray((self.unit_known == UNKNOWN) & ~self.unit_unplaced & self.trusts_inputs)
 
     @cached_property
     def cell_size(self) -> Floats:
@@ -127,6 +141,11 @@ class Places:
         listed = [unit for unit, row in zip(self.unit_id, self.unit_row, strict=True) if unit and row != BLANK]
         units = unit_notes(listed, self.known.ids, known_names=self.known.name.tolist())
         return (*units, *(party_notes(self.ballot, self.known.parties) if self.known.parties else ()))
+
+
+@lru_cache(maxsize=2**16)
+def _is_bucket(name: str) -> bool:
+    return bucket_mode(precinct_of(name)) in ("mail", "early")
 
 
 def _has_all_units(roster: Roster, known: Gazetteer) -> bool:

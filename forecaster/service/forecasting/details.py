@@ -44,6 +44,7 @@ class Details(NightDetails):
             tally.layout.places[at],
             beliefs.polls.get(race),
             beliefs.notes.get(race),
+            self._unseen.get(at),
             self._night_notes,
         )
 
@@ -55,6 +56,10 @@ class Details(NightDetails):
         contenders = [self._order(race) for race in self._index]
         pairs = np.array([(order[0], order[min(1, len(order) - 1)]) for order in contenders])
         return Assumptions(self._fit, self._beliefs.priors, pairs, self._constants)
+
+    @cached_property
+    def _unseen(self) -> dict[int, tuple[str, ...]]:
+        return self._fit.remaining.unseen.notes()
 
     @cached_property
     def _night_notes(self) -> tuple[str, ...]:
@@ -105,4 +110,5 @@ class Details(NightDetails):
 
     def _notes(self, race: str) -> tuple[str, ...]:
         places, rules = self._fit.design.layout.places[self._index[race]], self._forecast.races[race].race
-        return (*self._beliefs.notes.get(race, ()), *places.notes, *rule_notes(rules, places.ballot))
+        unseen = self._unseen.get(self._index[race], ())
+        return (*unseen, *self._beliefs.notes.get(race, ()), *places.notes, *rule_notes(rules, places.ballot))

@@ -1,0 +1,91 @@
+"""Simulated nights on which the leader of the visible count loses to votes that the feed's progress left out."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+
+from forecaster.election.decision import Act, Decision
+from forecaster.election.election import Baseline, Election
+from forecaster.election.race import Race
+from forecaster.election.report import Counts, Report
+from forecaster.service.forecasting.engine import Engine
+
+CLOSE = datetime(2030, 11, 6, 1, tzinfo=UTC)
+NOW = CLOSE + timedelta(hours=2)
+UNITS = [f"p{number:02}" for number in range(60)]
+LEAN = dict(zip(UNITS, np.random.default_rng(1).normal(0.5, 0.08, 60), strict=True))
+PARTIES = np.array(["amber", "teal"], object)
+
+
+def engine_with(baseline_units):
+    rows = [
+        (unit, "", party, 1000 * share)
+        for unit in baseline_units
+        for party, share in zip(PARTIES, (LEAN[unit], 1 - LEAN[unit]), strict=True)
+    ]
+    *texts, votes = zip(*rows, strict=True)
+    baseline = Baseline(*(np.array(column, object) for column in texts), np.array(votes))
+    return Engine(Election(races={"r": Race("r", "R", CLOSE)}, baselines={"r": baseline}))
+
+
+def report(engine, unit, votes, **more):
+    amber = round(votes * (LEAN.get(unit, 0.5) + 0.03))
+    columns = {"precincts_reporting": int(votes > 0), "precincts_total": 1} | more
+    counts = Counts.of(race="r", unit=unit, candidate=PARTIES, party=PARTIES, votes=[amber, votes - amber], **columns)
+    engine.take(Report(NOW, counts))
+
+
+def favourite(engine):
+    return engine.forecast(NOW + timedelta(seconds=1)).races["r"].candidates[0]
+
+
+def notes(engine):
+    return " ".join(engine.checks().races["r"].notes)
+
+
+def counted_night(votes, baseline=UNITS, **more):
+    engine = engine_with(baseline)
+    for unit in UNITS:
+        report(engine, unit, votes, **more)
+    return engine
+
+
+def test_a_usual_turnout_with_every_precinct_in_is_projected():
+    assert favourite(engine := counted_night(970)).projected
+    assert not notes(engine)
+
+
+def test_precincts_all_in_and_a_third_short_may_be_waiting_for_mail():
+    row = favourite(engine := counted_night(650))
+    assert not row.projected
+    assert 0.8 < row.win_probability < 0.98
+    assert row.lead == pytest.approx(favourite(counted_night(970)).lead, abs=0.2)
+    assert row.lead_lo90 < row.lead - 3
+    assert "Mail may be counted apart" in notes(engine)
+
+
+@pytest.mark.parametrize("word", [{"status": "complete"}, {"expected_votes": 655}])
+def test_the_feeds_word_settles_a_low_turnout(word):
+    assert favourite(counted_night(650, **word)).projected
+
+
+def test_an_editors_figure_settles_a_low_turnout():
+    engine = counted_night(650)
+    engine.decide([Decision(time=NOW + timedelta(seconds=1), kind=Act.LEFT, race="r", number=100)])
+    assert favourite(engine).projected
+    assert not notes(engine)
+
+
+@pytest.mark.parametrize(("unit", "is_waited_for"), [("ABSENTEE", True), ("Elm / Absentee 2", True), ("p60", False)])
+def test_an_empty_absentee_unit_is_no_usual_precinct(unit, is_waited_for):
+    engine = counted_night(970)
+    report(engine, unit, 0)
+    assert favourite(engine).projected is not is_waited_for
+    assert (engine.fit.remaining.votes.sum() > 20_000) == is_waited_for
+
+
+def test_units_beyond_the_baseline_may_be_followed_by_more():
+    engine = counted_night(970, baseline=UNITS[:40])
+    assert not favourite(engine).projected
+    assert "some that the inputs lack" in notes(engine)

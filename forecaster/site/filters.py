@@ -28,6 +28,7 @@ _FILTERS: tuple[Callable[..., object], ...] = (
 def with_filters(templates: Environment, zone: tzinfo) -> Environment:
     templates.filters.update({function.__name__: function for function in _FILTERS})
     templates.filters.update(clock=partial(clock, zone=zone), when=partial(when, zone=zone), commas="{:,}".format)
+    templates.filters.update(one_line=lambda text: " ".join(text.split()))
     return templates
 
 

@@ -46,12 +46,19 @@ def taken(monkeypatch):
     return races
 
 
-def told(engine, time):
-    forecast, rows = engine.forecast(time), io.StringIO()
+def told(night, time):
+    engine, router, rows = night.engine, night._so_far.router, io.StringIO()
+    forecast = engine.forecast(time)
     write_rows(rows, forecast, "")
     details = engine.details()
     paths = {race: (details[race].flags, details[race].path.votes.tolist()) for race in forecast.races}
-    return rows.getvalue(), [race.count for race in forecast.races.values()], paths, engine.next_change()
+    feeds = [
+        (part.totals(), part.moves[-1:])
+        for race, teams in sorted(router.plan.teams.items())
+        for team in teams
+        for part in router.subtotals(race, team)
+    ]
+    return rows.getvalue(), [race.count for race in forecast.races.values()], paths, feeds, engine.next_change()
 
 
 def read_anew(desk):
@@ -59,7 +66,7 @@ def read_anew(desk):
         files = latest_version(connection)
     night = StoredNight(desk.database)
     night.read(Inputs(files, parse_inputs(files)), desk.time + timedelta(seconds=0.5))
-    return night.engine
+    return night
 
 
 class MessyNight:
@@ -115,7 +122,8 @@ class MessyNight:
         self.count()
 
     def rename(self):
-        self.desk.start(FEEDS + f'[[races]]\nmatch = "{self.random.choice(RACES)}"\nid = "chief"\n')
+        summed = self.random.choice(["", '[[races]]\nmatch = "judge"\nsum = ["one", "two"]\n'])
+        self.desk.start(FEEDS + summed + f'[[races]]\nmatch = "{self.random.choice(RACES)}"\nid = "chief"\n')
 
     def resize(self):
         sizes = "".join(f"{self.random.choice(RACES)},{unit},{self.random.choice([200, 9000])}\n" for unit in UNITS)
@@ -138,7 +146,7 @@ def test_a_messy_night_is_the_same_live_resumed_and_folded_from_the_start(desk, 
             patch.setattr(checkpoints.Checkpoint, "load", lambda *_, **__: None)
             whole = told(read_anew(desk), time)
         assert told(resumed, time) == whole
-        assert told(desk.worker._newsroom._night.engine, time) == whole
+        assert told(desk.worker._newsroom._night, time) == whole
     assert (desk.folder / "night.db-screened").exists()
     checked_export(desk.folder)
 
@@ -257,4 +265,4 @@ def test_a_hold_that_ran_out_in_the_checkpoint_stands_again_if_the_clock_is_now_
     desk.wait(3600)
     assert desk.shown()["mayor"]["Amber"] == 600
     desk.time = held
-    assert [row.votes for row in read_anew(desk).forecast(held).races["mayor"].candidates] == [700, 500]
+    assert [row.votes for row in read_anew(desk).engine.forecast(held).races["mayor"].candidates] == [700, 500]

@@ -1,7 +1,7 @@
 """Where each of the feeds' races goes, given the config and all that the feeds have said so far."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
@@ -27,6 +27,12 @@ class Route:
     candidates: Mapping[str, str] = field(default_factory=dict)
     is_shared: bool = False
 
+    def unit(self, own: str) -> str:
+        return self.units.get(own, "") if self.is_shared else own
+
+    def candidate(self, own: str) -> str:
+        return self.candidates[own] if self.is_shared else own
+
     def extends(self, earlier: "Route") -> bool:
         """Every row that went the earlier way would go the same way now."""
         same = replace(self, units=earlier.units, candidates=earlier.candidates) == earlier
@@ -36,6 +42,9 @@ class Route:
             and earlier.candidates.items() <= self.candidates.items()
         )
 
+    def keeps_subtotal_of(self, earlier: "Route") -> bool:
+        return replace(self, stands=earlier.stands, units=earlier.units).extends(earlier)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Plan:
@@ -44,10 +53,10 @@ class Plan:
     stands_on: Mapping[str, Team] = field(default_factory=dict)
     overlay: Overlay = field(default_factory=Overlay)
 
-    def rerouted(self, earlier: "Plan") -> set[str]:
+    def rerouted(self, earlier: "Plan", is_alike: Callable[[Route, Route], bool] = Route.extends) -> set[str]:
         """The races, of either plan, that would now have other rows than those that went to them."""
         pairs = ((self.routes[key], route) for key, route in earlier.routes.items())
-        changed = ((now, then) for now, then in pairs if not (now and then and now.extends(then)))
+        changed = ((now, then) for now, then in pairs if not (now and then and is_alike(now, then)))
         return {route.race for pair in changed for route in pair if route}
 
 

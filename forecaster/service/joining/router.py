@@ -1,7 +1,7 @@
 """Turns the feeds' changes into the reports that a forecast stands on."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 
 import numpy as np
@@ -15,15 +15,20 @@ from forecaster.store.counts import Change
 
 
 class Router:
-    """Its plan may be replaced by one that extends it, but for races that it is then told to forget."""
+    """Its plan may be replaced by one that extends it. Any race for which that is not so must be rewound."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._subtotals: defaultdict[str, dict[str, Subtotal]] = defaultdict(dict)  # by race and feed
 
-    def forget(self, races: Iterable[str]) -> None:
-        for race in races:
+    def rewind(self, races: set[str], earlier: Plan) -> list[tuple[str, str]]:
+        """The feeds' races whose changes must all be reported again. After a mere move, that spares the other feeds."""
+        sums = {race for race, team in self.plan.stands_on.items() if team.is_sum}
+        afresh = self.plan.rerouted(earlier, Route.keeps_subtotal_of) | (races & sums)
+        for race in afresh:
             self._subtotals.pop(race, None)
+        routes = self.plan.routes.items()
+        return [key for key, way in routes if way and way.race in (races if way.stands else afresh)]
 
     def subtotals(self, race: str, team: Team) -> list[Subtotal]:
         return [self._subtotals[race].get(member.feed) or Subtotal() for member in team.members]
@@ -51,28 +56,28 @@ class Router:
         return route if route and change.time >= (route.counts_from or change.time) else None
 
     def _routed(self, change: Change, by_id: Mapping[str, Route | None]) -> Counts:
-        given, rows_of = change.counts, defaultdict(list)
-        for row, own in enumerate(given.race.tolist()):
-            rows_of[own].append(row)
-        counts = replace(given, race=given.race.copy(), unit=given.unit.copy(), candidate=given.candidate.copy())
-        kept = np.zeros(len(counts), bool)
-        for own, listed in rows_of.items():
-            if route := by_id[own]:
-                rows = np.array(listed)
-                counts.race[rows], kept[rows] = route.race, route.stands
-                if route.is_shared:
-                    counts.candidate[rows] = [route.candidates[name] for name in given.candidate[rows].tolist()]
-                    self._add_up(route.race, change, counts[rows])
-                if route.is_shared and route.stands:
-                    counts.unit[rows] = [route.units.get(unit, "") for unit in given.unit[rows].tolist()]
-                    kept[rows] = (counts.unit[rows] != "") | (not route.is_part)
-        return counts[kept]
+        given = change.counts
+        routes = list(map(by_id.__getitem__, given.race.tolist()))
+        self._add_up(change, routes)
+        kept = [
+            (row, route.race, route.unit(unit), route.candidate(name))
+            for row, (route, unit, name) in enumerate(zip(routes, given.unit, given.candidate, strict=True))
+            if route and route.stands and (not route.is_part or route.unit(unit))
+        ]
+        rows, race, unit, candidate = np.array(kept, object).reshape(-1, 4).T
+        return replace(given[rows.astype(np.int64)], race=race, unit=unit, candidate=candidate)
 
-    def _add_up(self, race: str, change: Change, counts: Counts) -> None:
-        by_feed = self._subtotals[race]
-        own = by_feed.get(change.feed) or by_feed.setdefault(change.feed, Subtotal())
-        own.take(change.time, counts)
-        own.thin_moves(by_feed.values())
+    def _add_up(self, change: Change, routes: Sequence[Route | None]) -> None:
+        rows_of, route_of = defaultdict(list), {}
+        for row, route in enumerate(routes):
+            if route and route.is_shared:
+                rows_of[route.race].append(row)
+                route_of[route.race] = route
+        for race, rows in rows_of.items():
+            by_feed = self._subtotals[race]
+            own = by_feed.get(change.feed) or by_feed.setdefault(change.feed, Subtotal())
+            if own.take(change, rows, route_of[race].candidates):
+                own.thin_moves(by_feed.values())
 
     def _summed(self, race: str) -> Counts | None:
         """The parts' own totals may hold votes that are in no unit, so their sum is the race's total."""

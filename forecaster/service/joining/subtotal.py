@@ -2,11 +2,11 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from math import nan
 
-from forecaster.election.report import Counts
+from forecaster.store.counts import Change
 
 
 class Subtotal:
@@ -17,17 +17,21 @@ class Subtotal:
         self.has_total = False  # a row for the whole race
         self.progress = (nan, nan, nan)  # of that row
         self.status = ""
+        self._taken: datetime | None = None
         self._by_unit: dict[str, dict[str, dict[str, int]]] = {}  # by candidate, unit and mode
         self._placed: Counter[str] = Counter()  # by candidate: the sum of the units
 
-    def take(self, time: datetime, counts: Counts) -> None:
-        columns = (counts.candidate, counts.unit, counts.mode, counts.votes, counts.test)
-        has_moved = False
-        for row, (name, unit, mode, votes, test) in enumerate(zip(*(own.tolist() for own in columns), strict=True)):
+    def take(self, change: Change, rows: Sequence[int], names: Mapping[str, str]) -> bool:
+        """Whether its votes moved. A change that it has had already does nothing."""
+        if self._taken and change.time <= self._taken:
+            return False
+        self._taken, counts, has_moved = change.time, change.counts, False
+        for row in rows:
+            name, unit, mode = names[counts.candidate[row]], counts.unit[row], counts.mode[row]
             modes = self._by_unit.setdefault(name, {}).setdefault(unit, {})
             before, had = _further(modes), modes.pop(mode, 0)
-            if not test:
-                modes[mode] = votes
+            if not counts.test[row]:
+                modes[mode] = counts.votes.item(row)
             has_moved |= had != modes.get(mode, 0)
             if unit:
                 self._placed[name] += _further(modes) - before
@@ -37,7 +41,8 @@ class Subtotal:
                 self.progress = counts.expected_votes[row], counts.precincts_reporting[row], counts.precincts_total[row]
                 self.status = counts.status[row]
         if has_moved:
-            self.moves.append(time)
+            self.moves.append(change.time)
+        return has_moved
 
     def totals(self) -> dict[str, int]:
         real = {name: units for name, units in self._by_unit.items() if any(units.values())}

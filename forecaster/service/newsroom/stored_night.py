@@ -128,20 +128,15 @@ class StoredNight:
         before = so_far.election
         so_far.election = overlaid(inputs.election, plan.overlay, None if is_edited else (earlier.overlay, before))
         if so_far.election.decisions != before.decisions:
-            self.engine, so_far.router, so_far.last_change, so_far.decided = (
-                Engine(so_far.election),
-                Router(plan),
-                None,
-                0,
-            )
+            self.engine, so_far.router = Engine(so_far.election), Router(plan)
+            so_far.last_change, so_far.decided = None, 0
         elif stale := self.engine.adopt(so_far.election, rerouted):
-            self._refold(connection, stale)
+            self._refold(connection, stale, earlier)
         return True
 
-    def _refold(self, connection: Connection, races: set[str]) -> None:
+    def _refold(self, connection: Connection, races: set[str], earlier: Plan) -> None:
         so_far, last = self._so_far, self._so_far.last_change
-        so_far.router.forget(races)
-        own_ids = [key for key, route in so_far.router.plan.routes.items() if route and route.race in races]
+        own_ids = so_far.router.rewind(races, earlier)
         changes = takewhile(lambda change: last and change.time <= last, so_far.changes.read(connection, only=own_ids))
         self.engine.retake(races, self._reports(changes))
 

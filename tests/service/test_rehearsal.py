@@ -85,6 +85,18 @@ def test_names_reach_the_pages_the_polls_and_the_review(folder, forecaster):
     done = forecaster("review", "election.toml", "--result", "final.csv", "--format", "flat", cwd=folder)
     assert "of 1 race" in done.stdout, done.stderr
     assert "Ann Amber by 67" in (folder / "desk/review.html").read_text()
+    assert "name its --format" in forecaster("review", "election.toml", "--result", "election.toml", cwd=folder).stderr
+
+
+def test_a_name_given_during_the_count_counts_no_vote_twice(folder, forecaster):
+    (folder / "state.csv").write_text(results(1))
+    for config in (CONFIG.partition("[names]")[0], CONFIG):
+        (folder / "election.toml").write_text(config)
+        assert forecaster("run", "election.toml", "--once", cwd=folder).returncode == 0
+    assert votes(folder / "site") == {"Ann Amber": 9200, "Tom Teal": 1800}
+    forecaster("export", "election.toml", "night", cwd=folder)
+    forecaster("backtest", "night", "--at", "night/times.txt", "--out", "again.csv", cwd=folder)
+    assert (folder / "again.csv").read_text() == (folder / "night/published.csv").read_text()
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_the_watchdog_is_fed_through_a_failure_but_not_through_a_hang(manager, m
     monkeypatch.setattr(daemon, "_RETRY_SECONDS", 0.01)
     freed, over = threading.Event(), threading.Event()
     rounds = iter([lambda: None, lambda: 1 / 0, freed.wait, over.set])
-    worker = Mock(refresh=lambda _: next(rounds, over.set)())
+    worker = Mock(refresh=lambda *_: next(rounds, over.set)())
     running = daemon.Daemon(worker, [], lambda: datetime.now(UTC)).run(lambda: None, over.is_set)
     thread = threading.Thread(target=asyncio.run, args=[running])
     thread.start()
@@ -73,5 +73,6 @@ def test_the_watchdog_is_fed_through_a_failure_but_not_through_a_hang(manager, m
             manager.recv(99)
     finally:
         freed.set()
+        over.set()  # or a failure above would leave the daemon running for ever
         thread.join()
     assert manager.recv(99) == b"WATCHDOG=1"

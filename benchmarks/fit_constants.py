@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 from forecaster.inputs.night import read_election, read_reports
 from forecaster.model.constants import CONSTANTS
-from forecaster.model.designer import Designer
+from forecaster.model.design.designer import Designer
 from forecaster.model.night import fit_night
 from forecaster.screening.screen import Screen
 from forecaster.service.forecasting.pollbook import PollBook

@@ -20,9 +20,9 @@ from forecaster.election.race import OTHER
 from forecaster.inputs.night import read_election
 from forecaster.matching.poll_questions import ballot_from_polls, match_polls
 from forecaster.matching.poll_races import assign_polls
-from forecaster.model.prior import estimate
-from forecaster.model.prior_constants import CONSTANTS
-from forecaster.model.prior_evidence import Evidence
+from forecaster.model.prior.constants import CONSTANTS
+from forecaster.model.prior.estimate import estimate
+from forecaster.model.prior.evidence import Evidence
 
 FREEDOM = 5
 T_SCALE = (1 - 2 / FREEDOM) ** 0.5  # of a Student t whose sd is one

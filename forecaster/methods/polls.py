@@ -12,8 +12,8 @@ from forecaster.election.race import OTHER, Ballot, Race
 from forecaster.methods.checks import require, require_within
 from forecaster.methods.poll_files import PollFile
 from forecaster.model.leads import Spread, first_place_chances, leads
-from forecaster.model.polls import FREEDOM, poll_averages
-from forecaster.model.prior_constants import CONSTANTS
+from forecaster.model.prior.constants import CONSTANTS
+from forecaster.model.prior.poll_averages import FREEDOM, poll_averages
 
 
 class PolledShare(NamedTuple):

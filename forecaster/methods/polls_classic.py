@@ -11,8 +11,8 @@ from forecaster.election.errors import ForecasterError
 from forecaster.matching.poll_questions import leaders
 from forecaster.methods.checks import require, require_within
 from forecaster.methods.poll_files import PollFile
-from forecaster.model.classic_polls import sequential_probabilities
-from forecaster.model.prior_constants import CONSTANTS
+from forecaster.model.prior.classic_polls import sequential_probabilities
+from forecaster.model.prior.constants import CONSTANTS
 
 DISCOUNT = 0.07
 _LEAST_SD = 0.01  # points

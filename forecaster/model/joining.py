@@ -6,10 +6,10 @@ import numpy as np
 
 from forecaster.election.arrays import Floats
 from forecaster.model.constants import Constants
-from forecaster.model.design import Design
+from forecaster.model.design.design import Design
 from forecaster.model.posterior import Posterior, Priors, multinomial
 from forecaster.model.scales import likeliest_scale
-from forecaster.model.shares import CountFit
+from forecaster.model.shares.shares import CountFit
 
 _MISSES = 2  # the night's factors that move the priors; the others move the counts
 _MOST_YIELD = 2  # of a count's variance: the votes left can do only so much

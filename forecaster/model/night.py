@@ -7,11 +7,11 @@ import numpy as np
 
 from forecaster.election.arrays import Floats
 from forecaster.model.constants import Constants
-from forecaster.model.design import Design
+from forecaster.model.design.design import Design
 from forecaster.model.joining import combine
 from forecaster.model.posterior import Posterior, Priors
-from forecaster.model.remaining import Remaining, votes_remaining
-from forecaster.model.shares import CountFit, fit_shares
+from forecaster.model.remaining.remaining import Remaining, votes_remaining
+from forecaster.model.shares.shares import CountFit, fit_shares
 from forecaster.screening.tally import Tally
 
 

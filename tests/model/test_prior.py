@@ -10,8 +10,8 @@ from pytest import approx
 from forecaster.election.election import Baseline, Election, PastShare
 from forecaster.election.poll import Poll
 from forecaster.election.race import OTHER, Candidate, Race, TypedPrior
-from forecaster.model.polls import poll_averages
-from forecaster.model.prior import race_priors
+from forecaster.model.prior.estimate import race_priors
+from forecaster.model.prior.poll_averages import poll_averages
 
 DAY = date(2030, 11, 5)
 AMBER, TEAL, UMBER = Candidate("Amber", "amber"), Candidate("Teal", "teal"), Candidate("Umber", "umber")

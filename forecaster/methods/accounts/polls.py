@@ -15,7 +15,7 @@ from forecaster.methods.accounts.charts import from_zero
 from forecaster.methods.poll_files import read_poll_file
 from forecaster.methods.polls import PollWeight, RacePolls, combine_polls
 from forecaster.methods.polls_classic import ClassicPolls
-from forecaster.model.prior_constants import CONSTANTS
+from forecaster.model.prior.constants import CONSTANTS
 from forecaster.site.charts.chart import Chart, Dots
 from forecaster.site.race.polls_panel import polls_chart
 from forecaster.wording import count_of

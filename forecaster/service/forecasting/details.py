@@ -12,9 +12,9 @@ from forecaster.election.forecast import NightForecast
 from forecaster.election.race import Race
 from forecaster.matching.candidates import rule_notes
 from forecaster.matching.ids import unit_notes
-from forecaster.model.assumptions import Assumptions
-from forecaster.model.breakdown import RaceFit
 from forecaster.model.constants import Constants
+from forecaster.model.figures.assumptions import Assumptions
+from forecaster.model.figures.breakdown import RaceFit
 from forecaster.model.night import NightFit
 from forecaster.screening.screen import Screen
 from forecaster.service.forecasting.pollbook import Beliefs

@@ -16,11 +16,11 @@ from forecaster.election.election import Election
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.report import Report
 from forecaster.matching.race_ids import as_feed_spells
-from forecaster.model.chambers import chamber_forecasts
 from forecaster.model.constants import CONSTANTS, Constants
-from forecaster.model.designer import Designer
+from forecaster.model.design.designer import Designer
+from forecaster.model.figures.chambers import chamber_forecasts
+from forecaster.model.figures.summary import summarise
 from forecaster.model.night import NightFit, fit_night
-from forecaster.model.summary import summarise
 from forecaster.screening.ledger import Ledger
 from forecaster.screening.screen import Screen
 from forecaster.screening.statements import Statement

@@ -13,9 +13,9 @@ from forecaster.election.prior import Prior
 from forecaster.election.race import Ballot
 from forecaster.matching.poll_questions import ballot_from_polls, match_polls
 from forecaster.matching.poll_races import assign_polls
-from forecaster.model.polls import PollAverages, poll_averages
 from forecaster.model.posterior import Priors
-from forecaster.model.prior import race_priors
+from forecaster.model.prior.estimate import race_priors
+from forecaster.model.prior.poll_averages import PollAverages, poll_averages
 
 _Value = TypeVar("_Value")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
-from forecaster.model.breakdown import RaceFit
+from forecaster.model.figures.breakdown import RaceFit
 from forecaster.screening.places import Places
 
 _MOSTLY = 0.6  # of a batch, for it to be named after one place

@@ -7,7 +7,7 @@ import numpy as np
 
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.history import RaceHistory
-from forecaster.model.breakdown import RaceFit
+from forecaster.model.figures.breakdown import RaceFit
 from forecaster.model.night import NightFit
 from forecaster.service.newsroom.batches import Expectation, expectation
 

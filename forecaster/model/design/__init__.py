@@ -1,0 +1,1 @@
+"""What is known of each place before the count, as regression features."""

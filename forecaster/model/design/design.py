@@ -1,0 +1,191 @@
+"""Races' features in one table, with the areas that nest their cells. It changes only with the layout."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.race import OTHER
+from forecaster.model.constants import Constants
+from forecaster.model.design.features import Feature, RaceFeatures
+from forecaster.model.design.kinship import main_axis, twins
+from forecaster.model.regression import Level
+from forecaster.screening.layout import Layout
+from forecaster.screening.runs import Runs
+from forecaster.screening.sections import Section, Sections
+
+_STANDARDISED = ("size", "turnout", "curve", "cross", "covariate")
+_FARTHEST = 4.0  # standard deviations; a freak covariate is not extrapolated along
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Of the night, or of one section. A section has the night's columns and levels, so that their fits compare."""
+
+    layout: Layout
+    races: Sequence[RaceFeatures]
+    unit_features: list[Feature]
+    unit_table: Floats  # (units, features)
+    mode_features: list[Feature]
+    mode_table: Floats  # (cells, features)
+    unit_areas: list[Ints]  # each unit's neighbourhood and then its group, where any race has them
+    axis: Floats  # (races, candidates): see `main_axis`
+    twin: Ints  # (units,): see `twins`
+    independence: Floats  # (races,): 1 over the number of races counted on the same units
+    _parts: Sequence[Self] = ()
+
+    @classmethod
+    def of(cls, sections: Sections, races: Sequence[RaceFeatures]) -> Self:
+        layout, twin = sections.night, twins(races)
+        night = cls(
+            layout,
+            races,
+            *_table([race.unit_columns for race in races], layout.unit_races),
+            *_table([race.mode_columns for race in races], layout.cell_races),
+            unit_areas=_unit_areas(races),
+            axis=main_axis(layout),
+            twin=twin,
+            independence=layout.unit_races.sum(1 / np.bincount(twin)[twin]) / layout.unit_races.lengths,
+        )
+        return replace(night, _parts=list(map(night._part, sections.each))) if len(sections.each) > 1 else night
+
+    @property
+    def sections(self) -> Sequence[Self]:
+        return self._parts or [self]
+
+    def _part(self, section: Section) -> Self:
+        layout, races, units, cells = section
+        return replace(
+            self,
+            layout=layout,
+            races=[self.races[race] for race in np.arange(len(self.races))[races].tolist()],
+            unit_table=self.unit_table[units],
+            mode_table=self.mode_table[cells],
+            unit_areas=[area[units] for area in self.unit_areas],
+            axis=self.axis[races, : layout.on_ballot.shape[1]],
+            twin=self.twin[units],
+            independence=self.independence[races],
+        )
+
+    @cached_property
+    def units(self) -> Level:
+        """Of cells."""
+        return Level(self.layout.cell_units, self.layout.unit_race)
+
+    @cached_property
+    def areas(self) -> list[Level]:
+        """The first is of units, and the second of the first's areas."""
+        levels, first_units = [], np.arange(len(self.twin))
+        for area in self.unit_areas:
+            members = Runs(area[first_units])
+            first_units = first_units[members.starts]
+            levels.append(Level(members, self.layout.unit_race[first_units]))
+        return levels
+
+    @cached_property
+    def offset(self) -> Floats:
+        """This and the next six are those of `RaceFeatures`, joined."""
+        return self.layout.padded([race.offset for race in self.races], 0.0)
+
+    @cached_property
+    def size(self) -> Floats:
+        return np.concatenate([race.size for race in self.races])
+
+    @cached_property
+    def guessed(self) -> Bools:
+        return np.concatenate([race.guessed for race in self.races])
+
+    @cached_property
+    def room(self) -> Floats:
+        return np.concatenate([race.room for race in self.races])
+
+    @cached_property
+    def bulk(self) -> Floats:
+        return np.concatenate([race.bulk for race in self.races])
+
+    @cached_property
+    def baseline_spread(self) -> Floats:
+        return np.array([race.baseline_spread for race in self.races])
+
+    @cached_property
+    def unmatched(self) -> Floats:
+        return np.array([race.unmatched for race in self.races])
+
+    @cached_property
+    def contends(self) -> Bools:
+        """(races, candidates): on the ballot, and not Other."""
+        contends = self.layout.on_ballot.copy()
+        contends[self.layout.on_ballot] = [name != OTHER for race in self.layout.places for name, _ in race.ballot]
+        return contends
+
+    @cached_property
+    def several(self) -> Bools:
+        """(races,): it has more than one unit."""
+        return self.layout.unit_races.lengths > 1
+
+    @cached_property
+    def split(self) -> Bools:
+        """(units,): it has more than one cell."""
+        return self.layout.cell_units.lengths > 1
+
+    @cached_property
+    def has_modes(self) -> Bools:
+        return self.layout.unit_races.sum(self.split) > 0
+
+    @cached_property
+    def by_mode(self) -> Ints:
+        """The cells in order of race and mode."""
+        return np.lexsort((self.layout.cell_mode, self.layout.cell_race))
+
+    @cached_property
+    def from_modes(self) -> Ints:
+        """Undoes `by_mode`."""
+        return np.argsort(self.by_mode)
+
+    @cached_property
+    def mode_pools(self) -> Runs:
+        """Each mode of each race, in the order of `by_mode`."""
+        return Runs((self.layout.cell_race * len(self.layout.modes) + self.layout.cell_mode)[self.by_mode])
+
+    @cached_property
+    def race_pools(self) -> Runs:
+        return Runs(self.layout.cell_race[self.by_mode[self.mode_pools.starts]])
+
+    @cached_property
+    def cell_table(self) -> Floats:
+        return np.concatenate([self.unit_table[self.layout.cell_unit], self.mode_table], axis=1)
+
+    @cached_property
+    def uncovered(self) -> Floats:
+        """(races,): the part of its units that have no baseline."""
+        placed, races = ~self.layout.unit_unplaced, self.layout.unit_races
+        return np.asarray(races.sum(self.guessed & placed) / races.sum(placed))
+
+    def unexplained(self, constants: Constants) -> Floats:
+        """(races,): 0 where tonight's parties are the baseline's, 1 where none is, and more with no baseline."""
+        return self.unmatched + self.uncovered**3 * (constants.no_baseline - self.unmatched)
+
+    def is_mode(self, mode: str) -> Bools:
+        return np.array([name == mode for name in self.layout.modes])[self.layout.cell_mode]
+
+
+def _table(races: Sequence[dict[Feature, Floats]], rows: Runs) -> tuple[list[Feature], Floats]:
+    features = sorted({feature for columns in races for feature in columns})
+    table = dict(zip(features, whole := np.zeros((len(features), len(rows.of_row))), strict=True))
+    for race, columns in enumerate(races):
+        own = rows.rows_of(race)
+        for feature, column in columns.items():
+            table[feature][own] = column
+    for feature, column in table.items():
+        if feature.kind in _STANDARDISED:
+            column[:] = (column / np.sqrt(np.mean(column[column != 0] ** 2))).clip(-_FARTHEST, _FARTHEST)
+    return features, whole.T.copy()
+
+
+def _unit_areas(races: Sequence[RaceFeatures]) -> list[Ints]:
+    neighbourhood = np.concatenate([race.opens_neighbourhood for race in races]).cumsum()
+    group = np.concatenate([race.opens_group for race in races]).cumsum()
+    return [neighbourhood] * int(neighbourhood[-1] > group[-1]) + [group] * int(group[-1] > len(races))

@@ -1,0 +1,1 @@
+"""From the posterior to the figures that people read."""

@@ -1,0 +1,87 @@
+"""The posterior as the forecast that people read."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from forecaster.election.arrays import Floats
+from forecaster.election.forecast import CandidateForecast, CountState, RaceForecast
+from forecaster.election.race import Race
+from forecaster.model.constants import Constants
+from forecaster.model.figures.rules import rule_chances
+from forecaster.model.leads import Spread, first_place_chances, leads_by_section
+from forecaster.model.night import NightFit
+
+_Z90 = 1.6449
+
+
+def summarise(
+    fit: NightFit, races: Sequence[Race], states: Sequence[CountState], constants: Constants
+) -> dict[str, RaceForecast]:
+    """Nobody is projected yet: that is the desk's decision."""
+    layout, contends, posterior = fit.design.layout, fit.design.contends, fit.posterior
+    covariance = posterior.covariance
+    votes, remaining = fit.tally.race_votes, layout.cell_races.sum(fit.remaining.votes)
+    share = Spread(posterior.mean, np.sqrt(np.maximum(np.einsum("rkk->rk", covariance), 0)), constants.freedom)
+    lead = leads_by_section(fit.tally.sections, posterior.mean, covariance, contends, constants.freedom)
+    rare_chance, rare_sd = (by_race[:, :, None] for by_race in fit.remaining.unseen)
+    lead = replace(lead, rare_chance=rare_chance, rare_sd=rare_sd)
+    share = replace(share, rare_chance=rare_chance, rare_sd=rare_sd * np.sqrt(share.mean * (1 - share.mean)))
+    chance = first_place_chances(lead, contends)
+    rest = fit.rest_shares
+    shares = [share.mean, *(share.quantile(level).clip(0, 1) for level in (0.05, 0.95))]
+    margins = [lead.quantile(level).clip(-1, 1) for level in (0.5, 0.25, 0.75, 0.05, 0.95)]
+    figures = np.stack([*shares, *margins, chance / 100], axis=2) * 100
+    rules = rule_chances(races, layout, contends, share, covariance, lead)
+
+    order = np.lexsort((-posterior.mean, -chance, ~contends, ~layout.on_ballot))
+    standing = np.nonzero(layout.on_ballot)[0], order[layout.on_ballot]  # race by race, favourite first
+    optional = np.array([100 * _needed(votes, rest, remaining, contends), rules.threshold, rules.place])[:, *standing]
+    rows = map(
+        CandidateForecast._make,
+        zip(
+            *zip(*(layout.places[race].ballot[k] for race, k in np.transpose(standing).tolist()), strict=True),
+            votes[standing].astype(np.int64).tolist(),
+            *figures[standing].T.tolist(),
+            [False] * len(standing[0]),
+            (100 * rest[standing]).tolist(),
+            *np.where(np.isnan(optional), np.array(None), optional).tolist(),
+            strict=True,
+        ),
+    )
+    middle, low, high = _remaining_range(remaining, fit.remaining.race_variance)
+    count_agrees = (np.where(contends, fit.count.mean, -1).argmax(axis=1) == order[:, 0]).tolist()
+    slivers = fit.remaining.may_be_a_sliver.tolist()
+    return {
+        race.id: RaceForecast(
+            race,
+            tuple(islice(rows, len(layout.places[at].ballot))),
+            middle[at],
+            low[at],
+            high[at],
+            rules.recount[at],
+            rules.blocs.get(at, ()),
+            states[at],
+            slivers[at],
+            count_agrees[at],
+        )
+        for at, race in enumerate(races)
+    }
+
+
+def _needed(votes: Floats, rest: Floats, remaining: Floats, contends: np.ndarray) -> Floats:
+    """The share of the rest that draws level with the counted leader, if everyone else gets their likely share."""
+    leader = np.where(contends, votes, -1).argmax(axis=1)[:, None]
+    gap = np.take_along_axis(votes, leader, axis=1) - votes
+    needed = (rest + np.take_along_axis(rest, leader, axis=1) + gap / np.maximum(remaining, 1)[:, None]) / 2
+    return np.where(contends & (gap > 0) & (remaining >= 1)[:, None], needed, np.nan)
+
+
+def _remaining_range(remaining: Floats, variance: Floats) -> list[list[int]]:
+    """The estimate and its 5% and 95% points, taking the votes remaining as lognormal."""
+    spread = np.sqrt(np.log1p(variance / np.maximum(remaining, 1) ** 2))
+    ends = np.exp(spread[:, None] * [-_Z90, _Z90] - spread[:, None] ** 2 / 2)
+    points = remaining[:, None] * np.column_stack([np.ones(len(ends)), ends[:, 0], np.maximum(ends[:, 1], 1)])
+    return list(points.T.round().astype(np.int64).tolist())

@@ -1,0 +1,1 @@
+"""What polls and past results say before the count."""

@@ -1,0 +1,1 @@
+"""How many votes are left, and where."""

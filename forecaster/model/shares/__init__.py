@@ -1,0 +1,1 @@
+"""How the votes left will split, by the count alone."""

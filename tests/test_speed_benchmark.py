@@ -24,4 +24,4 @@ def test_the_rig_waits_for_the_reply_that_it_times(tmp_path):
         assert 0 < update.board <= update.pages
         night.kill()
         restart(night.config)
-        assert (night.site / "race-governor.html").exists()
+        assert len(list(night.site.glob("race-*.html"))) == 1

@@ -2,12 +2,10 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import asdict
-
-import orjson
 
 from forecaster.election.forecast import NightForecast
 from forecaster.election.times import format_time
+from forecaster.json_text import json_text
 from forecaster.site.entry import Entry
 from forecaster.site.names import race_file
 from forecaster.site.table import spreadsheet_text, write_header, write_rows
@@ -29,12 +27,9 @@ def forecast_json(forecast: NightForecast, entries: Sequence[Entry], title: str,
         "label": label,
         "time": format_time(forecast.time),
         "races": [_race(entry) for entry in entries],
-        "chambers": [
-            asdict(chamber) | {"parties": [asdict(row) | {"chances": row.chances.tolist()} for row in chamber.parties]}
-            for chamber in forecast.chambers
-        ],
+        "chambers": forecast.chambers,
     }
-    return orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z).decode()
+    return json_text(document)
 
 
 def _race(entry: Entry) -> dict[str, object]:

@@ -3,9 +3,8 @@
 import secrets
 from datetime import datetime
 
-import orjson
-
 from forecaster.election.times import format_time
+from forecaster.json_text import json_text
 
 HEARTBEAT_FILE = "heartbeat.json"
 
@@ -17,4 +16,4 @@ def new_edition() -> str:
 
 def heartbeat(wall_time: datetime, finished: bool, edition: str, **more: object) -> str:
     beat = {"time": format_time(wall_time), "edition": edition, "finished": finished}
-    return orjson.dumps(beat | more, option=orjson.OPT_UTC_Z).decode()
+    return json_text(beat | more)

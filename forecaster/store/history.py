@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from itertools import groupby
 from operator import itemgetter
 
+import msgspec
 import numpy as np
-import orjson
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from forecaster.election.history import FIGURES, RaceHistory
+from forecaster.json_text import json_text
 from forecaster.store.tables import moments
 
 _FLOATS = "<f8"
@@ -21,7 +22,7 @@ def add_moments(connection: Connection, histories: Mapping[str, RaceHistory]) ->
             "race": race,
             "seconds": history.times[-1],
             "remaining": history.remaining[-1],
-            "names": orjson.dumps(history.names).decode(),
+            "names": json_text(history.names),
             "source": history.sources[-1],
             "figures": history.figures[-1].astype(_FLOATS).tobytes(),
         }
@@ -42,7 +43,7 @@ def read_histories(connection: Connection) -> dict[str, RaceHistory]:
     parts: dict[str, list[RaceHistory]] = {}
     for (race, spelt), alike in groupby(rows, itemgetter(0, 3)):
         _, times, remaining, _, sources, figures = zip(*alike, strict=True)
-        names = tuple(orjson.loads(spelt))
+        names = tuple(msgspec.json.decode(spelt))
         table = np.frombuffer(b"".join(figures), _FLOATS).reshape(len(times), len(names), len(FIGURES))
         stretch = RaceHistory(names, np.array(times), np.array(remaining), np.array(sources, object), table)
         parts.setdefault(race, []).append(stretch)

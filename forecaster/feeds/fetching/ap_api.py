@@ -6,7 +6,7 @@ from dataclasses import replace
 from http import HTTPStatus
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-import orjson
+import msgspec
 
 from forecaster.feeds.fetching.source import Source
 from forecaster.feeds.reply import Reply
@@ -54,7 +54,7 @@ class ApSource(Source[FeedSection]):
 
 
 def _query_of_link(body: bytes) -> str:
-    with suppress(ValueError):
+    with suppress(ValueError, msgspec.DecodeError):
         if link := _LINK.search(body):
-            return str(urlsplit(orjson.loads(link[1])).query)
+            return str(urlsplit(msgspec.json.decode(link[1])).query)
     return ""

@@ -1,13 +1,14 @@
 """How a method's result is told: as text, as JSON and as a page of charts."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from textwrap import fill
 from typing import Any, NamedTuple
 
-import orjson
+import msgspec
 
+from forecaster.json_text import json_text
 from forecaster.methods.checks import require
 from forecaster.site.charts.chart import Chart
 from forecaster.site.files import replacing
@@ -47,7 +48,7 @@ def deliver(account: Account, as_json: bool, html: Path | None, source: Path | N
         with replacing(html) as file:
             file.write(page)
     if as_json:
-        return orjson.dumps(account.data, default=_named_fields, option=orjson.OPT_INDENT_2).decode()
+        return msgspec.json.format(json_text(_named_fields(account.data)))
     return as_text(account) + (f"\n\nThe charts are in {html}." if html else "")
 
 
@@ -74,5 +75,12 @@ def _columns(listing: Listing) -> str:
     return "\n".join([printable(listing.title), *(f"  {line}".rstrip() for line in lines)])
 
 
-def _named_fields(row: Any) -> Any:
-    return row._asdict()
+def _named_fields(value: Any) -> object:
+    """Named tuples become objects, at any depth."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    elif is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, dict):
+        return {name: _named_fields(part) for name, part in value.items()}
+    return list(map(_named_fields, value)) if isinstance(value, list | tuple) else value

@@ -8,7 +8,7 @@ from getpass import getuser
 from pathlib import Path
 from typing import Any
 
-import orjson
+import msgspec
 
 from forecaster.desk.directory import RACES_FILE, UNITS_FILE, Doubted, Listing, pick
 from forecaster.desk.figures import listed
@@ -107,8 +107,8 @@ class Editor:
     def _read(self, name: str) -> Any:
         path = self._election.desk / name
         try:
-            return orjson.loads(path.read_bytes())
-        except (FileNotFoundError, orjson.JSONDecodeError):
+            return msgspec.json.decode(path.read_bytes())
+        except (FileNotFoundError, msgspec.DecodeError):
             raise ForecasterError(f"{path} is missing or damaged; `forecaster run` writes it anew.") from None
 
     def _decision(self, kind: Act, race: str, **details: Any) -> Decision:

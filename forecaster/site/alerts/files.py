@@ -7,12 +7,11 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache, partial
 
-import orjson
-
 from forecaster.election.alert import Alert, FeedHealth
 from forecaster.election.forecast import NightForecast
 from forecaster.election.group import Group
 from forecaster.election.times import format_time
+from forecaster.json_text import json_text
 from forecaster.site.alerts.items import Item, alert_items, feed_notices
 from forecaster.site.alerts.top_news import banner_news, top_news
 from forecaster.site.files import File
@@ -96,7 +95,7 @@ def _as_json(items: Sequence[tuple[Item, list[Group]]]) -> str:
         }
         for item, groups in items
     ]
-    return orjson.dumps({"version": 1, "alerts": entries}, option=orjson.OPT_UTC_Z).decode()
+    return json_text({"version": 1, "alerts": entries})
 
 
 @lru_cache(maxsize=4 * _IN_ATOM)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
-import orjson
 from numpy.typing import ArrayLike
 
 from forecaster.election.arrays import Floats
+from forecaster.json_text import json_text
 from forecaster.site.charts.axis import Axis
 from forecaster.thinning import telling_rows
 
@@ -104,8 +104,8 @@ class Chart:
         points = _table(*self._on_grid(x, y))[::step]
         if len(points) > _MOST_POINTS:
             points = points[telling_rows(points, _MOST_POINTS)]
-        pairs = orjson.dumps(points.round().astype(int, order="C"), option=orjson.OPT_SERIALIZE_NUMPY)
-        return pairs[2:-2].decode().replace("],[", " ")  # from [[x,y],[x,y]]
+        pairs = json_text(points.round().astype(int))
+        return pairs[2:-2].replace("],[", " ")  # from [[x,y],[x,y]]
 
 
 def _table(*columns: ArrayLike) -> Floats:

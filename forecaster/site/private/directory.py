@@ -2,9 +2,6 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-import orjson
 
 from forecaster.desk.directory import Doubted, Listing
 from forecaster.desk.rulings import editors_calls
@@ -13,16 +10,17 @@ from forecaster.election.alert import CountCheck
 from forecaster.election.detail import Flag
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.race import Race
+from forecaster.json_text import json_text
 
 
 def races_json(forecast: NightForecast, checks: Mapping[str, CountCheck], awaited: Sequence[Race]) -> str:
     listings = {race.id: Listing(race.name, {}) for race in (*awaited, *(race for race, _ in forecast.unfitted))}
     listings |= {race: _listing(each, checks.get(race, CountCheck())) for race, each in forecast.races.items()}
-    return _json(listings)
+    return json_text(listings)
 
 
 def units_json(checks: Mapping[str, CountCheck]) -> str:
-    return _json({race: check.units for race, check in checks.items()})
+    return json_text({race: check.units for race, check in checks.items()})
 
 
 def settling_command(verb: str, race: str, flag: Flag) -> str:
@@ -43,7 +41,3 @@ def _listing(forecast: RaceForecast, check: CountCheck) -> Listing:
         called=editors_calls(forecast.race.calls),
         doubted=[Doubted(flag.unit_id, flag.unit, flag.mode, flag.votes) for flag in check.flags],
     )
-
-
-def _json(value: Any) -> str:
-    return orjson.dumps(value).decode()

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from forecaster.election.decision import EDITORS, Act, Decision
 from forecaster.election.forecast import RaceForecast
-from forecaster.election.race import Call, Candidate, Rule
-from forecaster.matching.candidates import find_candidate
+from forecaster.election.race import Call, Rule
 from forecaster.matching.ids import match_units
+from forecaster.matching.respelling import name_now
 
 RULINGS = (Act.CALL, Act.HOLD, Act.RELEASE)
 
@@ -35,8 +35,7 @@ def _after(forecast: RaceForecast, decision: Decision) -> RaceForecast:
     calls = [call for call in race.calls if call.by != EDITORS]
     if decision.kind is not Act.CALL:
         return replace(forecast, race=replace(race, calls=tuple(calls)), held=decision.kind is Act.HOLD)
-    at = find_candidate(tuple(Candidate(row.candidate, row.party) for row in forecast.candidates), decision.candidate)
-    name = decision.candidate if at is None else forecast.candidates[at].candidate
+    name = name_now(forecast, decision.candidate)
     advances = race.rule is Rule.TOP_TWO
     earlier = editors_calls(race.calls) if advances or race.seats > 1 else []
     calls += (Call(each, EDITORS, advances) for each in dict.fromkeys([*earlier, name]))

@@ -49,6 +49,14 @@ class Call(NamedTuple):
     advances: bool = False  # to a runoff, and has not won
 
 
+class Spelling(NamedTuple):
+    """One way in which a feed or the config spells a candidate, or did earlier in the night."""
+
+    text: str
+    party: str
+    name: str  # on the ballot now
+
+
 @dataclass(frozen=True, slots=True)
 class Race:
     id: str
@@ -65,6 +73,7 @@ class Race:
     slice_of: str = ""  # the county whose votes alone are counted here, of a larger race; nobody is projected
     incumbents: tuple[str, ...] = ()
     calls: tuple[Call, ...] = ()
+    spellings: tuple[Spelling, ...] = ()  # all of every candidate's, if anyone has more than one
 
     @property
     def share_to_clear(self) -> float | None:

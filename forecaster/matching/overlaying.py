@@ -10,6 +10,7 @@ from forecaster.election.election import Baseline, Election, Units
 from forecaster.election.overlay import Overlay
 from forecaster.matching.ids import match_units
 from forecaster.matching.race_ids import with_race_ids
+from forecaster.matching.respelling import with_present_names
 
 _NOWHERE = -1  # the row, past a column's end, that holds NaN
 
@@ -31,7 +32,7 @@ def overlaid(election: Election, overlay: Overlay, known: tuple[Overlay, Electio
         units |= {race: listed} if listed else {}
         baselines |= {race: past} if past else {}
     left_out = set(overlay.left_out)
-    return replace(
+    election = replace(
         election,
         races={race: value for race, value in election.races.items() if race not in left_out} | overlay.races,
         units=units,
@@ -39,10 +40,12 @@ def overlaid(election: Election, overlay: Overlay, known: tuple[Overlay, Electio
         polls=tuple(poll for poll in election.polls if poll.race not in left_out),
         notes=(*election.notes, *overlay.notes),
     )
+    return with_present_names(election)
 
 
 def _on_places(overlay: Overlay, race: str) -> object:
-    return overlay.ids, overlay.places.get(race), overlay.baselines.get(race), race in overlay.fully_listed
+    spellings = overlay.races[race].spellings if race in overlay.races else ()
+    return overlay.ids, overlay.places.get(race), overlay.baselines.get(race), race in overlay.fully_listed, spellings
 
 
 def _joined(

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 import msgspec
 import numpy as np
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from forecaster.election.history import FIGURES, RaceHistory
 from forecaster.json_text import json_text
@@ -36,6 +36,15 @@ def remove_moments(connection: Connection, times: Mapping[str, float]) -> None:
     if times:
         one = delete(moments).where(moments.c.race == bindparam("of"), moments.c.seconds == bindparam("at"))
         connection.execute(one, [{"of": race, "at": time} for race, time in times.items()])
+
+
+def rename_candidates(connection: Connection, renamed: Mapping[str, Mapping[str, str]]) -> None:
+    """By race, each earlier name's new one."""
+    for race, new in renamed.items():
+        for spelt in connection.scalars(select(moments.c.names).where(moments.c.race == race).distinct()).all():
+            names = json_text([new.get(name, name) for name in msgspec.json.decode(spelt)])
+            alike = update(moments).where(moments.c.race == race, moments.c.names == spelt)
+            connection.execute(alike, {"names": names})
 
 
 def read_histories(connection: Connection) -> dict[str, RaceHistory]:

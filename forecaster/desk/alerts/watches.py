@@ -7,8 +7,10 @@ from forecaster.desk.figures import chance_in_words, roughly, share, signed_poin
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import CandidateForecast, NightForecast
+from forecaster.election.race import Candidate
 from forecaster.election.watch import Watch
 from forecaster.matching.names import likeness, party_key
+from forecaster.matching.respelling import known_as
 
 
 def watch_alerts(story: Story, watches: Sequence[Watch]) -> Iterator[Alert]:
@@ -42,8 +44,8 @@ def _candidate(standing: Standing, watch: Watch) -> CandidateForecast | None:
     """None unless just one fits."""
     if not watch.candidate:
         return standing.leader if watch.figure == "counted_lead" else standing.favourite
-    party = party_key(watch.candidate)
-    named = [row for row in standing.contenders if likeness(row.candidate, watch.candidate) >= 2]
+    party, name = party_key(watch.candidate), known_as(standing.race.spellings, Candidate(watch.candidate))
+    named = [row for row in standing.contenders if likeness(row.candidate, name) >= 2]
     fitting = named or [row for row in standing.contenders if party and party_key(row.party) == party]
     return fitting[0] if len(fitting) == 1 else None
 

@@ -12,17 +12,16 @@ from forecaster.election.alert import Alert
 from forecaster.election.errors import ForecasterError
 from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
-from forecaster.election.race import OTHER, Candidate
+from forecaster.election.race import OTHER
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.once import read_once
 from forecaster.inputs.config import Config, read_config
 from forecaster.inputs.final import read_final
 from forecaster.inputs.settings.site import read_look
-from forecaster.matching.candidates import find_candidate
+from forecaster.matching.respelling import alerts_as_named, name_now
 from forecaster.service.intake.inputs import parse_inputs, read_local_files
 from forecaster.service.intake.intake import RECORDED_FORMAT
 from forecaster.service.intake.shelf import Inputs
-from forecaster.service.joining.choices import Choices
 from forecaster.service.newsroom.stored_night import StoredNight
 from forecaster.service.setup.named_feed import named_feed
 from forecaster.service.setup.preview import preview_of
@@ -47,13 +46,13 @@ def review_night(config_path: Path, result: Path | None, out: Path | None, forma
     path = config.election.database
     results: Results = {}
     if result:
-        results = _read_feeds_file(config, result, format_name) if format_name else _read_table(config, result)
+        results = _read_feeds_file(config, result, format_name) if format_name else _read_table(result)
     elif format_name:
         raise ForecasterError("--format is that of the result, so give --result too.")
     require_database(path)
     with closing(Database(path)) as database:
         with database.reading() as connection:
-            histories, alerts = read_histories(connection), alerts_by_race(read_alerts(connection))
+            histories, alerts = read_histories(connection), read_alerts(connection)
             label = "Replay" if was_fetched_as(connection, RECORDED_FORMAT) else ""
         if not histories:
             raise ForecasterError(f"{path} holds no forecast yet, so there is nothing to review.")
@@ -61,7 +60,8 @@ def review_night(config_path: Path, result: Path | None, out: Path | None, forma
     if result and results.keys().isdisjoint(last.races):
         raise ForecasterError(f"{result} names none of the night's races, whose ids are like {min(last.races)!r}.")
     look = read_look(config.site, (), ())
-    card = ReportCard(*_mark_races(last, results, histories, alerts), look.zone or UTC)
+    of_race = alerts_by_race(alerts_as_named(alerts, last.races))
+    card = ReportCard(*_mark_races(last, results, histories, of_race), look.zone or UTC)
     if out is None:
         config.election.desk.mkdir(parents=True, exist_ok=True)
     out = out or config.election.desk / "review.html"
@@ -70,13 +70,11 @@ def review_night(config_path: Path, result: Path | None, out: Path | None, forma
     return f"{review_text(card)}\n\nThe report card is in {from_here(out)}"
 
 
-def _read_table(config: Config, file: Path) -> Results:
+def _read_table(file: Path) -> Results:
     try:
-        races = read_final(file)
+        return read_final(file)
     except ForecasterError as error:
         raise ForecasterError(f"{error} If this is a feed's own file, name its --format.") from None
-    rename = Choices.of(config).renamed
-    return {race: Counter({shown: own[name] for name, shown in rename(own).items()}) for race, own in races.items()}
 
 
 def _read_feeds_file(config: Config, file: Path, format_name: str) -> Results:
@@ -121,10 +119,10 @@ def _result(standing: Standing, given: Counter[str] | None, history: RaceHistory
     if given is None and not standing.forecast.count.status and standing.part_counted < 1 - _MOST_LEFT:
         return f"no --result was given, and over {_MOST_LEFT:.0%} of the votes seem to be uncounted"
     given = given or Counter({row.candidate: row.votes for row in standing.forecast.candidates})
-    ballot, votes = tuple(map(Candidate, history.names)), Counter[str]()
+    votes = Counter[str]()
     for name, count in given.items():
-        at = history.names.index(name) if name in history.names else find_candidate(ballot, name)
-        votes[OTHER if at is None else history.names[at]] += count
+        known = name_now(standing.forecast, name)
+        votes[known if known in history.names else OTHER] += count
     named = sorted((count for name, count in votes.items() if name != OTHER), reverse=True)
     best = [count for name, count in given.most_common() if name != OTHER][:2]
     if len(named) < 2 or named[:2] != best or not named[0]:

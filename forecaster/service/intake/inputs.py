@@ -17,7 +17,16 @@ FETCHED_POLLS = "[polls]"
 def read_local_files(config: Config) -> Files:
     """The data folder, and the part of the config that bears on a forecast."""
     folder = election_files(config.election.data) if config.election.data else {}
-    return folder | {SETTINGS: Choices.of(config).model_dump_json(exclude_defaults=True).encode()}
+    return folder | _settings(Choices.of(config))
+
+
+def following(stored: Files, files: Files) -> Files:
+    """`files` as the version after `stored`."""
+    return {**files, **_settings(choices_in(files).after(choices_in(stored)))} if stored else files
+
+
+def _settings(choices: Choices) -> dict[str, bytes]:
+    return {SETTINGS: choices.model_dump_json(exclude_defaults=True).encode()}
 
 
 def choices_in(files: Files) -> Choices:

@@ -7,7 +7,7 @@ from forecaster.election.alert import FeedHealth
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs.config import FOLDER_NAME, Config
-from forecaster.service.intake.inputs import FETCHED_POLLS, parse_inputs, read_local_files
+from forecaster.service.intake.inputs import FETCHED_POLLS, following, parse_inputs, read_local_files
 from forecaster.service.intake.timeline import Timeline
 from forecaster.store.database import Database
 from forecaster.store.inputs import Files, add_version, latest_version
@@ -67,7 +67,7 @@ class Shelf:
         if isinstance(self._tried, str):
             self._fail(self._tried)
             return
-        files = dict(self._tried)
+        files = dict(following(self._stored, self._tried))
         if self._config.polls and FETCHED_POLLS in self._stored:
             files[FETCHED_POLLS] = self._stored[FETCHED_POLLS]
         try:

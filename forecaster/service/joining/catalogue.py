@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import permutations
 
 from forecaster.election.description import Description
 from forecaster.election.election import Election
+from forecaster.election.race import OTHER
+from forecaster.matching.names import party_key
 from forecaster.service.joining.choices import Choices
 from forecaster.service.joining.plan import Plan, make_plan
-from forecaster.service.joining.teams import Listing
+from forecaster.service.joining.teams import Listing, same_names
 from forecaster.store.sayings import Said
 
 
@@ -19,12 +22,26 @@ class Catalogue:
     def take(self, said: Said) -> None:
         for race, news in said.races.items():
             listing = self._listings.setdefault((said.feed, race), Listing(said.feed, race, said.time, Description()))
-            listing.said.update(news)
             if news.afresh:
-                self._listings[said.feed, race] = replace(listing, counts_from=said.time)
+                new = _successors(listing.said.candidates, news.candidates)
+                earlier = {old: new.get(name, name) for old, name in listing.earlier_names.items()} | new
+                self._listings[said.feed, race] = replace(listing, counts_from=said.time, earlier_names=earlier)
+            listing.said.update(news)
 
     def move(self, moves: Mapping[str, str]) -> None:
         self._moves |= moves
 
     def plan(self, choices: Choices, election: Election) -> Plan:
         return make_plan(choices, election, list(self._listings.values()), self._moves)
+
+
+def _successors(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
+    """Each name that went, as it came back: spelt alike, or as the only other change and in the same party."""
+    gone, come = (
+        {name: own[name] for name in own if name not in other} for own, other in permutations((before, after))
+    )
+    found = {old: new for old, new in same_names(gone, come, {}).items() if new in come}
+    went, came = gone.keys() - found.keys() - {OTHER}, come.keys() - found.values() - {OTHER}
+    if len(went) == len(came) == 1 and party_key(gone[old := went.pop()]) == party_key(come[new := came.pop()]):
+        found[old] = new
+    return found

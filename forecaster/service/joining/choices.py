@@ -1,6 +1,7 @@
 """The part of the config that says which races there are and what is true of them."""
 
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel
@@ -23,6 +24,7 @@ class Choices(BaseModel):
 
     aliases: dict[str, str] = {}
     names: dict[str, str] = {}  # a feed's candidates, as the pages are to spell them
+    earlier_names: list[tuple[str, str]] = []  # entries that `names` had earlier in the night
     polls_race: str | None = None
     feeds: dict[str, FeedChoices] = {}  # the preferred first
     races: list[RaceSection] = []
@@ -40,6 +42,19 @@ class Choices(BaseModel):
             feeds=feeds,
             races=config.races,
         )
+
+    def after(self, earlier: Self) -> Self:
+        """With the names that those gave, under which calls and alerts may be stored."""
+        given = {*earlier.earlier_names, *earlier.names.items()}
+        return self.model_copy(update={"earlier_names": sorted(given - self.names.items())})
+
+    @cached_property
+    def given_names(self) -> dict[str, list[str]]:
+        """All that the config has called each of the feeds' candidates tonight."""
+        given: dict[str, list[str]] = {}
+        for own, name in (*self.names.items(), *self.earlier_names):
+            given.setdefault(own, []).append(name)
+        return given
 
     @property
     def poll_aliases(self) -> dict[str, str]:

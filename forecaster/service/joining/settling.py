@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from forecaster.election.description import Place
 from forecaster.election.election import Election
 from forecaster.election.overlay import Overlay
-from forecaster.election.race import Race, Rule
+from forecaster.election.race import Race, Rule, Spelling
 from forecaster.inputs.races import contradiction
 from forecaster.inputs.settings.races import RaceSection
 from forecaster.matching.ids import likely_match, match_units
@@ -38,6 +38,8 @@ def overlay_of(choices: Choices, election: Election, joined: Mapping[str, Joined
             continue
         layers = [*(_from_feeds(own, matchmaker, race) if own else ()), *_from_user(sections, typed.get(race))]
         settled = _settled(race, layers, notes)
+        if own and (spellings := _spellings(own, choices)):
+            settled = replace(settled, spellings=spellings)
         if settled != replace(typed.get(race) or Race(race, race), id=race) or (own and _is_described(own)):
             races[race] = settled
         if chosen.baseline and _is_baseline(chosen.baseline, election, notes):
@@ -95,6 +97,18 @@ def _from_feeds(own: Joined, matchmaker: Matchmaker, race: str) -> Iterator[dict
     # A feed whose ids are its races' names must not lose the name when the race is renamed.
     if not any("name" in _stated(one) for one, _ in said) and _is_described(own):
         yield {"name": said[0][0].name}
+
+
+def _spellings(own: Joined, choices: Choices) -> tuple[Spelling, ...]:
+    """A name that is on the ballot means its bearer, whoever had it before."""
+    parties, texts = dict[str, str](), dict[tuple[str, str], None]()
+    for listing, names in own.names.items():
+        for text, now in (*((name, name) for name in listing.said.candidates), *listing.earlier_names.items()):
+            if now in listing.said.candidates:
+                parties.setdefault(name := names.get(now, now), listing.said.candidates[now])
+                texts |= {(each, name): None for each in (name, text, *choices.given_names.get(text, ()))}
+    found = tuple(Spelling(text, parties[name], name) for text, name in texts if text == name or text not in parties)
+    return found if len(found) > len(parties) else ()
 
 
 def _from_user(sections: Sequence[RaceSection], typed: Race | None) -> Iterator[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from forecaster.election.description import Description
@@ -23,6 +23,7 @@ class Listing:
     since: datetime
     said: Description
     counts_from: datetime | None = None  # earlier counts were spelt otherwise
+    earlier_names: Mapping[str, str] = field(default_factory=dict)  # each as the feed spells it now
 
     @property
     def race(self) -> Race:

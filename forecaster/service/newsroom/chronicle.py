@@ -1,12 +1,14 @@
 """Keeps each race's published forecast through the night, thinned so that an update costs the same all night."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.history import RaceHistory
+from forecaster.matching.respelling import name_now
 from forecaster.model.figures.breakdown import RaceFit
 from forecaster.model.night import NightFit
 from forecaster.service.newsroom.batches import Expectation, expectation
@@ -22,6 +24,7 @@ class Additions(NamedTuple):
 
     grown: dict[str, RaceHistory]
     thinned: dict[str, float]  # the time of the moment that made room
+    renamed: dict[str, dict[str, str]]  # each earlier name's new one
 
 
 class Chronicle:
@@ -32,9 +35,11 @@ class Chronicle:
     def record(self, forecast: NightForecast, fit: NightFit | None) -> Additions:
         """Each forecast is later than the last."""
         fits = {places.race: RaceFit(fit, at) for at, places in enumerate(fit.design.layout.places)} if fit else {}
-        grown, seconds = {}, forecast.time.timestamp()
+        grown, renamed, seconds = {}, {}, forecast.time.timestamp()
         for race, latest in forecast.races.items():
             history, names = self.histories.get(race), [row.candidate for row in latest.candidates]
+            if history is not None and (new := _new_names(history, latest, names)):
+                history, renamed[race] = replace(history, names=tuple(new.get(old, old) for old in history.names)), new
             if history is None:
                 grown[race] = RaceHistory.of(forecast.time, latest)
             elif _has_moved(history, latest) and seconds > history.times[-1]:
@@ -49,7 +54,14 @@ class Chronicle:
             grown[race] = grown[race].moments(np.arange(len(grown[race])) != dull)
         self.histories |= grown
         self._fits = fits
-        return Additions(grown, thinned)
+        return Additions(grown, thinned, renamed)
+
+
+def _new_names(history: RaceHistory, latest: RaceForecast, names: Sequence[str]) -> dict[str, str]:
+    """Two candidates' pasts never become one."""
+    new = {old: name_now(latest, old) for old in history.names if old not in names}
+    claims = [*history.names, *new.values()]
+    return {old: name for old, name in new.items() if claims.count(name) == 1}
 
 
 def _has_moved(history: RaceHistory, latest: RaceForecast) -> bool:

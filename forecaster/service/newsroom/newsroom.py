@@ -13,6 +13,7 @@ from forecaster.election.alert import Alert, FeedHealth, NightCheck
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.times import format_time
 from forecaster.election.watch import Watch
+from forecaster.matching.respelling import alerts_as_named
 from forecaster.service.intake.shelf import Inputs
 from forecaster.service.newsroom.chronicle import Additions, Chronicle
 from forecaster.service.newsroom.stored_night import StoredNight
@@ -31,11 +32,10 @@ class Newsroom:
     def __init__(self, database: Database, publisher: Publisher, watches: Sequence[Watch]) -> None:
         self._database, self._publisher = database, publisher
         with database.reading() as connection:
-            remembered = published.read_alerts(connection)
+            self._remembered = published.read_alerts(connection)
             self._chronicle = Chronicle(history.read_histories(connection))
-        self._alerts = list(filter(_is_told, remembered))
-        self._desk = AlertDesk(remembered, watches)
         self._watches = watches
+        self._recall()
         self._checks = NightCheck({})
         self._night = StoredNight(database)
         self._forecast: NightForecast | None = None
@@ -47,7 +47,7 @@ class Newsroom:
     def update(self, time: datetime, inputs: Inputs, feeds: Sequence[FeedHealth]) -> None:
         """However many reports have come, this is one refit; and none if nothing has changed."""
         before = forecast = self._forecast
-        added, projects = Additions({}, {}), self._publisher.look.projects
+        added, projects = Additions({}, {}, {}), self._publisher.look.projects
         has_news = self._night.catch_up(inputs, feeds, time)
         feeds = self._night.with_sources(feeds)
         if forecast is None or has_news or (self._next_change and self._next_change <= time):
@@ -55,6 +55,9 @@ class Newsroom:
             self._public = forecast if projects else for_readers(forecast)
             self._next_change = self._night.engine.next_change()
             added = self._chronicle.record(forecast, self._night.engine.fit)
+            if before is None or added.renamed:
+                self._remembered = alerts_as_named(self._remembered, forecast.races)
+                self._recall()
             checks = self._night.engine.checks()
             self._checks = checks._replace(notes=(*checks.notes, *unmatched_watches(self._watches, forecast)))
         known = Background(self._chronicle.histories, self._checks.races, inputs.election.holdovers, projects)
@@ -65,15 +68,21 @@ class Newsroom:
         # Recorded first: after a crash an alert is then shown late, but never raised twice.
         with self._database.writing() as connection:
             published.add_alerts(connection, alerts)
+            history.rename_candidates(connection, added.renamed)
             history.add_moments(connection, added.grown)
             history.remove_moments(connection, added.thinned)
             if changes := _changed_rows(before, forecast):
                 published.add_forecast(connection, time, changes)
         self._problems = problems
+        self._remembered += alerts
         for alert in filter(_is_told, alerts):
             self._alerts.append(alert)
             log.info("%s", alert.text)
         self._unpublished = self._public
+
+    def _recall(self) -> None:
+        self._alerts = list(filter(_is_told, self._remembered))
+        self._desk = AlertDesk(self._remembered, self._watches)
 
     def publish(self, feeds: Sequence[FeedHealth], drawing_seconds: float) -> None:
         """Only after an `update` that ended well, as pages read the live engine. It may itself be tried again."""

@@ -1,0 +1,91 @@
+"""Follows a candidate through other spellings: a backup feed's, a feed's earlier one, and the config's."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from forecaster.election.alert import Alert
+from forecaster.election.election import Baseline, Election
+from forecaster.election.forecast import RaceForecast
+from forecaster.election.poll import Poll
+from forecaster.election.race import Candidate, Race, Spelling
+from forecaster.matching.candidates import same_candidates
+from forecaster.matching.names import party_key
+
+
+def known_as(spellings: tuple[Spelling, ...], asked: Candidate) -> str:
+    """The present name of the one candidate who is meant, or else the name as it is."""
+    names = {each.name for each in spellings if each.text == asked.name} or {
+        spellings[at].name for at in same_candidates(asked, tuple(Candidate(one.text, one.party) for one in spellings))
+    }
+    return names.pop() if len(names) == 1 else asked.name
+
+
+def name_now(forecast: RaceForecast, name: str) -> str:
+    """Of a candidate who was named earlier in the night."""
+    if not name or any(row.candidate == name for row in forecast.candidates):
+        return name
+    own = tuple(Spelling(row.candidate, row.party, row.candidate) for row in forecast.candidates)
+    return known_as(forecast.race.spellings or own, Candidate(name))
+
+
+def alerts_as_named(alerts: Iterable[Alert], races: Mapping[str, RaceForecast]) -> list[Alert]:
+    """Each is about its candidate's present name. Its words stay as they were told."""
+    named = []
+    for alert in alerts:
+        race = races.get(alert.subject) if alert.kind.about == "race" else None
+        name = name_now(race, alert.candidate) if race else alert.candidate
+        named.append(alert if name == alert.candidate else replace(alert, candidate=name))
+    return named
+
+
+def with_present_names(election: Election) -> Election:
+    """Whatever the user's files say of a candidate holds under any of the race's spellings."""
+    respelt = {race.id: race for race in election.races.values() if race.spellings}
+    if not respelt:
+        return election
+    baselines, history = dict(election.baselines), dict(election.history)
+    for race in respelt.values():
+        # Where a candidate has no party, an earlier election knows them by name.
+        names = {party_key(text): name for text, party, name in race.spellings if text != name and not party_key(party)}
+        if names and race.id in baselines:
+            baselines[race.id] = _baseline(baselines[race.id], names)
+        if names and race.id in history:
+            new = _parties({past.party for past in history[race.id]}, names)
+            history[race.id] = tuple(replace(past, party=new[past.party]) for past in history[race.id])
+    return replace(
+        election,
+        races={**election.races, **{key: _rules(race) for key, race in respelt.items()}},
+        baselines=baselines,
+        history=history,
+        polls=tuple(_poll(poll, respelt[poll.race]) if poll.race in respelt else poll for poll in election.polls),
+    )
+
+
+def _parties(parties: set[str], names: Mapping[str, str]) -> dict[str, str]:
+    """Two parties never become one."""
+    new = {party: names.get(party_key(party), party) for party in parties}
+    return new if len(set(map(party_key, new.values()))) == len(new) else {party: party for party in parties}
+
+
+def _baseline(baseline: Baseline, names: Mapping[str, str]) -> Baseline:
+    new = _parties(set(parties := baseline.party.tolist()), names)
+    return replace(baseline, party=np.array([new[party] for party in parties], object))
+
+
+def _rules(race: Race) -> Race:
+    blocs = (replace(bloc, members=tuple(_typed(race, Candidate(m)).name for m in bloc.members)) for bloc in race.blocs)
+    prior = race.prior and replace(race.prior, candidate=_typed(race, Candidate(race.prior.candidate)).name)
+    return replace(race, blocs=tuple(blocs), prior=prior)
+
+
+def _poll(poll: Poll, race: Race) -> Poll:
+    answers = {_typed(race, answer): share for answer, share in poll.answers}
+    return replace(poll, answers=tuple(answers.items())) if len(answers) == len(poll.answers) else poll
+
+
+def _typed(race: Race, asked: Candidate) -> Candidate:
+    """It is left alone if it finds a candidate as it is."""
+    ballot = tuple(Candidate(name, party) for text, party, name in race.spellings if text == name)
+    return asked if same_candidates(asked, ballot) else asked._replace(name=known_as(race.spellings, asked))

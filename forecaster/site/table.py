@@ -24,10 +24,10 @@ def write_header(file: TextIO) -> None:
 
 def write_rows(file: TextIO, forecast: NightForecast, time: str, spell: Callable[[str], str] = str) -> None:
     """`time` is written as given, and each race, candidate and party as `spell` returns it."""
-    when = _cells(str, time)
+    when = _cells(time)
     file.write(
         "".join(
-            f"{when},{_cells(spell, race_id, row.candidate, row.party)},{row.votes},{race.remaining},"
+            f"{when},{_names(spell, race_id, row.candidate, row.party)},{row.votes},{race.remaining},"
             + _FIGURES_FORMAT % _figures(row)
             for race_id, race in forecast.races.items()
             for row in race.candidates
@@ -41,8 +41,12 @@ def spreadsheet_text(name: str) -> str:
 
 
 @lru_cache(maxsize=65_536)
-def _cells(spell: Callable[[str], str], *texts: str) -> str:
-    """Names recur at every time, so each is quoted once."""
+def _names(spell: Callable[[str], str], *names: str) -> str:
+    """They recur at every time, so each is quoted once."""
+    return _cells(*map(spell, names))
+
+
+def _cells(*texts: str) -> str:
     line = io.StringIO()
-    csv.writer(line).writerow(map(spell, texts))
+    csv.writer(line).writerow(texts)
     return line.getvalue().removesuffix("\r\n")

@@ -109,3 +109,11 @@ def test_a_name_that_cannot_be_used_is_told_and_loses_no_votes(folder, forecaste
     assert note in forecaster("check", "election.toml", cwd=folder).stdout
     forecaster("run", "election.toml", "--once", cwd=folder)
     assert votes(folder / "site") == {"AMBER, ANN": 9200, "Tom Teal": 1800}
+
+
+def test_a_race_with_no_closing_time_is_rehearsed_with_the_others(folder, forecaster):
+    close = '[[races]]\nmatch = "gov"\npolls_close = "2099-11-03 19:00 ET"\n'
+    (folder / "election.toml").write_text(CONFIG + close)
+    (folder / "state.csv").write_text(results(0) + results(0).removeprefix(HEADER).replace("Governor", "Sheriff"))
+    done = forecaster("rehearse", "election.toml", "--speed", 1e6, "--keep", "practice", cwd=folder)
+    assert done.returncode == 0, done.stderr

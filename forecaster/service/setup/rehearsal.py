@@ -52,9 +52,10 @@ def _write_night(config: Config, night: Path) -> None:
         raise ForecasterError("No feed lists a race with its candidates yet, so there is nothing to rehearse.")
     races = {race.id: replace(race, calls=()) for race in preview.overlay.races.values()}
     write_election(night, tables_but_polls(files), replace(preview.overlay, races=races), list(given.polls))
-    now, random = datetime.now(UTC).replace(microsecond=0), np.random.default_rng()
+    closes = filter(None, (race.polls_close for race in preview.election.races.values()))
+    first_close, random = min(closes, default=datetime.now(UTC).replace(microsecond=0)), np.random.default_rng()
     reports = (
-        made_up_reports(places, preview.election.race(places.race).polls_close or now, random)
+        made_up_reports(places, preview.election.race(places.race).polls_close or first_close, random)
         for places in preview.screen.tally({}).layout.places
     )
     with replacing(night / "counts.csv") as file:

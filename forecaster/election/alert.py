@@ -58,6 +58,11 @@ class Alert:
     text: str
     rank: Rank = Rank.NEWS
     mark: str = ""  # what the desk must remember so as not to tell it again
+    told_as: tuple[str, str] | None = None  # the subject and candidate as they are stored, if since respelt
+
+    @property
+    def first_spelling(self) -> tuple[str, str]:
+        return self.told_as or (self.subject, self.candidate)
 
 
 class Disagreement(NamedTuple):

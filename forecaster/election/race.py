@@ -74,6 +74,7 @@ class Race:
     incumbents: tuple[str, ...] = ()
     calls: tuple[Call, ...] = ()
     spellings: tuple[Spelling, ...] = ()  # all of every candidate's, if anyone has more than one
+    earlier_ids: tuple[str, ...] = ()  # that it may have had tonight, and that no other race has or had
 
     @property
     def share_to_clear(self) -> float | None:

@@ -1,4 +1,4 @@
-"""Follows a candidate through other spellings: a backup feed's, a feed's earlier one, and the config's."""
+"""Follows a candidate or a race through other spellings: a backup feed's, a feed's earlier one, and the config's."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -30,13 +30,21 @@ def name_now(forecast: RaceForecast, name: str) -> str:
     return known_as(forecast.race.spellings or own, Candidate(name))
 
 
+def ids_now(races: Iterable[Race]) -> dict[str, str]:
+    """By each id that a race had earlier in the night."""
+    return {earlier: race.id for race in races for earlier in race.earlier_ids}
+
+
 def alerts_as_named(alerts: Iterable[Alert], races: Mapping[str, RaceForecast]) -> list[Alert]:
-    """Each is about its candidate's present name. Its words stay as they were told."""
-    named = []
+    """Each is about its race's present id and its candidate's present name. Its words stay as they were told."""
+    named, ids = [], ids_now(each.race for each in races.values())
     for alert in alerts:
-        race = races.get(alert.subject) if alert.kind.about == "race" else None
-        name = name_now(race, alert.candidate) if race else alert.candidate
-        named.append(alert if name == alert.candidate else replace(alert, candidate=name))
+        subject, name = told_as = alert.first_spelling
+        race = races.get(ids.get(subject, subject)) if alert.kind.about == "race" else None
+        if race and (now := (race.race.id, name_now(race, name))) != (alert.subject, alert.candidate):
+            named.append(replace(alert, subject=now[0], candidate=now[1], told_as=told_as))
+        else:
+            named.append(alert)
     return named
 
 

@@ -38,6 +38,11 @@ def remove_moments(connection: Connection, times: Mapping[str, float]) -> None:
         connection.execute(one, [{"of": race, "at": time} for race, time in times.items()])
 
 
+def rename_races(connection: Connection, new_ids: Mapping[str, str]) -> None:
+    for race, new in new_ids.items():
+        connection.execute(update(moments).where(moments.c.race == race), {"race": new})
+
+
 def rename_candidates(connection: Connection, renamed: Mapping[str, Mapping[str, str]]) -> None:
     """By race, each earlier name's new one."""
     for race, new in renamed.items():

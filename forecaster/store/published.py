@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
 from datetime import datetime
 
 from sqlalchemy import Connection, insert, select
@@ -10,9 +9,11 @@ from sqlalchemy import Connection, insert, select
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.store.tables import alerts, fetches, forecasts
 
+_STORED = [column.name for column in alerts.c if column.name != "id"]
+
 
 def add_alerts(connection: Connection, new: Iterable[Alert]) -> None:
-    if rows := [{field.name: getattr(alert, field.name) for field in fields(Alert)} for alert in new]:
+    if rows := [{name: getattr(alert, name) for name in _STORED} for alert in new]:
         connection.execute(insert(alerts), rows)
 
 

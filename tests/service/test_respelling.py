@@ -1,11 +1,13 @@
-"""A candidate whose name changes during the night is the same person throughout. All counts are simulated."""
+"""A candidate or a race that is respelt during the night is the same one throughout. All counts are simulated."""
 
 import json
+import re
 
 import pytest
 
 from forecaster.service.editors.editing import Editor
 from forecaster.service.editors.review import review_night
+from forecaster.store.checkpoints import Checkpoint
 from tests.service.newsdesk import Newsdesk, checked_export, feed, query, table
 
 FEED = feed("state", "flat")
@@ -31,6 +33,10 @@ def told(desk):
     return query(desk.folder, "SELECT kind, text FROM alerts WHERE text != '' AND kind NOT LIKE 'feed%'")
 
 
+def atom_ids(desk):
+    return set(re.findall("<id>(.*?)</id>", (desk.folder / "site/alerts.atom").read_text()))
+
+
 def assert_one_story(desk, before, name):
     """Long enough for every pause between alerts to end, and through a restart."""
     for _ in range(2):
@@ -47,8 +53,10 @@ def assert_one_story(desk, before, name):
     assert "Wrong" not in review
 
 
-@pytest.fixture
-def desk(tmp_path):
+@pytest.fixture(params=["folded again", "resumed"])
+def desk(tmp_path, request, monkeypatch):
+    if request.param == "resumed":
+        monkeypatch.setattr(Checkpoint, "is_due", True)
     desk = Newsdesk(tmp_path)
     yield desk
     desk.database.close()
@@ -69,7 +77,9 @@ def test_an_edit_of_the_names_is_no_news(desk, first, then, name):
     call(desk, "dem")
     before = told(desk)
     assert {"projection", "call"} <= dict(before).keys()
+    entries = atom_ids(desk)
     desk.start(then)
+    assert atom_ids(desk) == entries
     assert_one_story(desk, before, name)
 
 
@@ -141,3 +151,35 @@ def test_so_do_blocs_incumbents_and_the_users_own_alerts(desk):
     assert [round(bloc["share"], -1) for bloc in race["blocs"]] == [80, 20]
     assert race["incumbents"] == ["Nan Gold"]
     assert "Nan Gold's likely final share" in desk.alerts("watch")[-1]
+
+
+def with_id(race):
+    return f'{FEED}[[races]]\nmatch = "mayor"\nid = "{race}"\nname = "Mayor"\n' if race else FEED
+
+
+@pytest.mark.parametrize(("first", "then"), [("", "city"), ("city", "hall"), ("city", "")])
+def test_a_race_keeps_its_decisions_alerts_and_history_under_a_new_id(desk, first, then):
+    desk.start(with_id(first), units=UNITS)
+    count(desk)
+    editor = Editor(desk.folder / "election.toml", "Night editor", "")
+    editor.left("mayor", "1234", "")
+    editor.hold("mayor")
+    call(desk, "dem")
+    before, entries, race = told(desk), atom_ids(desk), then or "mayor"
+    desk.start(with_id(then))
+    for _ in range(2):
+        desk.wait(3600)
+        assert desk.shown("remaining") == {race: dict.fromkeys(OWN, 1234)}
+        assert not any(desk.shown("projected")[race].values())
+        assert f"Our decision desk calls: {OWN[0]}" in (desk.folder / "site/index.html").read_text()
+        assert (told(desk), atom_ids(desk)) == (before, entries)
+        assert query(desk.folder, "SELECT race, count(*) > 1 FROM moments GROUP BY race") == [(race, 1)]
+        desk.start()
+    checked_export(desk.folder)
+
+
+def test_an_id_that_two_counties_use_is_the_earlier_id_of_neither(desk):
+    desk.start(feed("elm", "flat", 'county = "Elm"') + feed("oak", "flat", 'county = "Oak"'))
+    count(desk, name="elm")
+    count(desk, name="oak")
+    assert [race.earlier_ids for race in desk.election.races.values()] == [(), ()]

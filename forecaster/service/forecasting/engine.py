@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import chain
 from math import isfinite
 from typing import NamedTuple, Self
 
@@ -16,6 +17,7 @@ from forecaster.election.election import Election
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.report import Report
 from forecaster.matching.race_ids import as_feed_spells
+from forecaster.matching.respelling import ids_now
 from forecaster.model.constants import CONSTANTS, Constants
 from forecaster.model.design.designer import Designer
 from forecaster.model.figures.chambers import chamber_forecasts
@@ -51,17 +53,26 @@ class Engine:
         self._time = datetime.min.replace(tzinfo=UTC)
         self._last: tuple[NightFit, Beliefs, NightForecast] | None = None
         self._undecided = deque(election.decisions)
-        self.decisions: list[Decision] = []  # in effect
+        self._decided: list[Decision] = []
+        self._ids = ids_now(election.races.values())
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """Those in effect, each under its race's present id."""
+        return list(map(self._placed, self._decided))
+
+    def _placed(self, decision: Decision) -> Decision:
+        return decision._replace(race=self._ids[decision.race]) if decision.race in self._ids else decision
 
     def folded(self) -> Folded:
         screen = self._screen
-        return Folded(self._given, self._election, screen.ledger, screen.statements, self.decisions, [*self._undecided])
+        return Folded(self._given, self._election, screen.ledger, screen.statements, self._decided, [*self._undecided])
 
     @classmethod
     def resuming(cls, folded: Folded) -> Self:
         engine = cls(folded.election)
         engine._given, engine._screen = folded.given, Screen(folded.election, folded.ledger, folded.statements)
-        engine.decisions, engine._undecided = folded.decisions, deque(folded.undecided)
+        engine._decided, engine._undecided = folded.decisions, deque(folded.undecided)
         return engine
 
     def decide(self, decisions: Iterable[Decision]) -> None:
@@ -70,9 +81,9 @@ class Engine:
 
     def _decide_until(self, time: datetime) -> None:
         while self._undecided and self._undecided[0].time <= time:
-            self.decisions.append(decision := self._undecided.popleft())
+            self._decided.append(decision := self._undecided.popleft())
             if _is_on_count(decision):
-                self._screen.decide(decision)
+                self._screen.decide(self._placed(decision))
 
     def take(self, report: Report) -> None:
         """Reports come in time order. Whole files and only their changed rows give the same result."""
@@ -87,6 +98,8 @@ class Engine:
 
         Those are the `changed` ones, and any whose counts would have been screened differently.
         """
+        earlier, self._ids = self._ids, ids_now(election.races.values())
+        changed = {*changed, *chain.from_iterable(earlier.items() ^ self._ids.items())}
         self._screen.forget(changed)
         respelt = as_feed_spells(election, self._screen.ledger.rosters)
         stale = self._screen.adopt(respelt)
@@ -96,14 +109,15 @@ class Engine:
 
     def retake(self, races: Collection[str], reports: Iterable[Report]) -> None:
         """Folds forgotten races again from all their reports so far, with the decisions that fell between them."""
-        again = deque(decision for decision in self.decisions if decision.race in races and _is_on_count(decision))
+        decisions = self.decisions
+        again = deque(decision for decision in decisions if decision.race in races and _is_on_count(decision))
         for report in reports:
             while again and again[0].time < report.time:
                 self._screen.decide(again.popleft())
             self.take(report)
         for decision in again:
             self._screen.decide(decision)
-        self._screen.statements.sort(key=lambda said: self.decisions.index(said.decision))
+        self._screen.statements.sort(key=lambda said: decisions.index(said.decision))
 
     def _use(self, election: Election) -> None:
         if election is not self._election:

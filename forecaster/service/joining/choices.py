@@ -25,6 +25,7 @@ class Choices(BaseModel):
     aliases: dict[str, str] = {}
     names: dict[str, str] = {}  # a feed's candidates, as the pages are to spell them
     earlier_names: list[tuple[str, str]] = []  # entries that `names` had earlier in the night
+    earlier_ids: list[RaceSection] = []  # sections that gave a race an id earlier in the night
     polls_race: str | None = None
     feeds: dict[str, FeedChoices] = {}  # the preferred first
     races: list[RaceSection] = []
@@ -44,9 +45,12 @@ class Choices(BaseModel):
         )
 
     def after(self, earlier: Self) -> Self:
-        """With the names that those gave, under which calls and alerts may be stored."""
+        """With the names and ids that those gave, under which calls and alerts may be stored."""
         given = {*earlier.earlier_names, *earlier.names.items()}
-        return self.model_copy(update={"earlier_names": sorted(given - self.names.items())})
+        gone = [one for one in earlier.races if one.id and one not in (*self.races, *earlier.earlier_ids)]
+        return self.model_copy(
+            update={"earlier_names": sorted(given - self.names.items()), "earlier_ids": [*earlier.earlier_ids, *gone]}
+        )
 
     @cached_property
     def given_names(self) -> dict[str, list[str]]:

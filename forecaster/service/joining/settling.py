@@ -1,12 +1,15 @@
 """Settles what is true of each race. The weakest word is the feed's, then the config's on every race, then the
 user's files', then the config's by pattern."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 from forecaster.election.description import Place
 from forecaster.election.election import Election
+from forecaster.election.group import matches
 from forecaster.election.overlay import Overlay
 from forecaster.election.race import Race, Rule, Spelling
 from forecaster.inputs.races import contradiction
@@ -29,6 +32,7 @@ def overlay_of(choices: Choices, election: Election, joined: Mapping[str, Joined
     ids = _ids_tonight(election, joined)
     typed = {ids.get(race, race): value for race, value in election.races.items()}
     races, baselines, left_out, notes = {}, {}, [], matchmaker.notes
+    earlier_ids = _earlier_ids(choices, joined)
     for race in sorted({*joined, *typed, *(ids.get(poll.race, poll.race) for poll in election.polls if poll.race)}):
         own = joined.get(race)
         sections = matchmaker.sections(race, list(own.names) if own else [])
@@ -40,6 +44,8 @@ def overlay_of(choices: Choices, election: Election, joined: Mapping[str, Joined
         settled = _settled(race, layers, notes)
         if own and (spellings := _spellings(own, choices)):
             settled = replace(settled, spellings=spellings)
+        if earlier_ids.get(race):
+            settled = replace(settled, earlier_ids=earlier_ids[race])
         if settled != replace(typed.get(race) or Race(race, race), id=race) or (own and _is_described(own)):
             races[race] = settled
         if chosen.baseline and _is_baseline(chosen.baseline, election, notes):
@@ -78,6 +84,21 @@ def _ids_tonight(election: Election, joined: Mapping[str, Joined]) -> dict[str, 
                 spare.remove(listing.id)
                 found.add(race)
     return {old: new for old, new in ids.items() if old != new}
+
+
+def _earlier_ids(choices: Choices, joined: Mapping[str, Joined]) -> dict[str, tuple[str, ...]]:
+    """The feeds' own, and any that the config has given. One that could mean two races means neither."""
+    known: dict[str, set[str]] = {race: {race} for race in joined}
+    for race, own in joined.items():
+        for listing in own.names:
+            given = (
+                section.id
+                for section in choices.earlier_ids
+                if section.feed in (None, listing.feed) and matches(section.match, (listing.id, listing.race.name))
+            )
+            known[race] |= {listing.id, *filter(None, given)}
+    claims = Counter(chain.from_iterable(known.values()))
+    return {race: tuple(sorted(one for one in ids - {race} if claims[one] == 1)) for race, ids in known.items()}
 
 
 def _from_feeds(own: Joined, matchmaker: Matchmaker, race: str) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.history import RaceHistory
-from forecaster.matching.respelling import name_now
+from forecaster.matching.respelling import ids_now, name_now
 from forecaster.model.figures.breakdown import RaceFit
 from forecaster.model.night import NightFit
 from forecaster.service.newsroom.batches import Expectation, expectation
@@ -25,6 +25,7 @@ class Additions(NamedTuple):
     grown: dict[str, RaceHistory]
     thinned: dict[str, float]  # the time of the moment that made room
     renamed: dict[str, dict[str, str]]  # each earlier name's new one
+    new_ids: dict[str, str]
 
 
 class Chronicle:
@@ -36,6 +37,7 @@ class Chronicle:
         """Each forecast is later than the last."""
         fits = {places.race: RaceFit(fit, at) for at, places in enumerate(fit.design.layout.places)} if fit else {}
         grown, renamed, seconds = {}, {}, forecast.time.timestamp()
+        new_ids = self._follow_ids(forecast)
         for race, latest in forecast.races.items():
             history, names = self.histories.get(race), [row.candidate for row in latest.candidates]
             if history is not None and (new := _new_names(history, latest, names)):
@@ -54,7 +56,14 @@ class Chronicle:
             grown[race] = grown[race].moments(np.arange(len(grown[race])) != dull)
         self.histories |= grown
         self._fits = fits
-        return Additions(grown, thinned, renamed)
+        return Additions(grown, thinned, renamed, new_ids)
+
+    def _follow_ids(self, forecast: NightForecast) -> dict[str, str]:
+        new_ids = {}
+        for earlier, race in ids_now(each.race for each in forecast.races.values()).items():
+            if earlier in self.histories and race not in self.histories:
+                self.histories[race], new_ids[earlier] = self.histories.pop(earlier), race
+        return new_ids
 
 
 def _new_names(history: RaceHistory, latest: RaceForecast, names: Sequence[str]) -> dict[str, str]:

@@ -47,7 +47,7 @@ class Newsroom:
     def update(self, time: datetime, inputs: Inputs, feeds: Sequence[FeedHealth]) -> None:
         """However many reports have come, this is one refit; and none if nothing has changed."""
         before = forecast = self._forecast
-        added, projects = Additions({}, {}, {}), self._publisher.look.projects
+        added, projects = Additions({}, {}, {}, {}), self._publisher.look.projects
         has_news = self._night.catch_up(inputs, feeds, time)
         feeds = self._night.with_sources(feeds)
         if forecast is None or has_news or (self._next_change and self._next_change <= time):
@@ -55,7 +55,7 @@ class Newsroom:
             self._public = forecast if projects else for_readers(forecast)
             self._next_change = self._night.engine.next_change()
             added = self._chronicle.record(forecast, self._night.engine.fit)
-            if before is None or added.renamed:
+            if before is None or added.renamed or before.races.keys() != forecast.races.keys():
                 self._remembered = alerts_as_named(self._remembered, forecast.races)
                 self._recall()
             checks = self._night.engine.checks()
@@ -68,6 +68,7 @@ class Newsroom:
         # Recorded first: after a crash an alert is then shown late, but never raised twice.
         with self._database.writing() as connection:
             published.add_alerts(connection, alerts)
+            history.rename_races(connection, added.new_ids)
             history.rename_candidates(connection, added.renamed)
             history.add_moments(connection, added.grown)
             history.remove_moments(connection, added.thinned)

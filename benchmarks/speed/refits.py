@@ -9,8 +9,6 @@ from dataclasses import replace
 from statistics import mean, median
 from time import process_time
 
-from threadpoolctl import threadpool_limits
-
 from benchmarks.speed.peers import BESIDE_ELEX, PYMC_INPUT, elex_calls, pymc_sampling
 from benchmarks.speed.processes import in_own_process, peak_megabytes
 from benchmarks.speed.setting import SHARED, heading, row
@@ -18,6 +16,7 @@ from benchmarks.speed.whole_files import GENERAL_ELECTION
 from forecaster.inputs.night import read_election, read_reports
 from forecaster.service.forecasting.engine import Engine
 from forecaster.service.recordings.simulation import Scenario, write_simulated_night
+from forecaster.tuning import tune_process
 
 LONG_BALLOT = 30
 REPEATS = 9
@@ -31,7 +30,7 @@ def seconds(task):
 
 def refits(night, times=None):
     """The first forecast's time, which includes laying out the units; the usual time at each moment; and peak MB."""
-    threadpool_limits(1)
+    tune_process()
     engine, reports = Engine(read_election(night)), list(read_reports(night))
     times = times or [reports[len(reports) * part // 4].time for part in (1, 2, 3)]
     reports.reverse()
@@ -45,6 +44,7 @@ def refits(night, times=None):
 
 
 def measure(setting):
+    tune_process()  # so that each child has its setting of threads from the start
     heading("input", "refit", "first fit", "memory", "peer", "ratio")
     for name in BESIDE_ELEX:
         calls = elex_calls(setting.elex, name) if setting.elex else {}

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from forecaster.election.errors import ForecasterError
+from forecaster.tuning import tune_process
 
 # In the order in which a newsroom meets them, which is that of --help.
 _COMMANDS = (
@@ -43,6 +44,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    tune_process()
     try:
         build_app()(prog_name="forecaster")
     except ForecasterError as error:

@@ -30,12 +30,12 @@ def with_projections(
     races: Mapping[str, RaceForecast],
     time: datetime,
     flagged: set[str],
-    without_flagged: Callable[[], Mapping[str, RaceForecast]],
+    without_flagged: Callable[[set[str]], Mapping[str, RaceForecast]],
 ) -> dict[str, RaceForecast]:
     """A race with flagged units is projected only if it also is with those units taken as uncounted."""
     sure = {race for race, forecast in races.items() if is_projectable(forecast, time)}
     if shaky := sure & flagged:
-        otherwise = without_flagged()
+        otherwise = without_flagged(shaky)
         for race in shaky:
             same = otherwise[race].candidates[0].candidate == races[race].candidates[0].candidate
             if not (same and is_projectable(otherwise[race], time)):

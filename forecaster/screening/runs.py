@@ -54,7 +54,10 @@ class Runs:
         """Each row times its run's matrix."""
         out = np.empty((len(values), matrices.shape[2]))
         for runs, rows in self._alike:
-            out[rows] = values[rows] @ matrices[runs]
+            if isinstance(rows, slice):
+                np.matmul(values[rows], matrices[runs], out=out[rows])
+            else:
+                out[rows] = values[rows] @ matrices[runs]
         return out
 
     @cached_property

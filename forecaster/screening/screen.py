@@ -1,6 +1,5 @@
 """Reports in, a screened tally out."""
 
-from collections import Counter
 from collections.abc import Collection, Container, Iterable, Mapping
 from datetime import UTC, datetime
 
@@ -22,7 +21,6 @@ from forecaster.screening.roster import Roster
 from forecaster.screening.sections import Sections
 from forecaster.screening.statements import Statement, with_statement
 from forecaster.screening.tally import Tally
-from forecaster.screening.verdicts import Doubt, Fault
 
 
 class Screen:
@@ -105,30 +103,22 @@ class Screen:
         if self._sections is None or self._sections.night.places != places:
             self._sections = Sections.of(places)
             self.ledger.cells.widen(self._sections.night.columns.shape[1])
-        return Tally.of(
-            self.ledger, self._sections, np.array([self._started(race.race) for race in places]), self.statements
-        )
+        return self.tally_of(self._sections)
+
+    def tally_of(self, sections: Sections) -> Tally:
+        started = np.array([self._started(race.race) for race in sections.night.places])
+        return Tally.of(self.ledger, sections, started, self.statements)
 
     def states(self, tally: Tally) -> list[CountState]:
-        layout, ledger = tally.layout, self.ledger
-        flagged = Counter(
-            ledger.cells.keys[row][0] for row in {*ledger.doubts, *layout.cell_row[tally.doubted].tolist()}
-        )
-        corrections = {race: roster.corrections for race, roster in ledger.rosters.items()}
+        corrections = {race: roster.corrections for race, roster in self.ledger.rosters.items()}
         return [
-            CountState(STATUSES[word], flagged[places.race], corrections.get(places.race, 0))
-            for places, word in zip(layout.places, tally.status.tolist(), strict=True)
+            CountState(STATUSES[word], len(tally.doubts.get(places.race, ())), corrections.get(places.race, 0))
+            for places, word in zip(tally.layout.places, tally.status.tolist(), strict=True)
         ]
 
     def flags(self, tally: Tally, race: int) -> tuple[Flag, ...]:
-        cells, own = self.ledger.cells, tally.layout.cell_races.rows_of(race)
-        name = tally.layout.places[race].race
-        doubts = {
-            row: Doubt(Fault.SWAP, cells.changed_at[row]) for row in tally.layout.cell_row[own][tally.doubted[own]]
-        }
-        doubts |= {row: doubt for row, doubt in self.ledger.doubts.items() if cells.keys[row][0] == name}
-        flags = []
-        for row, doubt in doubts.items():
+        cells, flags = self.ledger.cells, []
+        for row, doubt in tally.doubts.get(tally.layout.places[race].race, {}).items():
             _, unit, mode = cells.keys[row]
             since, votes = datetime.fromtimestamp(doubt.since, UTC), int(cells.reported[row].sum())
             flags.append(Flag(unit, mode, since, doubt.fault.value, doubt.fault.held, votes, unit))

@@ -13,6 +13,7 @@ from forecaster.screening.ledger import Ledger
 from forecaster.screening.sections import Sections
 from forecaster.screening.signs import Signs
 from forecaster.screening.statements import Stated, Statement
+from forecaster.screening.verdicts import Doubt, Fault
 from forecaster.screening.votes import Votes
 
 
@@ -26,6 +27,7 @@ class Tally:
     race_signs: Signs  # from race-wide rows
     hours_counting: Floats  # (races,): since the polls closed, or else since the first votes
     stated: Stated
+    doubts: dict[str, dict[int, Doubt]]  # by race and row of the ledger, whether held or only flagged
 
     @classmethod
     def of(cls, ledger: Ledger, sections: Sections, started: Floats, statements: list[Statement]) -> Self:
@@ -42,6 +44,7 @@ class Tally:
             race_signs=replace(race_signs, status=np.fmax(race_signs.status, stated.status) * (stated.is_open == 0)),
             hours_counting=np.fmax(ledger.last_change - started, 0) / 3600,
             stated=stated,
+            doubts=_doubts(ledger, layout.cell_row[sections.of_cells([own.doubted for own in votes])]),
         )
 
     @property
@@ -87,3 +90,12 @@ class Tally:
             unit_signs=self.unit_signs.unreported(self.layout.cell_units.sum(self.doubted) > 0),
             race_signs=self.race_signs.unreported(self.layout.cell_races.sum(self.doubted) > 0),
         )
+
+
+def _doubts(ledger: Ledger, flagged_rows: Ints) -> dict[str, dict[int, Doubt]]:
+    """A flag that the ledger does not know of is a swap."""
+    swaps = {row: Doubt(Fault.SWAP, ledger.cells.changed_at[row]) for row in flagged_rows.tolist()}
+    by_race: dict[str, dict[int, Doubt]] = {}
+    for row, doubt in (swaps | ledger.doubts).items():
+        by_race.setdefault(ledger.cells.keys[row][0], {})[row] = doubt
+    return by_race

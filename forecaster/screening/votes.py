@@ -1,32 +1,32 @@
 """The votes that stand in one section's cells, and those that stood before them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints, row_sums
-from forecaster.screening.cells import BLANK, SNAPSHOTS, further
+from forecaster.screening.cells import BLANK, SNAPSHOTS, Cells, further
 from forecaster.screening.layout import Layout
 from forecaster.screening.ledger import Ledger
+from forecaster.screening.runs import Runs
 from forecaster.screening.swaps import swapped_cells
 
 
-class Earlier(NamedTuple):
-    """A row a count: by cell, and newest first. Doubted cells have none."""
+class Series(NamedTuple):
+    """A row a count: cell by cell, the present one and then the earlier ones, newest first."""
 
-    cell: Ints
-    is_newest: Bools
+    cells: Runs
     votes: Floats  # (counts, candidates)
     counted: Floats
-    precincts: Floats  # how many were reporting
+    precincts: Floats  # how many were reporting at each earlier count; NaN for the present ones
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Votes:
     present: Floats  # (cells, candidates)
     counted: Floats  # (cells,)
-    earlier: Earlier
+    series: Series  # doubted cells have no earlier counts
     arrival: Floats  # (cells,): the race's counted votes when the cell's came in
     doubted: Bools  # (cells,): counted, but not to be learnt from
 
@@ -46,13 +46,23 @@ class Votes:
             doubted |= np.isin(rows, flagged)
 
         kept = cells.snapshots_kept[np.where(layout.cell_unplaced | doubted, BLANK, rows)]
-        cell, slot = np.nonzero(np.arange(SNAPSHOTS) < kept[:, None])
-        row = rows[cell]
-        before = cells.snapshots[row[:, None], slot[:, None], columns.take(cell, axis=0)].astype(float)
-        before *= on_ballot.take(cell, axis=0)
-        earlier = Earlier(cell, slot == 0, before, row_sums(before), cells.snapshot_precincts[row, slot])
-        return cls(votes, counted, earlier, cells.arrival[rows], doubted)
+        return cls(votes, counted, _series(cells, layout, votes, kept), cells.arrival[rows], doubted)
 
     def without_doubted(self) -> Self:
-        kept = ~self.doubted
-        return replace(self, present=self.present * kept[:, None], counted=self.counted * kept, doubted=kept & False)
+        kept, series = ~self.doubted, self.series
+        in_series = kept[series.cells.of_row]
+        series = series._replace(votes=series.votes * in_series[:, None], counted=series.counted * in_series)
+        return type(self)(self.present * kept[:, None], self.counted * kept, series, self.arrival, kept & False)
+
+
+def _series(cells: Cells, layout: Layout, present: Floats, kept: Ints) -> Series:
+    """`kept` is how many of its snapshots each cell uses."""
+    by_cell = Runs(np.arange(len(kept)).repeat(kept + 1))
+    cell, race = by_cell.of_row, layout.cell_race[by_cell.of_row]
+    # A present count reads the slot before its cell's first, and is then put right.
+    slot = layout.cell_row[cell] * SNAPSHOTS + np.arange(len(cell)) - by_cell.starts[cell] - 1
+    places = slot[:, None] * cells.snapshots.shape[2] + layout.columns.take(race, axis=0)
+    votes = np.multiply(cells.snapshots.take(places), layout.on_ballot.take(race, axis=0), dtype=float)
+    precincts = cells.snapshot_precincts.take(slot).astype(float)
+    votes[by_cell.starts], precincts[by_cell.starts] = present, np.nan
+    return Series(by_cell, votes, row_sums(votes), precincts)

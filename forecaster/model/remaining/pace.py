@@ -20,17 +20,17 @@ def pace_by_cell(tally: Tally, constants: Constants) -> Floats:
 
 
 def _pace(votes: Votes, signs: Signs, constants: Constants) -> Floats:
-    earlier = votes.earlier
+    series = votes.series
     under_way = np.where(signs.precincts_reporting < signs.precincts, signs.precincts_reporting, 0)
-    usable = np.flatnonzero((earlier.precincts > 0) & (earlier.precincts < under_way[earlier.cell]))
+    usable = np.flatnonzero((series.precincts > 0) & (series.precincts < under_way[series.cells.of_row]))
     pace = np.zeros((len(under_way), 2))
     if len(usable):
-        owner = earlier.cell[usable]
+        owner = series.cells.of_row[usable]
         earliest = usable[np.append(owner[1:] != owner[:-1], True)]
-        cells, then = earlier.cell[earliest], earlier.precincts[earliest]
+        cells, then = series.cells.of_row[earliest], series.precincts[earliest]
         scale = np.log(under_way[cells] / then)
         # A lot of mail can dwarf any number of precincts, and says no more than that they mislead.
-        change = np.maximum(scale - np.log(votes.counted[cells] / earlier.counted[earliest]), -scale)
+        change = np.maximum(scale - np.log(votes.counted[cells] / series.counted[earliest]), -scale)
         variance = (constants.precinct_noise * scale) ** 2 + constants.precinct_sizes**2 * (
             1 / then - 1 / under_way[cells]
         )

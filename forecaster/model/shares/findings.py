@@ -80,7 +80,7 @@ def _batches(model: ShareModel, fit: ShareFit) -> tuple[Floats, Floats]:
     squares = np.einsum("rkk->r", evidence[:, SHIFTS:, SHIFTS:])
     squares = squares + np.einsum("rsk,rsk->r", shift, columns @ shift - 2 * crossed)
     spent = np.einsum("rst,rst->r", columns, fit.regression.covariance[:, :SHIFTS, :SHIFTS])
-    return squares, np.maximum(model.counts.earlier_by_race - spent, 0)
+    return squares, np.maximum(model.counts.races.sum(model.counts.is_earlier) - spent, 0)
 
 
 def _stray(model: ShareModel, energy: Floats, precision: Floats) -> Floats:

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from forecaster.election.arrays import Floats, Ints
+from forecaster.election.arrays import Bools, Floats
 from forecaster.model.constants import Constants
 from forecaster.screening.layout import Layout
 from forecaster.screening.runs import Runs
@@ -26,19 +26,16 @@ _FULLEST = 0.9995
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Stages:
-    """A row a count: every cell's present one, then all the earlier ones, each cell's newest first."""
+    """A row a count: cell by cell, the present one and then the earlier ones, newest first."""
 
-    cell: Ints
-    later: Ints  # (earlier counts,): the row of the same cell's next count
-    earlier_cells: Runs  # of the earlier counts
-    earlier_races: Runs
-    owner_races: Runs  # of the cells that have any
+    cells: Runs
+    races: Runs
     shares: Floats  # (cells, candidates): as they stand
     rows: Floats  # (counts, SHIFTS + candidates): the common shift's columns, then the shares less the present ones
     shifting: Floats  # (counts,): the variance about the final shares, per unit of the cell's own shift
     sampling: Floats  # (counts,): more variance, from the number of votes alone
-    with_later: Floats  # (earlier counts,): the covariance with the next count, per unit of the cell's own shift
-    earlier_by_race: Ints
+    with_later: Floats  # (counts - 1,): the covariance with the row before, per unit of the cell's own shift
+    is_earlier: Bools  # (counts,)
     orderly: Floats  # (races,): near 1 where votes have kept step with precincts all along, so come in no large lots
 
     @classmethod
@@ -46,43 +43,42 @@ class Stages:
         cls, layout: Layout, votes: Votes, signs: Signs, remaining: Floats, doubt: Floats, constants: Constants
     ) -> Self:
         """`doubt` is the variance of the votes remaining."""
-        earlier, owner, cells = votes.earlier, votes.earlier.cell, len(votes.counted)
-        cell = np.concatenate([np.arange(cells), owner])
-        later = np.where(earlier.is_newest, owner, np.arange(cells - 1, len(cell) - 1))
-        size = np.concatenate([votes.counted, earlier.counted])
-        shares = np.concatenate([votes.present, earlier.votes]) / np.maximum(size, 1)[:, None]
-        reporting = np.concatenate([signs.precincts_reporting, earlier.precincts])
-        precincts_in = reporting / signs.precincts[cell]
-
-        final = np.maximum(np.maximum(votes.counted + remaining, votes.counted / _FULLEST), 1)[cell]
-        done = np.maximum(size, 0.5) / final
+        cells, size = votes.series.cells, votes.series.counted
+        cell, present = cells.of_row, cells.starts
+        final = np.maximum(np.maximum(votes.counted + remaining, votes.counted / _FULLEST), 1)
+        done = np.maximum(size, 0.5) / final[cell]
         left = 1 - done
         odds = left / done
         log_odds = -np.log(odds)
         # Doubt about what is left makes a count less final than its best estimate.
-        unsure = (doubt * (done[:cells] / final[:cells]) ** 2)[cell]
-        precincts = np.where(signs.precincts > 0, signs.precincts, 1 + final[:cells] / _USUAL_PRECINCT)
+        unsure = doubt * (done[present] / final) ** 2
+        precincts = np.where(signs.precincts > 0, signs.precincts, 1 + final / _USUAL_PRECINCT)
         lumps = constants.shift_lumps + constants.shift_precincts / precincts
-        unfading = unsure + lumps[cell] * odds
-        fade = np.exp((log_odds[cells:] - log_odds[later]) / constants.shift_memory)
+        unfading = unsure[cell] + lumps[cell] * odds
+        fade = np.exp(np.minimum(np.diff(log_odds), 0) / constants.shift_memory)
 
-        out_of_step = np.zeros(cells)
-        np.maximum.at(out_of_step, cell, np.fmin(abs(np.log((done + 0.01) / (precincts_in + 0.01))), 9))
-        weight = votes.counted * left[:cells]
+        reporting = votes.series.precincts.copy()
+        reporting[present] = signs.precincts_reporting
+        precincts_in = reporting / signs.precincts[cell]
+        out_of_step = np.maximum.reduceat(np.fmin(abs(np.log((done + 0.01) / (precincts_in + 0.01))), 9), present)
+        weight = votes.counted * left[present]
         orderly = layout.cell_races.sum(weight * np.exp(-((out_of_step / constants.orderly_width) ** 2)))
-        columns = left[:, None] * _shift_columns(done, log_odds, precincts_in, constants.shift_memory)
+
+        rows = np.empty((len(cell), SHIFTS + votes.present.shape[1]), order="F")
+        rows[:, :SHIFTS] = (left * _shift_columns(done, log_odds, precincts_in, constants.shift_memory)).T
+        shares = votes.present / np.maximum(votes.counted, 1)[:, None]
+        rows[:, SHIFTS:] = votes.series.votes / np.maximum(size, 1)[:, None] - shares.take(cell, axis=0)
+        is_earlier = np.ones(len(cell), bool)
+        is_earlier[present] = False
         return cls(
-            cell=cell,
-            later=later,
-            earlier_cells=Runs(owner),
-            earlier_races=Runs(layout.cell_race[owner]),
-            owner_races=Runs(layout.cell_race[owner[earlier.is_newest]]),
-            shares=shares[:cells],
-            rows=np.concatenate([columns, shares - shares.take(cell, axis=0)], axis=1),
+            cells=cells,
+            races=Runs(layout.cell_race[cell]),
+            shares=shares,
+            rows=rows,
             shifting=left**2 + unfading,
-            sampling=odds / final,
-            with_later=left[cells:] * left[later] * fade + unfading[later],
-            earlier_by_race=np.bincount(layout.cell_race[owner], minlength=len(layout.places)),
+            sampling=odds / final[cell],
+            with_later=left[1:] * left[:-1] * fade + unfading[:-1],
+            is_earlier=is_earlier,
             orderly=orderly / np.maximum(layout.cell_races.sum(weight), 1e-9),
         )
 
@@ -94,8 +90,9 @@ def _shift_columns(done: Floats, log_odds: Floats, precincts_in: Floats, memory:
     """
     lead = np.where(np.isnan(precincts_in), 0, done - precincts_in)
     ahead = (lead / np.fmax(done, precincts_in) * (1 - np.maximum(lead, 0)) / (1 - done)).clip(-1, 1)
-    path = (np.interp(log_odds, KNOTS, column) for column in _path(memory).T)
-    return np.array([np.ones(len(done)), ahead, (done * done) ** 2, *path]).T
+    ramps, at_knots = ((log_odds - KNOTS[:-1, None]) / np.diff(KNOTS)[:, None]).clip(0, 1), _path(memory)
+    path = at_knots[0, :, None] + np.diff(at_knots, axis=0).T @ ramps
+    return np.concatenate([[np.ones(len(done)), ahead, (done * done) ** 2], path])
 
 
 @cache

@@ -27,29 +27,19 @@ class Trends:
 
 def read_trends(design: Design, counts: Stages, shift: Floats) -> Trends:
     """`shift` is the variance of a cell's own shift, by race."""
-    cells, later, by_cell = len(counts.shares), counts.later, counts.earlier_cells
-    race = design.layout.cell_race[counts.cell]
-    variance = shift[race] * counts.shifting + counts.sampling
-    summary, noise = counts.rows[:cells].copy(), variance[:cells].copy()
-    from_shift = 1 - counts.sampling[:cells] / noise
-    evidence = np.zeros((len(shift), summary.shape[1], summary.shape[1]))
-    if len(later):
-        covariance = shift[race[cells:]] * counts.with_later + counts.sampling[later]
-        follows = covariance / variance[later]
-        variance_left = np.maximum(variance[cells:] - follows * covariance, 0) + _ROUNDING**2
-        root = variance_left**-0.5
-        # Each row is scaled to unit variance, and `loading` is how the cell's final shares enter it.
-        surprise = (counts.rows[cells:] - follows[:, None] * counts.rows.take(later, axis=0)) * root[:, None]
-        loading = (1 - follows) * root
-        owners = later[by_cell.starts]
-        present, present_precision = summary.take(owners, axis=0), 1 / noise[owners]
-        joined = 1 / (present_precision + by_cell.sum(loading**2))
-        pull = by_cell.sum(loading[:, None] * surprise) + present_precision[:, None] * present
-        summary[owners] = final = pull * joined[:, None]
-        noise[owners] = joined
+    cells, rows, own_shift = counts.cells, counts.rows, shift[counts.races.of_row]
+    variance = own_shift * counts.shifting + counts.sampling
+    covariance, follows = np.zeros((2, len(variance)))
+    covariance[1:] = (own_shift[1:] * counts.with_later + counts.sampling[:-1]) * counts.is_earlier[1:]
+    follows[1:] = covariance[1:] / variance[:-1]
+    root = 1 / np.sqrt(np.maximum(variance - follows * covariance, 0) + _ROUNDING**2 * counts.is_earlier)
 
-        surprise -= loading[:, None] * final.take(by_cell.of_row, axis=0)
-        present = (present - final) * np.sqrt(present_precision)[:, None]
-        rest = counts.earlier_races.cross(surprise, surprise) + counts.owner_races.cross(present, present)
-        evidence[race[owners[counts.owner_races.starts]]] = rest
+    # Each row is scaled to unit variance, and `loading` is how the cell's final shares enter it.
+    surprise, loading = rows * root[:, None], (1 - follows) * root
+    surprise[1:] -= rows[:-1] * (follows * root)[1:, None]
+    noise = 1 / cells.sum(loading**2)
+    pull = cells.sum(np.multiply(surprise, loading[:, None], order="C"))
+    summary = pull * noise[:, None]
+    evidence = counts.races.cross(surprise, surprise) - design.layout.cell_races.cross(summary, pull)
+    from_shift = 1 - counts.sampling[cells.starts] / variance[cells.starts]
     return Trends(counts.shares + summary[:, SHIFTS:], summary[:, :SHIFTS], noise, from_shift, evidence)

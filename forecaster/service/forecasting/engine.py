@@ -23,6 +23,7 @@ from forecaster.model.design.designer import Designer
 from forecaster.model.figures.chambers import chamber_forecasts
 from forecaster.model.figures.summary import summarise
 from forecaster.model.night import NightFit, fit_night
+from forecaster.model.posterior import Priors
 from forecaster.screening.ledger import Ledger
 from forecaster.screening.screen import Screen
 from forecaster.screening.statements import Statement
@@ -138,21 +139,25 @@ class Engine:
             return NightForecast(time, {})
         tally = self._screen.tally(beliefs.unreported, only=beliefs.ballots)
         design, constants = self._designer.design(tally.sections), self._constants
-        rules = [self._election.race(race) for race in beliefs.ballots]
         fit = fit_night(design, tally, beliefs.priors(), constants)
-        states = self._screen.states(tally)
-
-        def without_flagged() -> Mapping[str, RaceForecast]:
-            refit = fit_night(design, tally.without_doubted(), beliefs.priors(), constants)
-            return summarise(refit, rules, states, constants)
-
-        flagged = {rules[race].id for race in tally.layout.cell_race[tally.doubted]}
+        flagged = {tally.layout.places[race].race for race in tally.layout.cell_race[tally.doubted]}
         rulings = [decision for decision in self.decisions if decision.kind in RULINGS]
-        races = with_rulings(summarise(fit, rules, states, constants), rulings)
-        races = with_projections(races, time, flagged, without_flagged)
+        races = with_rulings(self._summarised(fit), rulings)
+        races = with_projections(races, time, flagged, partial(self._without_flagged, beliefs))
         forecast = NightForecast(time, races, chamber_forecasts(fit, self._election, constants.freedom))
         self._last = fit, beliefs, forecast
         return forecast
+
+    def _without_flagged(self, beliefs: Beliefs, races: Collection[str]) -> dict[str, RaceForecast]:
+        """They are fitted apart from the night, so that one flag does not double the time of a large one."""
+        sections, design = self._designer.apart(races)
+        priors = Priors.of([beliefs.by_race[race.race] for race in sections.night.places])
+        tally = self._screen.tally_of(sections).without_doubted()
+        return self._summarised(fit_night(design, tally, priors, self._constants))
+
+    def _summarised(self, fit: NightFit) -> dict[str, RaceForecast]:
+        rules = [self._election.race(race.race) for race in fit.design.layout.places]
+        return summarise(fit, rules, self._screen.states(fit.tally), self._constants)
 
     @property
     def fit(self) -> NightFit | None:

@@ -40,7 +40,7 @@ def test_race_with_flagged_units_is_projected_only_if_it_also_is_without_them():
     night = Night().take(-30, LANDSLIDE)  # before the close, so that nobody is marked as projected yet
     sure, unsure = night.forecast.races, Night().take(-30, cell([510, 490], expected_votes=2000)).forecast.races
     for otherwise, projected in ((sure, True), (unsure, False)):
-        decided = with_projections(sure, at(0), {"r"}, lambda otherwise=otherwise: otherwise)
+        decided = with_projections(sure, at(0), {"r"}, lambda races, otherwise=otherwise: otherwise)
         assert decided["r"].candidates[0].projected is projected
 
 

@@ -19,6 +19,7 @@ _PUBLISHED = (
 # were expected to split, each batch by the forecast just before it.
 FIGURES = (*_PUBLISHED, "expected")
 _NOT_LISTED = np.array([0 if figure in ("votes", "expected") else np.nan for figure in FIGURES])
+_ROOM = 128  # moments; hundreds of arrays that each grew a row at every update would fragment the heap
 _published = attrgetter(*_PUBLISHED)
 
 
@@ -43,13 +44,14 @@ class RaceHistory:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """With the candidates of the last part."""
-        names = parts[-1].names
+        names, moments = parts[-1].names, sum(map(len, parts))
+        room = np.empty((-(-moments // _ROOM) * _ROOM, len(names), len(FIGURES)))
         return cls(
             names,
             np.concatenate([part.times for part in parts]),
             np.concatenate([part.remaining for part in parts]),
             np.concatenate([part.sources for part in parts]),
-            np.concatenate([part.with_names(names).figures for part in parts]),
+            np.concatenate([part.with_names(names).figures for part in parts], out=room[:moments]),
         )
 
     def __len__(self) -> int:

@@ -1,6 +1,6 @@
 """The whole model: a screened tally and priors in, a posterior out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +18,7 @@ from forecaster.screening.tally import Tally
 @dataclass(frozen=True, eq=False)
 class NightFit:
     design: Design
-    tally: Tally
+    tally: Tally  # less its series, which are most of its size
     remaining: Remaining
     count: CountFit
     posterior: Posterior
@@ -40,4 +40,4 @@ class NightFit:
 def fit_night(design: Design, tally: Tally, priors: Priors, constants: Constants) -> NightFit:
     remaining = votes_remaining(design, tally, constants)
     count = fit_shares(design, tally, remaining, constants)
-    return NightFit(design, tally, remaining, count, combine(design, count, priors, constants))
+    return NightFit(design, replace(tally, series=[]), remaining, count, combine(design, count, priors, constants))

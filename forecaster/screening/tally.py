@@ -11,6 +11,7 @@ from forecaster.screening.cells import BLANK
 from forecaster.screening.layout import Layout
 from forecaster.screening.ledger import Ledger
 from forecaster.screening.sections import Sections
+from forecaster.screening.series import Series
 from forecaster.screening.signs import Signs
 from forecaster.screening.statements import Stated, Statement
 from forecaster.screening.verdicts import Doubt, Fault
@@ -21,6 +22,7 @@ from forecaster.screening.votes import Votes
 class Tally:
     sections: Sections
     votes: list[Votes]  # by section
+    series: list[Series]  # by section; only a fit needs them
     time: float  # of the night's last new count
     cell_signs: Signs
     unit_signs: Signs  # from all-modes rows
@@ -38,6 +40,7 @@ class Tally:
         return cls(
             sections=sections,
             votes=votes,
+            series=[Series.of(cells, part.layout, own) for part, own in zip(sections.each, votes, strict=True)],
             time=ledger.last_change,
             cell_signs=Signs.of(cells, np.where(layout.cell_unplaced, BLANK, layout.cell_row)),
             unit_signs=Signs.of(cells, np.where(layout.unit_unplaced, BLANK, layout.unit_row)),
@@ -86,6 +89,7 @@ class Tally:
         return replace(
             self,
             votes=[votes.without_doubted() for votes in self.votes],
+            series=[own.without(votes.doubted) for own, votes in zip(self.series, self.votes, strict=True)],
             cell_signs=self.cell_signs.unreported(self.doubted),
             unit_signs=self.unit_signs.unreported(self.layout.cell_units.sum(self.doubted) > 0),
             race_signs=self.race_signs.unreported(self.layout.cell_races.sum(self.doubted) > 0),

@@ -1,10 +1,11 @@
 """Seeded draws of final shares, for the few questions that have no closed form."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import chdtri, ndtri
 
 from forecaster.election.arrays import Bools, Floats
@@ -13,12 +14,17 @@ from forecaster.screening.layout import Layout
 DRAWS = 2000
 _AT_ONCE = 48  # candidates, whose draws then fit the processor's cache
 _LEVELS = (np.arange(DRAWS) + 0.5) / DRAWS
+_QUANTILES: Floats = ndtri(_LEVELS)
 
 
-@lru_cache(maxsize=4096)
-def _shuffled(name: str) -> Floats:
-    """Evenly spaced normal quantiles in an order fixed by the name, so that a forecast never jitters."""
-    return np.random.default_rng(zlib.crc32(name.encode())).permutation(ndtri(_LEVELS))
+@lru_cache(maxsize=16384)
+def _order(name: str) -> NDArray[np.int16]:
+    return np.random.default_rng(zlib.crc32(name.encode())).permutation(DRAWS).astype(np.int16)
+
+
+def _normals(names: Iterable[str]) -> Floats:
+    """(names, draws): evenly spaced normal quantiles in an order fixed by each name, so that nothing jitters."""
+    return _QUANTILES.take(np.array(list(map(_order, names)), np.intp).reshape(-1, DRAWS))
 
 
 @lru_cache(maxsize=8)
@@ -32,14 +38,14 @@ def draw_shares(
     """Each wanted race, and its (candidates, draws). `loadings` are on the errors that the whole night shares."""
     if not wanted.any():
         return
-    night = np.reshape([_shuffled(f"night {factor}") for factor in range(loadings.shape[2])], (-1, DRAWS))
+    night = _normals(f"night {factor}" for factor in range(loadings.shape[2]))
     for size, alike in layout.by_ballot.items():
         for races in np.array_split(alike[wanted[alike]], 1 + wanted[alike].sum() * size // _AT_ONCE):
             values, vectors = np.linalg.eigh(own[races, :size, :size])
             root = (vectors * np.sqrt(values.clip(min=0))[:, None, :]) @ vectors.mT
             places = [layout.places[race] for race in races.tolist()]
-            normals = [_shuffled(f"{race.race}\n{name}") for race in places for name, _ in race.ballot]
-            draws = root @ np.reshape(normals, (-1, size, DRAWS))
+            normals = _normals(f"{race.race}\n{name}" for race in places for name, _ in race.ballot)
+            draws = root @ normals.reshape(-1, size, DRAWS)
             if len(night):
                 draws += (loadings[races, :size].reshape(-1, len(night)) @ night).reshape(draws.shape)
             draws *= _tail_scales(freedom)

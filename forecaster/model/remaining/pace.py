@@ -4,9 +4,9 @@ import numpy as np
 
 from forecaster.election.arrays import Floats
 from forecaster.model.constants import Constants
+from forecaster.screening.series import Series
 from forecaster.screening.signs import Signs
 from forecaster.screening.tally import Tally
-from forecaster.screening.votes import Votes
 
 
 def pace_by_cell(tally: Tally, constants: Constants) -> Floats:
@@ -15,12 +15,11 @@ def pace_by_cell(tally: Tally, constants: Constants) -> Floats:
     Scaled up by its precincts, a count gives  log final + bias × log(precincts / reporting).  The final drops out
     between the cell's earliest count and its present one.
     """
-    pairs = zip(tally.sections.each, tally.votes, strict=True)
-    return tally.sections.of_cells([_pace(votes, tally.cell_signs[own.cells], constants) for own, votes in pairs])
+    pairs = zip(tally.sections.each, tally.series, strict=True)
+    return tally.sections.of_cells([_pace(series, tally.cell_signs[own.cells], constants) for own, series in pairs])
 
 
-def _pace(votes: Votes, signs: Signs, constants: Constants) -> Floats:
-    series = votes.series
+def _pace(series: Series, signs: Signs, constants: Constants) -> Floats:
     under_way = np.where(signs.precincts_reporting < signs.precincts, signs.precincts_reporting, 0)
     usable = np.flatnonzero((series.precincts > 0) & (series.precincts < under_way[series.cells.of_row]))
     pace = np.zeros((len(under_way), 2))
@@ -30,7 +29,9 @@ def _pace(votes: Votes, signs: Signs, constants: Constants) -> Floats:
         cells, then = series.cells.of_row[earliest], series.precincts[earliest]
         scale = np.log(under_way[cells] / then)
         # A lot of mail can dwarf any number of precincts, and says no more than that they mislead.
-        change = np.maximum(scale - np.log(votes.counted[cells] / series.counted[earliest]), -scale)
+        change = np.maximum(
+            scale - np.log(series.counted[series.cells.starts[cells]] / series.counted[earliest]), -scale
+        )
         variance = (constants.precinct_noise * scale) ** 2 + constants.precinct_sizes**2 * (
             1 / then - 1 / under_way[cells]
         )

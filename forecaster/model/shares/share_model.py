@@ -13,6 +13,7 @@ from forecaster.model.shares.slopes import ORDER, PATH, SlopePriors, size_weight
 from forecaster.model.shares.spreads import Spreads
 from forecaster.model.shares.stages import SHIFTS, STEADY, Stages
 from forecaster.model.shares.trend import Trends, read_trends
+from forecaster.screening.series import Series
 from forecaster.screening.signs import Signs
 from forecaster.screening.votes import Votes
 
@@ -48,13 +49,20 @@ class ShareModel:
 
     @classmethod
     def of(
-        cls, design: Design, votes: Votes, signs: Signs, remaining: Floats, doubt: Floats, constants: Constants
+        cls,
+        design: Design,
+        votes: Votes,
+        series: Series,
+        signs: Signs,
+        remaining: Floats,
+        doubt: Floats,
+        constants: Constants,
     ) -> Self:
         layout, final = design.layout, votes.counted + remaining
         mix = np.maximum(final / np.maximum(layout.cell_units.sum(final), 1)[layout.cell_unit], 1e-3)
         so_far = layout.cell_races.sum(votes.present) + 0.5 * layout.on_ballot
         unit_shape = design.room * np.exp(-constants.unit_bulk * design.bulk) * design.several[layout.unit_race]
-        counts = Stages.of(layout, votes, signs, remaining, doubt, constants)
+        counts = Stages.of(layout, series, signs, remaining, doubt, constants)
         columns, by_size = slope_columns(design, votes, final, mix), size_weights(design, final)
         so_far /= so_far.sum(axis=1, keepdims=True)
         slopes = slope_priors(design, constants)

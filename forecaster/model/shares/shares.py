@@ -31,10 +31,11 @@ class CountFit:
 
 
 def fit_shares(design: Design, tally: Tally, remaining: Remaining, constants: Constants) -> CountFit:
-    models = [
-        ShareModel.of(own, votes, tally.cell_signs[cells], remaining.votes[cells], remaining.variance[cells], constants)
-        for own, votes, (*_, cells) in zip(design.sections, tally.votes, tally.sections.each, strict=True)
-    ]
+    models = []
+    for at, (*_, cells) in enumerate(tally.sections.each):
+        counts = tally.votes[at], tally.series[at], tally.cell_signs[cells]
+        left = remaining.votes[cells], remaining.variance[cells]
+        models.append(ShareModel.of(design.sections[at], *counts, *left, constants))
     found = list(map(_first_fit, models))
     spreads = learn_spreads(tally.sections, found, design.independence, constants)
     parts, rest = zip(*map(_second_fit, models, found, spreads), strict=True)

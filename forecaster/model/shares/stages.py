@@ -14,8 +14,8 @@ from forecaster.election.arrays import Bools, Floats
 from forecaster.model.constants import Constants
 from forecaster.screening.layout import Layout
 from forecaster.screening.runs import Runs
+from forecaster.screening.series import Series
 from forecaster.screening.signs import Signs
-from forecaster.screening.votes import Votes
 
 KNOTS = np.array([-3.0, -1.0, 0.5, 2.0, 3.5])  # log-odds of φ between which the common shift's path is straight
 STEADY, AHEAD, LATE = range(3)  # the common shift's other columns, before those of the path
@@ -40,12 +40,13 @@ class Stages:
 
     @classmethod
     def of(
-        cls, layout: Layout, votes: Votes, signs: Signs, remaining: Floats, doubt: Floats, constants: Constants
+        cls, layout: Layout, series: Series, signs: Signs, remaining: Floats, doubt: Floats, constants: Constants
     ) -> Self:
         """`doubt` is the variance of the votes remaining."""
-        cells, size = votes.series.cells, votes.series.counted
+        cells, size = series.cells, series.counted
         cell, present = cells.of_row, cells.starts
-        final = np.maximum(np.maximum(votes.counted + remaining, votes.counted / _FULLEST), 1)
+        counted = size[present]
+        final = np.maximum(np.maximum(counted + remaining, counted / _FULLEST), 1)
         done = np.maximum(size, 0.5) / final[cell]
         left = 1 - done
         odds = left / done
@@ -57,17 +58,17 @@ class Stages:
         unfading = unsure[cell] + lumps[cell] * odds
         fade = np.exp(np.minimum(np.diff(log_odds), 0) / constants.shift_memory)
 
-        reporting = votes.series.precincts.copy()
+        reporting = series.precincts.copy()
         reporting[present] = signs.precincts_reporting
         precincts_in = reporting / signs.precincts[cell]
         out_of_step = np.maximum.reduceat(np.fmin(abs(np.log((done + 0.01) / (precincts_in + 0.01))), 9), present)
-        weight = votes.counted * left[present]
+        weight = counted * left[present]
         orderly = layout.cell_races.sum(weight * np.exp(-((out_of_step / constants.orderly_width) ** 2)))
 
-        rows = np.empty((len(cell), SHIFTS + votes.present.shape[1]), order="F")
+        rows = np.empty((len(cell), SHIFTS + series.votes.shape[1]), order="F")
         rows[:, :SHIFTS] = (left * _shift_columns(done, log_odds, precincts_in, constants.shift_memory)).T
-        shares = votes.present / np.maximum(votes.counted, 1)[:, None]
-        rows[:, SHIFTS:] = votes.series.votes / np.maximum(size, 1)[:, None] - shares.take(cell, axis=0)
+        shares = series.votes.take(present, axis=0) / np.maximum(counted, 1)[:, None]
+        rows[:, SHIFTS:] = series.votes / np.maximum(size, 1)[:, None] - shares.take(cell, axis=0)
         is_earlier = np.ones(len(cell), bool)
         is_earlier[present] = False
         return cls(

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from forecaster.election.arrays import Bools, Floats
 from forecaster.model.constants import Constants
@@ -31,7 +32,8 @@ class Stages:
     cells: Runs
     races: Runs
     shares: Floats  # (cells, candidates): as they stand
-    rows: Floats  # (counts, SHIFTS + candidates): the common shift's columns, then the shares less the present ones
+    # (counts, SHIFTS + candidates): the common shift's columns, then the shares less the present ones.
+    rows: NDArray[np.float32]  # a fit's largest table, so it is kept in single precision
     shifting: Floats  # (counts,): the variance about the final shares, per unit of the cell's own shift
     sampling: Floats  # (counts,): more variance, from the number of votes alone
     with_later: Floats  # (counts - 1,): the covariance with the row before, per unit of the cell's own shift
@@ -65,7 +67,7 @@ class Stages:
         weight = counted * left[present]
         orderly = layout.cell_races.sum(weight * np.exp(-((out_of_step / constants.orderly_width) ** 2)))
 
-        rows = np.empty((len(cell), SHIFTS + series.votes.shape[1]), order="F")
+        rows = np.empty((len(cell), SHIFTS + series.votes.shape[1]), np.float32, order="F")
         rows[:, :SHIFTS] = (left * _shift_columns(done, log_odds, precincts_in, constants.shift_memory)).T
         shares = series.votes.take(present, axis=0) / np.maximum(counted, 1)[:, None]
         rows[:, SHIFTS:] = series.votes / np.maximum(size, 1)[:, None] - shares.take(cell, axis=0)

@@ -92,6 +92,15 @@ def test_a_clock_step_is_told_and_is_followed_only_once_it_has_stood(step):
         assert (clock().timestamp() - 2e9, bool(clock.problem)) == (expected, is_told)
 
 
+def test_a_second_step_of_the_clock_gets_a_wait_of_its_own():
+    dials = {"steady": 0, "error": 0}
+    clock = Clock(lambda: 2e9 + dials["steady"] + dials["error"], lambda: dials["steady"])
+    for steady, error, way in [(10, 86400, "forward"), (20 + STEP_WAIT.seconds, -7200, "back")]:
+        dials.update(steady=steady, error=error)
+        assert clock().timestamp() - 2e9 == steady
+        assert f"stepped {way}" in clock.problem
+
+
 def test_a_clock_behind_the_stored_night_is_told(desk):
     desk.send("one", table(total=(600, 500)))
     desk.wait(-3600)

@@ -17,13 +17,14 @@ class Clock:
         self._wall, self._steady = wall, steady
         self._offset = wall() - steady()
         self._stepped_at: float | None = None
+        self._step = 0.0  # seconds: the one that is being waited out
         self.problem = ""
 
     def __call__(self) -> datetime:
         steady = self._steady()
         step = self._wall() - steady - self._offset
-        if abs(step) >= LEAST_STEP.total_seconds() and self._stepped_at is None:
-            self._stepped_at = steady
+        if abs(step - self._step) >= LEAST_STEP.total_seconds():
+            self._step, self._stepped_at = step, steady
             self.problem = (
                 f"The machine's clock stepped {'forward' if step > 0 else 'back'} by "
                 f"{span(timedelta(seconds=abs(step)))}; the night keeps its own time for {span(STEP_WAIT)}, "
@@ -31,5 +32,5 @@ class Clock:
             )
         has_stood = self._stepped_at is not None and steady - self._stepped_at >= STEP_WAIT.total_seconds()
         if has_stood or abs(step) < LEAST_STEP.total_seconds():
-            self._offset, self._stepped_at, self.problem = self._offset + step, None, ""
+            self._offset, self._step, self._stepped_at, self.problem = self._offset + step, 0.0, None, ""
         return datetime.fromtimestamp(steady + self._offset, UTC)

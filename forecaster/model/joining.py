@@ -1,5 +1,6 @@
 """Joins each race's count with its prior, and lets the races teach each other what they share."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -80,10 +81,16 @@ def _night(design: Design, count: CountFit, surprise: Floats, loading: Floats, e
 
 def _inverse(design: Design, errors: Floats) -> Floats:
     """Shares sum to one, so errors are singular along (1, 1, ...). Adding that direction changes no other."""
-    inverse = np.zeros(errors.shape)
-    for size, races in design.layout.by_ballot.items():
-        inverse[races, :size, :size] = np.linalg.inv(errors[races, :size, :size] + 1 + 1e-12 * np.eye(size))
+    inverse, by_ballot = np.zeros(errors.shape), design.layout.by_ballot
+    for size, races in by_ballot.items():
+        own = (races if len(by_ballot) > 1 else slice(None), slice(size), slice(size))
+        inverse[own] = np.linalg.inv(errors[own] + _null_space(size))
     return inverse
+
+
+@cache
+def _null_space(size: int) -> Floats:
+    return 1 + 1e-12 * np.eye(size)
 
 
 def _yielded(design: Design, prior: Floats, counted: Floats, night: _Night, constants: Constants) -> list[Floats]:

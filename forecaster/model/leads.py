@@ -1,7 +1,7 @@
 """Leads and chances from the posterior of the shares, in closed form. Errors follow a Student t."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
@@ -12,7 +12,7 @@ from forecaster.screening.sections import Sections
 _ROOT_TWO_PI = np.sqrt(2 * np.pi)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Spread:
     """Student t beliefs with these means and standard deviations.
 
@@ -28,10 +28,18 @@ class Spread:
     def quantile(self, level: float) -> Floats:
         """Where one kind of lot alone fills the tail beyond it, it is that kind's."""
         tail, reach = min(level, 1 - level), self.sd * abs(_standard_quantile(self.freedom, level))
-        if self.rare_chance is not None and self.rare_chance.max() > 2 * tail:
+        if self.rare_chance is not None and self._likeliest_lot > 2 * tail:
             by_lot = -np.hypot(self.sd, self.rare_sd) * ndtri(tail / np.maximum(self.rare_chance, 2 * tail))
             reach = np.maximum(reach, by_lot.max(axis=0))
         return self.mean + reach if level > 0.5 else self.mean - reach
+
+    @cached_property
+    def _likeliest_lot(self) -> float:
+        return 0.0 if self.rare_chance is None else float(self.rare_chance.max())
+
+    @cached_property
+    def above_zero(self) -> Floats:
+        return self.above(0)
 
     def above(self, value: Floats | float) -> Floats:
         sd, gap = np.maximum(self.sd, 1e-12), self.mean - value
@@ -90,5 +98,5 @@ def leads(mean: Floats, covariance: Floats, contends: Bools, freedom: float) -> 
 
 
 def first_place_chances(lead: Spread, contends: Bools) -> Floats:
-    chances = lead.above(0) * contends
+    chances = lead.above_zero * contends
     return np.asarray(chances / np.maximum(chances.sum(axis=1, keepdims=True), 1e-300))

@@ -45,6 +45,8 @@ class Runs:
 
     def cross(self, left: Floats, right: Floats) -> Floats:
         """leftᵀ right over each run's rows."""
+        if len(self.starts) == 1:
+            return np.asarray(left.T @ right)[None]
         out = np.empty((len(self), left.shape[1], right.shape[1]))
         for runs, rows in self._alike:
             out[runs] = left[rows].mT @ right[rows]
@@ -52,6 +54,8 @@ class Runs:
 
     def times(self, values: Floats, matrices: Floats) -> Floats:
         """Each row times its run's matrix."""
+        if len(self.starts) == 1:
+            return np.asarray(values @ matrices[0])
         out = np.empty((len(values), matrices.shape[2]))
         for runs, rows in self._alike:
             if isinstance(rows, slice):

@@ -131,8 +131,8 @@ class Screen:
     def _counted_by_unit(self) -> list[bool]:
         """A race is taken unit by unit unless most of its votes are in no unit."""
         ledger, races = self.ledger, list(self.ledger.rosters)
-        if not races:
-            return []
+        if not any(any(roster.modes) for roster in ledger.rosters.values()):
+            return [False] * len(races)
         placed = ledger.cells.parts[[ledger.cells.units_row[race] for race in races]].sum(axis=1)
         enough = (2 * placed >= ledger.race_totals(races).sum(axis=1)).tolist()
         return [fit and any(roster.modes) for fit, roster in zip(enough, ledger.rosters.values(), strict=True)]

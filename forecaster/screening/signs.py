@@ -1,6 +1,6 @@
 """What a feed says of how far a count has got."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -35,7 +35,7 @@ class Signs:
         return ~((self.expected > 0) | (self.precincts_reporting > 0) | self.complete)
 
     def __getitem__(self, rows: Ints | slice) -> Self:
-        return type(self)(*(getattr(self, sign.name)[rows] for sign in fields(self)))
+        return type(self)(*[getattr(self, name)[rows] for name in self.__match_args__])
 
     def unreported(self, where: Bools) -> Self:
         """As if those had not begun to count."""

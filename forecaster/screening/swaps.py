@@ -9,6 +9,8 @@ from forecaster.screening.layout import Layout
 
 def swapped_cells(layout: Layout, votes: Floats, size: Floats) -> Bools:
     """Cells, mostly counted, whose lead mirrors their usual one after allowing for how the other cells have moved."""
+    if layout.unit_races.lengths.max() <= limits.SWAP_WITNESSES:
+        return np.zeros(len(votes), dtype=bool)
     cells, matched = np.arange(len(votes)), ~np.isnan(layout.cell_usual)
     order = np.argsort(-layout.cell_races.sum(votes * matched), axis=1, kind="stable")
     first, second = order[:, 0][layout.cell_race], order[:, min(1, votes.shape[1] - 1)][layout.cell_race]

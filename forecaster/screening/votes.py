@@ -25,7 +25,7 @@ class Votes:
         columns, on_ballot = layout.columns.take(race, axis=0), layout.on_ballot.take(race, axis=0)
         used = layout.columns.max() + 1  # the ledger is as wide as the night's longest ballot
         own, below, less = cells.votes[rows, :used], cells.parts[rows, :used], cells.parts[layout.cell_less, :used]
-        votes = np.take_along_axis(further(further(own, below), less) - less, columns, axis=1) * (on_ballot * 1.0)
+        votes = (further(further(own, below), less) - less)[np.arange(len(rows))[:, None], columns] * (on_ballot * 1.0)
         counted = row_sums(votes)
 
         doubted = swapped_cells(layout, votes, counted)

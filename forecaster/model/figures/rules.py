@@ -28,7 +28,7 @@ def rule_chances(
     needed = np.array([race.share_to_clear for race in races], dtype=float)[:, None] / 100
     limit = np.array([race.recount_limit for race in races])[:, None] / 100
     # The winner's lead is within the limit: at most one candidate's lead can be above zero.
-    recount = np.minimum(((lead.above(0) - lead.above(limit)) * contends).sum(axis=1), 1)
+    recount = np.minimum(((lead.above_zero - lead.above(limit)) * contends).sum(axis=1), 1)
     place = np.full(contends.shape, np.nan)
     has_places = np.array([race.places > 1 and race.rule is not Rule.PARTY_LIST for race in races])
     for at, draws in draw_shares(layout, has_places, share.mean, covariance, covariance[:, :, :0], share.freedom):
@@ -43,7 +43,10 @@ def rule_chances(
             recount[at] = (own.above(needed[at] - limit[at] / 2) - own.above(needed[at] + limit[at] / 2)).max()
         if race.blocs:
             blocs[at] = _blocs(race, layout.places[at].ballot, share.mean[at], covariance[at], share.freedom)
-    return RuleChances(np.where(contends, share.above(needed), np.nan), place, recount.tolist(), blocs)
+    threshold = np.full(contends.shape, np.nan)
+    if not np.isnan(needed).all():
+        threshold[contends] = share.above(needed)[contends]
+    return RuleChances(threshold, place, recount.tolist(), blocs)
 
 
 def _places(draws: Floats, places: int, limit: float) -> tuple[Floats, float]:

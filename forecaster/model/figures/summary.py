@@ -31,9 +31,9 @@ def summarise(
     share = replace(share, rare_chance=rare_chance, rare_sd=rare_sd * np.sqrt(share.mean * (1 - share.mean)))
     chance = first_place_chances(lead, contends)
     rest = fit.rest_shares
-    shares = [share.mean, *(share.quantile(level).clip(0, 1) for level in (0.05, 0.95))]
-    margins = [lead.quantile(level).clip(-1, 1) for level in (0.5, 0.25, 0.75, 0.05, 0.95)]
-    figures = np.stack([*shares, *margins, chance / 100], axis=2) * 100
+    shares = np.array([share.mean, share.quantile(0.05), share.quantile(0.95)]).clip(0, 1)
+    margins = np.array([lead.quantile(level) for level in (0.5, 0.25, 0.75, 0.05, 0.95)]).clip(-1, 1)
+    figures = np.concatenate([100 * shares, 100 * margins, chance[None]])
     rules = rule_chances(races, layout, contends, share, covariance, lead)
 
     order = np.lexsort((-posterior.mean, -chance, ~contends, ~layout.on_ballot))
@@ -44,7 +44,7 @@ def summarise(
         zip(
             *zip(*(layout.places[race].ballot[k] for race, k in np.transpose(standing).tolist()), strict=True),
             votes[standing].astype(np.int64).tolist(),
-            *figures[standing].T.tolist(),
+            *figures[:, *standing].tolist(),
             [False] * len(standing[0]),
             (100 * rest[standing]).tolist(),
             *np.where(np.isnan(optional), np.array(None), optional).tolist(),
@@ -73,15 +73,14 @@ def summarise(
 
 def _needed(votes: Floats, rest: Floats, remaining: Floats, contends: np.ndarray) -> Floats:
     """The share of the rest that draws level with the counted leader, if everyone else gets their likely share."""
-    leader = np.where(contends, votes, -1).argmax(axis=1)[:, None]
-    gap = np.take_along_axis(votes, leader, axis=1) - votes
-    needed = (rest + np.take_along_axis(rest, leader, axis=1) + gap / np.maximum(remaining, 1)[:, None]) / 2
+    leader = np.arange(len(votes)), np.where(contends, votes, -1).argmax(axis=1), None
+    gap = votes[leader] - votes
+    needed = (rest + rest[leader] + gap / np.maximum(remaining, 1)[:, None]) / 2
     return np.where(contends & (gap > 0) & (remaining >= 1)[:, None], needed, np.nan)
 
 
 def _remaining_range(remaining: Floats, variance: Floats) -> list[list[int]]:
     """The estimate and its 5% and 95% points, taking the votes remaining as lognormal."""
     spread = np.sqrt(np.log1p(variance / np.maximum(remaining, 1) ** 2))
-    ends = np.exp(spread[:, None] * [-_Z90, _Z90] - spread[:, None] ** 2 / 2)
-    points = remaining[:, None] * np.column_stack([np.ones(len(ends)), ends[:, 0], np.maximum(ends[:, 1], 1)])
-    return list(points.T.round().astype(np.int64).tolist())
+    low, high = (remaining * np.exp(spread * (z - spread / 2)) for z in (-_Z90, _Z90))
+    return list(np.array([remaining, low, np.maximum(high, remaining)]).round().astype(np.int64).tolist())

@@ -18,6 +18,8 @@ def as_officials_say(
     """By unit. A race's figure is shared among the units that have none of their own."""
     races = design.layout.unit_races
     own = ~np.isnan(stated.units.left)
+    if not own.any() and np.isnan(stated.races.left).all():
+        return remaining, variance
     remaining = np.where(own, _left(stated.units, counted), remaining)
     variance = np.where(own, (_ERROR * stated.units.left) ** 2, variance)
     rest = np.maximum(_left(stated.races, races.sum(counted)) - races.sum(remaining * own), 0)

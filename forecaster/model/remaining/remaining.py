@@ -51,8 +51,9 @@ def votes_remaining(design: Design, tally: Tally, constants: Constants) -> Remai
         blind &= layout.cell_units.sum(tally.cell_signs.silent & ~layout.cell_unplaced) > 0
     if blind.any():
         progress = without_signs(design, progress, counted, blind, blind_part(hours, constants))
-    progress = with_empty_buckets(design, signs, counted, unsized, hours, progress, constants)
-    progress = with_shortfall(design, signs, counted, progress, constants)
+    if design.several.any():
+        progress = with_empty_buckets(design, signs, counted, unsized, hours, progress, constants)
+        progress = with_shortfall(design, signs, counted, progress, constants)
     unmeasured = layout.may_grow | (races.sum(counted * blind) > races.sum(counted) / 2)
     remaining, variance = within_races(design, tally, counted, progress, unsized, unmeasured, constants)
     remaining, variance = as_officials_say(design, tally.stated, counted, remaining, variance)

@@ -69,7 +69,7 @@ def within_races(
     spread = TOGETHER * races.sum(np.sqrt(units.variance)) ** 2 + layout.may_grow * target**2
     said = np.where(design.several & (signs.expected > total), signs.expected - total, np.nan)
     gain = spread / (spread + (2 * constants.expected_noise * said) ** 2 + 1)
-    target = (target + np.nan_to_num(gain * (said - target))) * ~signs.complete
+    target = (target + np.where(said > 0, gain * (said - target), 0)) * ~signs.complete
 
     basis = units.remaining + 1e-9 * counted
     basis += layout.unit_unplaced * (layout.may_grow * np.maximum(target - left, 0))[races.of_row]

@@ -4,6 +4,7 @@ The coefficients are those of the shift, the race's level, the order of reportin
 """
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -26,7 +27,16 @@ class SlopePriors:
     with_size: Floats  # (coefficients,): the mean, per unit of the gap between large places and small
 
 
+_KEPT: WeakKeyDictionary[Design, tuple[Constants, SlopePriors]] = WeakKeyDictionary()
+
+
 def slope_priors(design: Design, constants: Constants) -> SlopePriors:
+    if design not in _KEPT or _KEPT[design][0] is not constants:
+        _KEPT[design] = constants, _slope_priors(design, constants)
+    return _KEPT[design][1]
+
+
+def _slope_priors(design: Design, constants: Constants) -> SlopePriors:
     in_modes = constants.shift_with_modes**design.has_modes
     spreads: list[Floats | float] = [
         in_modes * spread for spread in (constants.shift_steady, constants.shift_ahead, constants.shift_late)

@@ -21,6 +21,7 @@ from forecaster.screening.signs import Signs
 KNOTS = np.array([-3.0, -1.0, 0.5, 2.0, 3.5])  # log-odds of φ between which the common shift's path is straight
 STEADY, AHEAD, LATE = range(3)  # the common shift's other columns, before those of the path
 SHIFTS = 3 + len(KNOTS)
+_STRETCHES = np.diff(KNOTS)[:, None]
 _USUAL_PRECINCT = 500  # votes
 _FULLEST = 0.9995
 
@@ -58,7 +59,7 @@ class Stages:
         precincts = np.where(signs.precincts > 0, signs.precincts, 1 + final / _USUAL_PRECINCT)
         lumps = constants.shift_lumps + constants.shift_precincts / precincts
         unfading = unsure[cell] + lumps[cell] * odds
-        fade = np.exp(np.minimum(np.diff(log_odds), 0) / constants.shift_memory)
+        fade = np.exp(np.minimum(log_odds[1:] - log_odds[:-1], 0) / constants.shift_memory)
 
         reporting = series.precincts.copy()
         reporting[present] = signs.precincts_reporting
@@ -93,11 +94,13 @@ def _shift_columns(done: Floats, log_odds: Floats, precincts_in: Floats, memory:
     """
     lead = np.where(np.isnan(precincts_in), 0, done - precincts_in)
     ahead = (lead / np.fmax(done, precincts_in) * (1 - np.maximum(lead, 0)) / (1 - done)).clip(-1, 1)
-    ramps, at_knots = ((log_odds - KNOTS[:-1, None]) / np.diff(KNOTS)[:, None]).clip(0, 1), _path(memory)
-    path = at_knots[0, :, None] + np.diff(at_knots, axis=0).T @ ramps
+    first, steps = _path(memory)
+    path = first + steps @ ((log_odds - KNOTS[:-1, None]) / _STRETCHES).clip(0, 1)
     return np.concatenate([[np.ones(len(done)), ahead, (done * done) ** 2], path])
 
 
 @cache
-def _path(memory: float) -> Floats:
-    return np.linalg.cholesky(np.exp(-abs(KNOTS[:, None] - KNOTS) / memory))
+def _path(memory: float) -> tuple[Floats, Floats]:
+    """Each of its columns at the first knot, and their changes from knot to knot."""
+    at_knots = np.linalg.cholesky(np.exp(-abs(KNOTS[:, None] - KNOTS) / memory)).T
+    return at_knots[:, :1], np.diff(at_knots)

@@ -96,6 +96,8 @@ def _shape(model: ShareModel, fit: ShareFit, mean: Floats, left: Floats) -> Floa
     shape = multinomial(soft)
     # A lopsided count with much left may be a lopsided corner of an even race.
     shape *= np.maximum(left / 2 / np.maximum(np.einsum("rkk->r", shape), 1e-3), 1)[:, None, None]
+    if len(races) == len(races.of_row):  # one cell shows nothing of how they vary
+        return shape
     seen = races.cross(regression.pull, regression.residual)
     seen_size = np.einsum("rkk->r", seen)
     cells = races.sum(regression.precision > 0)

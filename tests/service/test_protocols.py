@@ -245,7 +245,7 @@ def test_a_large_change_is_stored_in_whole_races_and_a_crash_between_them_loses_
         b"race,unit,candidate,votes\n" + "".join(f"{r},{u},{c},7\n" for u in "xy" for r in "cab" for c in "AB").encode()
     )
     desk = Newsdesk(tmp_path)
-    desk.start(feed("one"))
+    desk.start(feed("one") + feed("two"))
     arrived = Arrival("one", "counts-csv", desk.time, Reply(body), [])
     reading = parsing.read_reply(desk.config.feeds[0], [body])
     desk.worker.store_in_pieces(arrived, desk.worker.keep(arrived.packed()), reading)

@@ -81,7 +81,9 @@ class Intake:
         if isinstance(outcome, ForecasterError):
             self._file(*kept, problem=str(outcome))
             return
-        steps = [[piece] for piece in pieces_of(self._record(arrived.feed, arrived.time, outcome))] or [[]]
+        whole = self._record(arrived.feed, arrived.time, outcome)
+        # Pieces cost a refit each, which is worth it only if other feeds would have to wait.
+        steps = [[piece] for piece in (pieces_of(whole) if len(self._feeds) > 1 else [whole]) if piece] or [[]]
         problem = sentence(arrived.feed, arrived.reply.warning)
         # The reply leaves the inbox with its last piece, so a crash before that loses none.
         self._backlog[arrived.feed] = deque(

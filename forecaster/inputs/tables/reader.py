@@ -74,7 +74,7 @@ def _find_header(
         for number, row in enumerate(_first_rows(sheet)):
             if len(row) > MAX_COLUMNS:
                 raise ForecasterError(f"{source}, row {number + 1}: more than the limit of {MAX_COLUMNS} columns.")
-            named = {names.get(header_key(cell)) for cell in row if len(cell) < 80} - {None}
+            named = {names.get(header_key(cell)) for cell in row if len(cell) < 80 and not cell.isdecimal()} - {None}
             heads.append(((len(named.intersection(required)), len(named)), sheet, number, row))
         found += [max(heads, key=lambda head: head[0])] if heads else []
     if not any(map(_has_text, sheets)):

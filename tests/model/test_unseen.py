@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
+from forecaster.desk.standing import Standing
 from forecaster.election.decision import Act, Decision
 from forecaster.election.election import Baseline, Election
 from forecaster.election.race import Race
@@ -63,6 +64,13 @@ def test_precincts_all_in_and_a_third_short_may_be_waiting_for_mail():
     assert row.lead == pytest.approx(favourite(counted_night(970)).lead, abs=0.2)
     assert row.lead_lo90 < row.lead - 3
     assert "Mail may be counted apart" in notes(engine)
+
+
+@pytest.mark.parametrize(("votes", "looks_complete"), [(970, True), (650, False)])
+def test_a_count_that_may_be_waiting_for_mail_does_not_look_complete(votes, looks_complete):
+    race = counted_night(votes).forecast(NOW).races["r"]
+    assert Standing(race).complete is looks_complete
+    assert (race.remaining_hi90 > 20_000) is not looks_complete
 
 
 @pytest.mark.parametrize("word", [{"status": "complete"}, {"expected_votes": 655}])

@@ -51,7 +51,8 @@ def summarise(
             strict=True,
         ),
     )
-    middle, low, high = _remaining_range(remaining, fit.remaining.race_variance)
+    lot = fit.remaining.unseen.most_votes(votes.sum(axis=1), constants)
+    middle, low, high = _remaining_range(remaining, fit.remaining.race_variance, lot)
     count_agrees = (np.where(contends, fit.count.mean, -1).argmax(axis=1) == order[:, 0]).tolist()
     slivers = fit.remaining.may_be_a_sliver.tolist()
     return {
@@ -79,8 +80,8 @@ def _needed(votes: Floats, rest: Floats, remaining: Floats, contends: np.ndarray
     return np.where(contends & (gap > 0) & (remaining >= 1)[:, None], needed, np.nan)
 
 
-def _remaining_range(remaining: Floats, variance: Floats) -> list[list[int]]:
-    """The estimate and its 5% and 95% points, taking the votes remaining as lognormal."""
+def _remaining_range(remaining: Floats, variance: Floats, lot: Floats) -> list[list[int]]:
+    """The estimate and its 5% and 95% points, taking the votes remaining as lognormal. The last covers the `lot`."""
     spread = np.sqrt(np.log1p(variance / np.maximum(remaining, 1) ** 2))
     low, high = (remaining * np.exp(spread * (z - spread / 2)) for z in (-_Z90, _Z90))
-    return list(np.array([remaining, low, np.maximum(high, remaining)]).round().astype(np.int64).tolist())
+    return list(np.array([remaining, low, np.maximum(high, remaining + lot)]).round().astype(np.int64).tolist())

@@ -31,11 +31,23 @@ class Unseen(NamedTuple):
     chance: Floats
     lead_sd: Floats  # what it would do to a lead
 
+    @property
+    def is_telling(self) -> Bools:
+        """It visibly holds the race's chances back. Never so of a lot that nothing hints at."""
+        telling = self.chance * self.lead_sd > _WORTH_TELLING
+        telling[UNHINTED] = False
+        return telling
+
+    def most_votes(self, counted: Floats, constants: Constants) -> Floats:
+        """(races,): those in its largest telling lot."""
+        part = (self.lead_sd * self.is_telling).max(axis=0) / constants.lot_lead
+        return np.asarray(counted * part / (1 - part))
+
     def notes(self) -> dict[int, tuple[str, ...]]:
-        """By race, for those whose chances a lot visibly holds back."""
+        """By race, for those with a telling lot."""
         notes: dict[int, tuple[str, ...]] = {}
         for kind, note in _NOTES.items():
-            for race in np.flatnonzero(self.chance[kind] * self.lead_sd[kind] > _WORTH_TELLING).tolist():
+            for race in np.flatnonzero(self.is_telling[kind]).tolist():
                 notes[race] = (*notes.get(race, ()), note)
         return notes
 

@@ -16,7 +16,6 @@ _LONGEST_TIME = 50  # characters
 _YEARS = range(1971, 3000)
 
 mode_of = lru_cache(1 << 10)(mode_name)
-_bucket_mode = lru_cache(1 << 16)(bucket_mode)
 
 
 def time_of(text: str | None, local_zone: str = "", day_first: bool = False) -> datetime | None:
@@ -62,7 +61,7 @@ def votes_in_buckets(units: Iterable[tuple[str, Sequence[int]]]) -> dict[str, li
     """By mode, the votes of named units such as `ABSENTEE 2`. They stay units, so that an empty one is waited for."""
     buckets: dict[str, list[Sequence[int]]] = {}
     for name, votes in units:
-        if mode := _bucket_mode(name):
+        if mode := bucket_mode(name):
             buckets.setdefault(mode, []).append(votes)
     return {mode: added(rows) for mode, rows in buckets.items()}
 

@@ -1,6 +1,7 @@
 """The words on which feeds and people's files must agree."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -41,6 +42,7 @@ def mode_name(text: str) -> str:
     return _MODES.get(_MODE_FILLERS.sub("", words).replace(" ", ""), own)
 
 
+@lru_cache(1 << 16)
 def bucket_mode(precinct: str) -> str:
     """The mode whose votes a supposed precinct such as `ABSENTEE 2` holds for its whole county; empty for a place."""
     words = _BUCKET_NUMBER.sub("", fold(precinct))

@@ -1,7 +1,7 @@
 """Cuts one race into the cells that add up to it, each a unit and a mode, whether or not they have reported."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -143,7 +143,6 @@ class Places:
         return (*units, *(party_notes(self.ballot, self.known.parties) if self.known.parties else ()))
 
 
-@lru_cache(maxsize=2**16)
 def _is_bucket(name: str) -> bool:
     return bucket_mode(precinct_of(name)) in ("mail", "early")
 

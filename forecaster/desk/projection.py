@@ -18,7 +18,9 @@ def is_projectable(forecast: RaceForecast, time: datetime) -> bool:
         and favourite.lead > race.recount_limit
         and race.rule is not Rule.PARTY_LIST
         and not race.slice_of
+        and not race.ambiguity
         and not forecast.held
+        and not forecast.obstacles
         and forecast.count_agrees
         and not forecast.may_be_a_sliver
         and (race.polls_close is None or time >= race.polls_close)

@@ -59,6 +59,7 @@ class RaceForecast:
     may_be_a_sliver: bool = False  # it is early, and nothing tells how much of the vote the count is
     count_agrees: bool = True  # the count alone, with no polls or past shares, has the same favourite
     held: bool = False  # by an editor, so that nobody is projected
+    obstacles: tuple[str, ...] = ()  # why nobody may be projected, however sure the model is: a sentence each
 
     @property
     def counted(self) -> int:

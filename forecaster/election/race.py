@@ -71,6 +71,7 @@ class Race:
     blocs: tuple[Bloc, ...] = ()
     prior: TypedPrior | None = None
     slice_of: str = ""  # the county whose votes alone are counted here, of a larger race; nobody is projected
+    ambiguity: str = ""  # a sentence, where the feed's file may mix several races in this one; nobody is projected
     incumbents: tuple[str, ...] = ()
     calls: tuple[Call, ...] = ()
     spellings: tuple[Spelling, ...] = ()  # all of every candidate's, if anyone has more than one

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from forecaster.election.arrays import Bools, Floats, Ints, Texts
 
+UNREADABLE = "unreadable"  # the status of a row whose votes could not be read; they are given as zero
+
 # Each column's type, and its value where a feed does not give it.
 _COLUMNS: dict[str, tuple[Any, object]] = {
     **dict.fromkeys(("race", "unit", "mode", "candidate", "party", "status"), (object, "")),
@@ -31,7 +33,7 @@ class Counts:
     expected_votes: Floats  # this and the precincts describe the row's unit and mode; NaN where unknown
     precincts_reporting: Floats
     precincts_total: Floats
-    status: Texts  # empty, complete or certified
+    status: Texts  # empty, complete, certified or UNREADABLE
     stamp: Floats  # the feed's own time for the row, in seconds since 1970; NaN where it gives none
     test: Bools  # the feed says that the row is a rehearsal
 

@@ -40,6 +40,7 @@ class Cells:
         self.listed: Bools = self._column("listed", False)
 
         self.reported: Ints = self._column("reported", 0, 1)  # the feed's latest word, believed or not
+        self.unreadable: Bools = self._column("unreadable", False, 1)  # `reported` then keeps the figure before
         self.rehearsal: Bools = self._column("rehearsal", False)
         self.votes: Ints = self._column("votes", 0, 1)  # the count that stands
         self.replaced: Ints = self._column("replaced", 0, 1)  # the one that stood before it
@@ -111,7 +112,7 @@ class Cells:
 
     def widen(self, candidates: int) -> None:
         if candidates > self.votes.shape[1]:
-            for name in ("reported", "votes", "replaced", "parts", "snapshots"):
+            for name in ("reported", "unreadable", "votes", "replaced", "parts", "snapshots"):
                 self._pad(name, axis=-1, size=candidates)
 
     def _pad(self, name: str, axis: int, size: int) -> None:

@@ -35,6 +35,7 @@ def faults_of(
     uncertified = cells.reported_progress[rows, STATUS] != STATUSES.index("certified")
     return {
         Fault.REHEARSAL: cells.rehearsal[rows] | (since_rehearsals < 0),
+        Fault.UNREADABLE: cells.unreadable[rows].any(axis=1),
         Fault.OLD_COPY: is_old_copy & (polls_closed | after.any(axis=1)),
         Fault.IMPOSSIBLE: verdicts.is_impossible(after, most, usual, expected) & uncertified,
         Fault.EXTRA_DIGIT: extra_digit & uncertified,

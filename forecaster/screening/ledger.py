@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
-from forecaster.election.report import Report
+from forecaster.election.report import UNREADABLE, Report
 from forecaster.screening import judging, limits, verdicts
 from forecaster.screening.cells import EXPECTED, REPORTING, STATUS, STATUSES, Cells, grouped
 from forecaster.screening.enrolment import Known, enrol_candidates, enrol_cells, note_empty_units
@@ -13,6 +13,8 @@ from forecaster.screening.roster import Roster
 from forecaster.screening.sightings import Sightings
 from forecaster.screening.snapshots import Past, keep_snapshots
 from forecaster.screening.verdicts import Doubt, Fault
+
+_STATUS_CODES = {status: float(code) for code, status in enumerate(STATUSES)} | {UNREADABLE: np.nan}
 
 
 class Ledger:
@@ -33,14 +35,16 @@ class Ledger:
         columns = enrol_candidates(counts, cells, self.rosters)
         own_rows = enrol_cells(counts, cells, self.rosters, known)
         order, starts, rows = grouped(own_rows)
-        status = np.fromiter(map(STATUSES.index, counts.status.tolist()), float, len(counts))
+        status = np.fromiter(map(_STATUS_CODES.__getitem__, counts.status.tolist()), float, len(counts))
         said = (counts.expected_votes, counts.precincts_reporting, counts.precincts_total, status)
         by_cell = np.fmax.reduceat(np.array([*said, counts.stamp, counts.test])[:, order], starts, axis=1)
         progress, stamp, test = by_cell[:-2].T, by_cell[-2], by_cell[-1] > 0
 
-        before = cells.reported[rows]
-        cells.reported[own_rows, columns] = counts.votes
-        changed = (cells.reported[rows] != before).any(axis=1) | (test != cells.rehearsal[rows])
+        before, was_unreadable = cells.reported[rows], cells.unreadable[rows]
+        cells.unreadable[own_rows, columns] = unreadable = np.isnan(status)
+        cells.reported[own_rows, columns] = np.where(unreadable, cells.reported[own_rows, columns], counts.votes)
+        changed = ((cells.reported[rows] != before) | (cells.unreadable[rows] != was_unreadable)).any(axis=1)
+        changed |= test != cells.rehearsal[rows]
         changed[judging.answered(cells, rows, progress, stamp, self.doubts)] = True
         cells.rehearsal[rows] = test
         cells.highest_expected[rows] = np.fmax(cells.highest_expected[rows], progress[:, EXPECTED])
@@ -102,7 +106,7 @@ class Ledger:
     def _screen(self, rows: Ints, stamp: Floats, now: float) -> None:
         cells, doubts = self.cells, self.doubts
         after = cells.reported[rows]
-        is_new = (after != cells.votes[rows]).any(axis=1)
+        is_new = (after != cells.votes[rows]).any(axis=1) | cells.unreadable[rows].any(axis=1)
         is_old_copy = judging.old_copies(cells, rows, stamp, self._seen, doubts)
         waiting = {at: doubts.pop(int(rows[at])) for at, doubt in judging.among(rows, doubts) if doubt.fault.held}
         for fault, found in judging.faults_of(cells, rows, is_old_copy, self.vouched, now).items():
@@ -161,7 +165,9 @@ class Ledger:
         """Expected votes, precincts and status stand or wait with the votes that they came with."""
         cells = self.cells
         votes = cells.votes[rows]
-        stands = (cells.reported[rows] == votes).all(axis=1) & ~cells.rehearsal[rows]
+        stands = (
+            (cells.reported[rows] == votes).all(axis=1) & ~cells.rehearsal[rows] & ~cells.unreadable[rows].any(axis=1)
+        )
         cells.progress[rows[stands]] = cells.reported_progress[rows[stands]]
         if len(unstarted := rows[stands & ~(votes | cells.parts[rows]).any(axis=1)]):
             cells.opening_expected[unstarted] = cells.progress[unstarted, EXPECTED]

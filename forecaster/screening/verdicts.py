@@ -11,6 +11,7 @@ from forecaster.screening import limits
 
 class Fault(Enum):
     REHEARSAL = "These votes are marked as a test, or came hours before any polls closed."
+    UNREADABLE = "A candidate's votes cannot be read, so this place keeps its last good count."
     OLD_COPY = "The feed went back to an earlier count, which is usually an old copy from a cache."
     IMPOSSIBLE = "The feed gave far more votes than this place can have."
     EXTRA_DIGIT = "One figure grew tenfold while the others hardly moved, as when a digit is added."

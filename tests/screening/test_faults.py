@@ -237,3 +237,11 @@ def test_correction_taken_back_leaves_no_mark_though_another_races_ballot_grew_m
         return night.take(200, cell([500, 500], "y", expected_votes=9000)).race.candidates
 
     assert final(swapped_at=4) == final(swapped_at=6)
+
+
+def test_unreadable_figure_keeps_its_whole_place_at_the_last_good_count():
+    night = Night().take(1, cell([60, 40], "x"), cell([10, 20], "y"))
+    night.take(2, cell({"A": 0}, "x", status="unreadable"), cell({"B": 90}, "x"), cell([15, 25], "y"))
+    assert night.take(3, cell({"B": 95}, "x")).wait(600).votes == [75, 65]
+    assert [(flag.unit, flag.held) for flag in night.detail.flags] == [("x", True)]
+    assert (night.take(601, cell({"A": 60}, "x")).votes, night.detail.flags) == ([75, 120], ())

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from forecaster.election.report import Counts, Report
+from forecaster.election.report import UNREADABLE, Counts, Report
 from forecaster.screening.cells import STATUSES
 from forecaster.service.joining.plan import Plan, Route
 from forecaster.service.joining.subtotal import Subtotal
@@ -86,8 +86,12 @@ class Router:
         if not any(part.has_total for part in parts):
             return None
         totals = self.totals(race, team)
+        # A unit's unreadable row goes on to the ledger itself, but a part's total is seen only in this sum.
+        unreadable = {name for part in parts for name, unit, _ in part.unreadable if not unit}
+        totals.update(dict.fromkeys(sorted(unreadable), 0))
         parts += [Subtotal()] * team.lacks_members
         expected, reporting, precincts = np.sum([part.progress for part in parts], axis=0)
+        status = min((part.status for part in parts), key=STATUSES.index)
         return Counts.of(
             race=race,
             candidate=np.array(list(totals), object),
@@ -95,5 +99,5 @@ class Router:
             expected_votes=expected,
             precincts_reporting=reporting,
             precincts_total=precincts,
-            status=min((part.status for part in parts), key=STATUSES.index),
+            status=np.array([UNREADABLE if name in unreadable else status for name in totals], object),
         )

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from math import nan
 
+from forecaster.election.report import UNREADABLE
 from forecaster.store.counts import Change
 
 
@@ -17,6 +18,7 @@ class Subtotal:
         self.has_total = False  # a row for the whole race
         self.progress = (nan, nan, nan)  # of that row
         self.status = ""
+        self.unreadable: set[tuple[str, str, str]] = set()  # candidate, unit and mode; each keeps its last good figure
         self._taken: datetime | None = None
         self._by_unit: dict[str, dict[str, dict[str, int]]] = {}  # by candidate, unit and mode
         self._placed: Counter[str] = Counter()  # by candidate: the sum of the units
@@ -28,6 +30,11 @@ class Subtotal:
         self._taken, counts, has_moved = change.time, change.counts, False
         for row in rows:
             name, unit, mode = names[counts.candidate[row]], counts.unit[row], counts.mode[row]
+            if counts.status[row] == UNREADABLE:
+                self.unreadable.add((name, unit, mode))
+                self.has_total |= not unit
+                continue
+            self.unreadable.discard((name, unit, mode))
             modes = self._by_unit.setdefault(name, {}).setdefault(unit, {})
             before, had = _further(modes), modes.pop(mode, 0)
             if not counts.test[row]:

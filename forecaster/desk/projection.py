@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from forecaster.election.forecast import RaceForecast
+from forecaster.election.lines import is_candidate
 from forecaster.election.race import Rule
 
 SURE_ENOUGH = 0.992
@@ -15,6 +16,7 @@ def is_projectable(forecast: RaceForecast, time: datetime) -> bool:
     race, favourite = forecast.race, forecast.candidates[0]
     return (
         favourite.win_probability >= SURE_ENOUGH
+        and is_candidate(favourite.candidate)
         and favourite.lead > race.recount_limit
         and race.rule is not Rule.PARTY_LIST
         and not race.slice_of

@@ -12,7 +12,8 @@ from forecaster.election.alert import Alert, AlertKind
 from forecaster.election.arrays import Bools, Floats
 from forecaster.election.decision import EDITORS
 from forecaster.election.history import RaceHistory
-from forecaster.election.race import OTHER, Race
+from forecaster.election.lines import LineKind, is_candidate, line_kind
+from forecaster.election.race import Race
 
 # Parts of the final vote. A forecast made from all but the last scraps would only flatter the marks.
 _EDGES = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
@@ -63,7 +64,7 @@ class Marked:
     @property
     def counted_lead(self) -> Floats:
         votes = self.history["votes"]
-        rivals = [name not in (self.first, OTHER) for name in self.history.names]
+        rivals = [name != self.first and is_candidate(name) for name in self.history.names]
         lead: Floats = 100 * (self.track("votes") - votes[:, rivals].max(axis=1)) / votes.sum(axis=1).clip(min=1)
         return lead
 
@@ -79,7 +80,9 @@ def marked(
     race: Race, votes: Mapping[str, int], is_final: bool, history: RaceHistory, alerts: Sequence[Alert]
 ) -> Marked:
     """`votes` are the result's, under the history's names."""
-    first, second, *_ = sorted((name for name in votes if name != OTHER), key=lambda name: -votes[name])
+    first, second, *_ = sorted(
+        (name for name in votes if line_kind(name) is not LineKind.CANNOT_WIN), key=lambda name: -votes[name]
+    )
     total, gap = sum(votes.values()), votes[first] - votes[second]
     history = history.moments(np.flatnonzero(np.isfinite(history["lead"][:, history.names.index(first)])).tolist())
     counted = history["votes"].sum(axis=1) / total
@@ -105,7 +108,9 @@ def _calls(race: Race, votes: Mapping[str, int], alerts: Sequence[Alert]) -> Ite
         if call.kind is AlertKind.CALL:
             withdrawn = next((later.time for later in own[at + 1 :] if later.candidate == call.candidate), None)
             level_or_ahead = sum(
-                count >= votes.get(call.candidate, 0) for name, count in votes.items() if name != OTHER
+                count >= votes.get(call.candidate, 0)
+                for name, count in votes.items()
+                if line_kind(name) is not LineKind.CANNOT_WIN
             )
             yield EditorsCall(call.candidate, call.time, withdrawn, level_or_ahead <= race.places)
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from forecaster.election.forecast import CandidateForecast, RaceForecast
-from forecaster.election.race import OTHER, Race, Rule
+from forecaster.election.lines import is_pool
+from forecaster.election.race import Race, Rule
 
 IN_DOUBT = 0.01  # an outcome is open while it has this chance of going the other way
 _STRAGGLERS = 0.005  # the part of a count that may still be out when it is called all but complete
@@ -39,6 +40,12 @@ class Standing:
         return len(self.contenders) > (1 if self.race.rule is Rule.PARTY_LIST else self.race.seats)
 
     @property
+    def waits_for_write_ins(self) -> bool:
+        """A pool of write-ins is among the likeliest to be elected, and nobody knows whose votes it holds."""
+        leading = self.by_place_chance[: self.race.seats] if self.race.seats > 1 else self.contenders[:1]
+        return any(is_pool(row.candidate) for row in leading)
+
+    @property
     def informed(self) -> bool:
         """False with no votes and nothing else to go on, when all shares are alike or the range says nothing."""
         favourite = self.favourite
@@ -64,8 +71,8 @@ class Standing:
 
     @property
     def by_share(self) -> list[CandidateForecast]:
-        """Everyone, by forecast share, with Other last."""
-        return sorted(self.forecast.candidates, key=lambda row: (row.candidate == OTHER, -row.share))
+        """Everyone, by forecast share, with the contenders first."""
+        return sorted(self.forecast.candidates, key=lambda row: (row not in self.contenders, -row.share))
 
     @property
     def leader(self) -> CandidateForecast:

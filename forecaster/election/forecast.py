@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from forecaster.election.arrays import Floats
-from forecaster.election.race import OTHER, Race
+from forecaster.election.lines import is_candidate, is_pool
+from forecaster.election.race import Race
 
 
 class CandidateForecast(NamedTuple):
@@ -49,7 +50,7 @@ class CountState:
 @dataclass(frozen=True, slots=True)
 class RaceForecast:
     race: Race
-    candidates: tuple[CandidateForecast, ...]  # likeliest to finish first at the front, Other last
+    candidates: tuple[CandidateForecast, ...]  # the contenders, likeliest to finish first at the front; then the rest
     remaining: int  # estimated uncounted votes, then their 90% range
     remaining_lo90: int
     remaining_hi90: int
@@ -58,6 +59,7 @@ class RaceForecast:
     count: CountState = CountState()
     may_be_a_sliver: bool = False  # it is early, and nothing tells how much of the vote the count is
     count_agrees: bool = True  # the count alone, with no polls or past shares, has the same favourite
+    pool_could_win: bool = False  # write-ins that are not told apart could take a candidate's place
     held: bool = False  # by an editor, so that nobody is projected
     obstacles: tuple[str, ...] = ()  # why nobody may be projected, however sure the model is: a sentence each
 
@@ -67,7 +69,12 @@ class RaceForecast:
 
     @property
     def contenders(self) -> tuple[CandidateForecast, ...]:
-        return tuple(candidate for candidate in self.candidates if candidate.candidate != OTHER)
+        """The candidates, with any pool of write-ins for as long as it could win."""
+        return tuple(
+            row
+            for row in self.candidates
+            if is_candidate(row.candidate) or (self.pool_could_win and is_pool(row.candidate))
+        )
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -37,6 +37,9 @@ def combine(design: Design, count: CountFit, priors: Priors, constants: Constant
     stated = (
         priors.covariance + (constants.unlisted * design.uncovered**2 * priors.from_past)[:, None, None] ** 2 * shape
     )
+    # Nothing foretells a write-in campaign, so a pool's prior gives way to its count.
+    campaign = ((count.mean - priors.mean) * design.is_pool).sum(axis=1) * count.started
+    stated = stated + (10 * campaign[:, None, None]) ** 2 * multinomial(count.mean)
     # Late errors are mostly small and now and then large, so the count outweighs the prior more than its variance says.
     core = (count.left[:, None, None] + 1e-3) ** constants.late_core
     prior, counted = stated * constants.prior_core ** (2 * priors.informed[:, None, None]), count.covariance * core

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from forecaster.election.forecast import RaceForecast
-from forecaster.election.race import OTHER
+from forecaster.election.lines import is_candidate
 from forecaster.matching.names import fold, party_key
 
 # Mid tones, so that each shows on both light and dark paper.
@@ -29,14 +29,18 @@ _SPARE = [_HUES[hue] for hue in ("violet", "orange", "teal", "pink", "olive", "a
 class Palette:
     def __init__(self, chosen: Mapping[str, str]) -> None:
         self._chosen = {party_key(name): colour for name, colour in chosen.items() if party_key(name)}
-        self._of_ballot = cache(lambda ballot: self._assign(dict(sorted(ballot))) | {OTHER: _GREY})
+        self._of_ballot = cache(self._with_other_lines)
 
     def of_race(self, forecast: RaceForecast) -> Mapping[str, str]:
         """By candidate. It depends on the ballot alone, so nobody changes colour with the lead."""
-        return self._of_ballot(frozenset((row.candidate, row.party) for row in forecast.contenders))
+        return self._of_ballot(frozenset((row.candidate, row.party) for row in forecast.candidates))
 
     def of_parties(self, parties: Iterable[str]) -> dict[str, str]:
         return self._assign({party: party for party in parties})
+
+    def _with_other_lines(self, ballot: frozenset[tuple[str, str]]) -> dict[str, str]:
+        people = {name: party for name, party in sorted(ballot) if is_candidate(name)}
+        return {name: _GREY for name, _ in ballot} | self._assign(people)
 
     def _assign(self, parties: Mapping[str, str]) -> dict[str, str]:
         colours = {name: colour for name, party in parties.items() if (colour := self._known(name, party))}

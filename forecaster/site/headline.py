@@ -4,6 +4,7 @@ from forecaster.desk.figures import lead_range, listed, points, roughly, share
 from forecaster.desk.rule_words import goal
 from forecaster.desk.standing import IN_DOUBT, Standing
 from forecaster.election.forecast import CandidateForecast
+from forecaster.election.lines import is_pool
 from forecaster.election.race import Race, Rule
 from forecaster.wording import count_of
 
@@ -27,6 +28,8 @@ def headline(standing: Standing, sources: tuple[str, ...]) -> str:
         return _uncontested(standing)
     if not (standing.informed or sources):
         return "No votes have been counted, and there are no polls or past results to forecast from."
+    if standing.waits_for_write_ins:
+        return "Write-in votes could decide this race, so it stays open until they are tallied by name."
     if standing.complete or _certified(standing):
         return _complete(standing)
     outlook = _measure(standing.measure) if standing.measure else _first_place(standing)
@@ -42,6 +45,8 @@ def status(standing: Standing) -> str:
         return "Uncontested"
     if not standing.counted:
         return "No votes yet"
+    if standing.waits_for_write_ins:
+        return "Undecided"
     finished = "Certified" if _certified(standing) else "Unofficial count" if standing.complete else ""
     if standing.measure:
         passes = standing.measure.threshold_probability or 0
@@ -70,6 +75,8 @@ def caveat(standing: Standing) -> str:
         return f"{standing.race.slice_of} only"
     if not (standing.contested and standing.counted):
         return ""
+    if standing.waits_for_write_ins:
+        return "Open until write-ins are tallied by name"
     rule = standing.race.rule
     if standing.measure:
         return f"Needs over {standing.race.share_to_clear:g}%"
@@ -94,9 +101,12 @@ def _odds(probability: float) -> tuple[str, str] | None:
 
 def _uncontested(standing: Standing) -> str:
     names = [row.candidate for row in standing.contenders]
+    has_pool = any(is_pool(row.candidate) for row in standing.forecast.candidates)
     if not names:
-        return "No candidate has been named in this race."
+        return f"No candidate has been named in this race{', so write-in votes will decide it' * has_pool}."
     seats = f", for {standing.race.seats} seats" if standing.race.seats > 1 else ""
+    if has_pool and len(names) < standing.race.seats:
+        seats += "; write-in votes will decide the rest"
     return f"{listed(names)} {'is the only candidate' if len(names) == 1 else 'are the only candidates'} listed{seats}."
 
 

@@ -83,6 +83,7 @@ class Story:
             self.may_project
             and closed
             and not race.slice_of
+            and not self.standing.waits_for_write_ins
             and self.standing.part_counted >= LEAST_COUNTED
             and not self.flags
         )

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.race import OTHER
+from forecaster.election.lines import LineKind, line_kind
 from forecaster.model.constants import Constants
 from forecaster.model.design.features import Feature, RaceFeatures
 from forecaster.model.design.kinship import main_axis, twins
@@ -116,10 +116,20 @@ class Design:
 
     @cached_property
     def contends(self) -> Bools:
-        """(races, candidates): on the ballot, and not Other."""
-        contends = self.layout.on_ballot.copy()
-        contends[self.layout.on_ballot] = [name != OTHER for race in self.layout.places for name, _ in race.ballot]
-        return contends
+        """(races, candidates): a candidate or a pool of write-ins, either of which could finish first."""
+        return self.is_pool | self._lines(LineKind.CANDIDATE)
+
+    @cached_property
+    def is_pool(self) -> Bools:
+        """(races, candidates)"""
+        return self._lines(LineKind.POOL)
+
+    def _lines(self, kind: LineKind) -> Bools:
+        found = self.layout.on_ballot.copy()
+        found[self.layout.on_ballot] = [
+            line_kind(name) is kind for race in self.layout.places for name, _ in race.ballot
+        ]
+        return found
 
     @cached_property
     def several(self) -> Bools:

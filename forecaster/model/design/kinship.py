@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
-from forecaster.election.race import OTHER
+from forecaster.election.lines import is_candidate
 from forecaster.matching.names import party_key
 from forecaster.model.design.features import RaceFeatures
 from forecaster.screening.layout import Layout
@@ -20,7 +20,9 @@ def twins(races: Sequence[RaceFeatures]) -> Ints:
 
 def main_axis(layout: Layout) -> Floats:
     """(races, candidates): +1 and -1 for the two parties that meet most often tonight, else 0."""
-    ballots = [[party_key(party) if name != OTHER else "" for name, party in race.ballot] for race in layout.places]
+    ballots = [
+        [party_key(party) if is_candidate(name) else "" for name, party in race.ballot] for race in layout.places
+    ]
     alone = [sorted(party for party in ballot if party and ballot.count(party) == 1) for ballot in ballots]
     meetings = Counter((one, two) for parties in alone for one in parties for two in parties if one < two)
     axis = np.zeros(layout.on_ballot.shape)

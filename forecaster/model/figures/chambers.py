@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.election import Election
 from forecaster.election.forecast import ChamberForecast, PartyTotal
-from forecaster.election.race import OTHER, Candidate, Race
+from forecaster.election.lines import is_candidate
+from forecaster.election.race import Candidate, Race
 from forecaster.matching.names import party_key
 from forecaster.model.figures.draws import DRAWS, draw_shares
 from forecaster.model.night import NightFit
@@ -36,12 +38,13 @@ def _chamber(name: str, races: Sequence[Race], fit: NightFit, election: Election
     held = election.holdovers.get(name, {})
     for party, seats in sorted(held.items()):
         totals[spelt(party)] += seats
-    sides = {at: [spelt(_side(each)) for each in layout.places[at].ballot if each.name != OTHER] for at in members}
     wanted = np.isin(np.arange(len(layout.places)), list(members))
     for at, draws in draw_shares(layout, wanted, posterior.mean, posterior.own, posterior.loadings, freedom):
-        race, standing = members[at], draws[fit.design.contends[at, : len(draws)]]
-        for side, seats in zip(sides[at], _seats(race, standing), strict=True):
-            totals[side] += seats
+        contends = fit.design.contends[at, : len(draws)]
+        standing = compress(layout.places[at].ballot, contends)
+        for candidate, seats in zip(standing, _seats(members[at], draws[contends]), strict=True):
+            if is_candidate(candidate.name):  # a seat that write-ins take is no party's
+                totals[spelt(_side(candidate))] += seats
 
     size = sum(held.values()) + sum(map(_worth, races))
     parties = [_party_total(party, draws, size) for party, draws in totals.items() if draws.any()]

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from forecaster.election.arrays import Floats
+from forecaster.election.arrays import Bools, Floats
 from forecaster.election.forecast import CandidateForecast, CountState, RaceForecast
 from forecaster.election.race import Race
 from forecaster.model.constants import Constants
@@ -36,7 +36,9 @@ def summarise(
     figures = np.concatenate([100 * shares, 100 * margins, chance[None]])
     rules = rule_chances(races, layout, contends, share, covariance, lead)
 
-    order = np.lexsort((-posterior.mean, -chance, ~contends, ~layout.on_ballot))
+    pool_could_win = _pool_could_win(fit, races, shares)
+    in_contest = contends & (~fit.design.is_pool | pool_could_win[:, None])
+    order = np.lexsort((-posterior.mean, -chance, ~contends, ~in_contest, ~layout.on_ballot))
     standing = np.nonzero(layout.on_ballot)[0], order[layout.on_ballot]  # race by race, favourite first
     optional = np.array([100 * _needed(votes, rest, remaining, contends), rules.threshold, rules.place])[:, *standing]
     rows = map(
@@ -67,9 +69,19 @@ def summarise(
             states[at],
             slivers[at],
             count_agrees[at],
+            bool(pool_could_win[at]),
         )
         for at, race in enumerate(races)
     }
+
+
+def _pool_could_win(fit: NightFit, races: Sequence[Race], shares: Floats) -> Bools:
+    """(races,): a pool has votes, and its range reaches that of the last candidate who would be elected."""
+    _, low, high = shares
+    pools, people = fit.design.is_pool & (fit.tally.race_votes > 0), fit.design.contends & ~fit.design.is_pool
+    ranked = np.sort(np.where(people, low, -1), axis=1)[:, ::-1]
+    last = ranked[np.arange(len(races)), np.minimum([race.seats for race in races], ranked.shape[1]) - 1]
+    return np.asarray(pools.any(axis=1) & (last >= 0) & ((high * pools).sum(axis=1) >= last))
 
 
 def _needed(votes: Floats, rest: Floats, remaining: Floats, contends: np.ndarray) -> Floats:

@@ -53,6 +53,7 @@ class PriorConstants:
     lone_rival_share: float = 0.25  # of the minor parties together against just one main party
     challenger_share: float = 0.4  # at least, per unit of past vote: for a main party or only rival with no past
     other_share: float = 0.02  # of Other
+    pool_share: float = 0.003  # of a pool of write-ins
     other_error: float = 0.2  # in lead
 
 

@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.race import OTHER, Ballot
+from forecaster.election.lines import is_candidate, is_pool
+from forecaster.election.race import Ballot
 from forecaster.matching.names import party_key
 
 SMALLEST_SHARE = 0.001  # keeps logarithms finite
@@ -33,8 +34,8 @@ class Field:
     ballots: Mapping[str, Ballot]
     first: Ints  # (races + 1,), each race's first slot
     race: Ints  # (slots,)
-    parties: list[str]  # (slots,); empty for Other
-    other: Bools  # (slots,)
+    parties: list[str]  # (slots,); empty where `other`
+    other: Bools  # (slots,): no candidate, but Other, a pool of write-ins or a vote against all
 
     @classmethod
     def of(cls, ballots: Mapping[str, Ballot]) -> Self:
@@ -44,9 +45,14 @@ class Field:
             ballots,
             np.cumsum([0, *sizes]),
             np.repeat(np.arange(len(sizes)), sizes),
-            ["" if name == OTHER else party_key(party) for name, party in everyone],
-            np.array([name == OTHER for name, _ in everyone], np.bool_),
+            [party_key(party) if is_candidate(name) else "" for name, party in everyone],
+            np.array([not is_candidate(name) for name, _ in everyone], np.bool_),
         )
+
+    @property
+    def pool(self) -> Bools:
+        """(slots,): a pool of write-ins."""
+        return np.array([is_pool(name) for ballot in self.ballots.values() for name, _ in ballot], np.bool_)
 
     def slots(self, race: int) -> slice:
         return slice(self.first[race], self.first[race + 1])
@@ -112,5 +118,5 @@ def _parties_or_names(field: Field) -> list[str]:
     telling = len(set(field.parties) - {""}) > 1
     names = (name for ballot in field.ballots.values() for name, _ in ballot)
     return [
-        "" if name == OTHER else (telling and party) or name for name, party in zip(names, field.parties, strict=True)
+        ((telling and party) or name) * is_candidate(name) for name, party in zip(names, field.parties, strict=True)
     ]

@@ -9,7 +9,8 @@ from forecaster.bayes.normal import Normal
 from forecaster.bayes.regression import FEWEST_POINTS, next_in_series, predict
 from forecaster.election.arrays import Bools, Floats
 from forecaster.election.election import Election, PastShare
-from forecaster.election.race import OTHER, Ballot, Race
+from forecaster.election.lines import is_candidate
+from forecaster.election.race import Ballot, Race
 from forecaster.matching.candidates import match_parties
 from forecaster.model.prior.constants import PriorConstants
 from forecaster.model.prior.field import SMALLEST_SHARE, Axis, Field
@@ -71,7 +72,7 @@ def _history_lines(history: Sequence[PastShare], year: float) -> dict[str, Norma
 def _matched(ballot: Ballot, shares: dict[str, float]) -> list[float]:
     """A share a candidate, or nothing at all if no named candidate has one, as in a primary."""
     values, places = list(shares.values()), match_parties(ballot, list(shares))
-    if all(place is None or name == OTHER for (name, _), place in zip(ballot, places, strict=True)):
+    if all(place is None or not is_candidate(name) for (name, _), place in zip(ballot, places, strict=True)):
         return []
     return [np.nan if place is None else values[place] for place in places]
 
@@ -94,6 +95,7 @@ def past_shares(field: Field, axis: Axis, record: Record, constants: PriorConsta
     share = np.where(field.spread_total(known) > 0, inherited, _ballot_shares(field, axis, constants))
     # Other is drawn toward its usual size: a past protest vote seldom returns.
     other = np.sqrt(constants.other_share * np.where(known, kept, constants.other_share))
+    other = np.where(field.pool, constants.pool_share, other)
     share = field.normalised(share * named) * (1 - field.spread_total(other * field.other)) + other * field.other
     return field.normalised(share.clip(min=SMALLEST_SHARE)), orphaned * ~rest
 

@@ -14,6 +14,10 @@ Columns = Annotated[str, typer.Option(help="""For a flat file, such as 'unit = "
 KeyEnv = Annotated[str | None, typer.Option(metavar="VARIABLE", help="The environment variable that holds the key.")]
 
 # Playing a night
+Night = Annotated[Path, typer.Argument(help="A night folder; or, with --recording, the election.toml.")]
+Recording = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A publisher's saved files, in a folder for each time.")
+]
 Speed = Annotated[float | None, typer.Option(min=0.001, help="Seconds of the night for each real second.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="For the pages, on loopback; 0 is any free one.")]
 Keep = Annotated[Path | None, typer.Option(help="A new folder in which to keep the config, database and site.")]

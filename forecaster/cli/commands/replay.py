@@ -1,14 +1,11 @@
 import sys
-from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from forecaster.cli.options import Keep, Port, Speed
+from forecaster.cli.options import Keep, Night, Port, Recording, Speed
 
 
 def replay(
-    night: Annotated[Path, typer.Argument(help="A night folder.")],
+    night: Night,
+    recording: Recording = None,
     speed: Speed = None,
     port: Port = 0,
     keep: Keep = None,
@@ -20,9 +17,13 @@ def replay(
     from forecaster.service.daemon.process import until_stopped
 
     with until_stopped():
-        from forecaster.service.recordings.replay import Showing, replay_night
+        from forecaster.service.recordings.replay import Showing, replay_night, replay_recording
 
         def announce(address: str) -> None:
             print(f"The replay is at {address}", flush=True)
 
-        replay_night(night, Showing(night.resolve().name, "Replay", announce, sys.stdout.isatty(), speed, port, keep))
+        showing = Showing(night.resolve().name, "Replay", announce, sys.stdout.isatty(), speed, port, keep)
+        if recording:
+            replay_recording(night, recording, showing)
+        else:
+            replay_night(night, showing)

@@ -1,12 +1,16 @@
-"""Drives the engine through a recorded night, with no clock, store or network."""
+"""The forecast table of a night folder or a recording, with no clock or network."""
 
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from forecaster.election.alert import FeedHealth
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.election.forecast import NightForecast
@@ -14,10 +18,16 @@ from forecaster.election.report import Report
 from forecaster.election.times import format_time
 from forecaster.inputs.night import read_election, read_reports, read_times
 from forecaster.service.forecasting.engine import Engine
+from forecaster.service.intake.arrival import Arrival
+from forecaster.service.intake.intake import Intake
+from forecaster.service.newsroom.stored_night import StoredNight
 from forecaster.service.recordings.eras import read_eras
+from forecaster.service.recordings.player import Player
+from forecaster.service.recordings.saved_files import is_recording
 from forecaster.service.troubles import Troubles
 from forecaster.site.files import replacing
 from forecaster.site.table import write_header, write_rows
+from forecaster.store.database import Database
 
 _NIGHT_FILES = {"counts", "races", "units", "baseline", "polls", "history", "chambers", "decisions", "final"}
 
@@ -25,6 +35,10 @@ Progress = Callable[[Iterable[NightForecast], int | None], Iterable[NightForecas
 
 
 def read_night(night: Path) -> tuple[Election, list[Report]]:
+    if night.suffix == ".toml":
+        raise ForecasterError(f"{night} is a config; name the saved files that its feeds are to read with --recording.")
+    if is_recording(night):
+        raise ForecasterError(f"{night} is a recording; name an election.toml, and then this with --recording.")
     election, reports = read_election(night), list(read_reports(night))
     if not reports and not election.polls:
         raise ForecasterError(f"{night}: there is nothing to forecast from, as it holds no counts and no polls.")
@@ -72,17 +86,66 @@ def _forecasts_of_polls(night: Path, last: Election) -> Iterator[NightForecast]:
 
 def write_backtest(night: Path, at: Path | None, out: Path, progress: Progress) -> None:
     """Writes the forecast table in time order. A time asked for twice in the same spelling is written once."""
-    if out.exists() and out.parent.samefile(night) and out.name.lower().partition(".")[0] in _NIGHT_FILES:
+    if out.exists() and out.parent.samefile(night) and _is_night_file(out):
         raise ForecasterError(f"{out} is one of the night's own files; choose another name for --out.")
-    spellings: dict[datetime, list[str]] = defaultdict(list)
-    for typed, moment in dict(read_times(at) if at else []).items():
-        spellings[moment].append(typed)
+    spellings = _spellings(at)
     election, reports = read_night(night)
     if at or reports:
         times = sorted(spellings) if at else update_times(election, reports)
         forecasts = progress(_forecasts_by_era(night, election, reports, times), len(times))
     else:
         forecasts = progress(_forecasts_of_polls(night, election), None)
+    _write_table(out, forecasts, spellings)
+
+
+def play_through(player: Player, times: Iterable[datetime]) -> Iterator[tuple[NightForecast, Engine]]:
+    """A forecast at each time, in order, through the daemon's own intake and joining on a scratch database."""
+    start, moments = player.updates[0] - timedelta(seconds=1), deque(player.moments)
+    with TemporaryDirectory(prefix="forecaster-") as scratch:
+        config = player.config_in(Path(scratch))
+        with closing(Database(config.election.database)) as database:
+            intake, night = Intake(config, database, start), StoredNight(database)
+            heard: dict[str, FeedHealth] = {}
+
+            def store(arrived: Arrival) -> FeedHealth:
+                intake.take(arrived)
+                heard[arrived.feed] = intake.health(arrived.feed)
+                return heard[arrived.feed]
+
+            night.read(intake.shelf.inputs, start)
+            for time in times:
+                while moments and moments[0] <= time:
+                    player.play(moment := moments.popleft(), store)
+                    night.catch_up(intake.shelf.inputs, list(heard.values()), intake.timeline.now(moment))
+                # The files of one folder are stored a microsecond apart.
+                forecast = night.engine.forecast(intake.timeline.now(time) if time > start else time)
+                yield replace(forecast, time=time), night.engine
+
+
+def write_recording_backtest(config: Path, recording: Path, at: Path | None, out: Path, progress: Progress) -> None:
+    player, spellings = Player(config, recording), _spellings(at)
+    election, target = player.config.election, out.resolve()
+    own = [config, election.database, *filter(None, [at]), *(feed.path for feed in player.config.feeds if feed.path)]
+    folders = [recording, election.site, election.desk]
+    is_table = election.data and target.parent == election.data.resolve() and _is_night_file(out)
+    if is_table or target in map(Path.resolve, own) or any(target.is_relative_to(one.resolve()) for one in folders):
+        raise ForecasterError(f"{out} is among the election's own files; choose another place for --out.")
+    times = sorted(spellings) if at else player.updates
+    _write_table(out, progress((forecast for forecast, _ in play_through(player, times)), len(times)), spellings)
+
+
+def _is_night_file(path: Path) -> bool:
+    return path.name.lower().partition(".")[0] in _NIGHT_FILES
+
+
+def _spellings(at: Path | None) -> dict[datetime, list[str]]:
+    spellings: dict[datetime, list[str]] = defaultdict(list)
+    for typed, moment in dict(read_times(at) if at else []).items():
+        spellings[moment].append(typed)
+    return spellings
+
+
+def _write_table(out: Path, forecasts: Iterable[NightForecast], spellings: Mapping[datetime, list[str]]) -> None:
     troubles = Troubles()
     with replacing(out) as file:
         write_header(file)

@@ -1,16 +1,19 @@
-"""Plays a night folder through the real daemon: HTTP on loopback, the scheduler, SQLite and the pages."""
+"""Plays a night folder or a recording through the daemon, and serves its pages on loopback."""
 
 import json
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import monotonic, sleep
 
 from forecaster.election.election import Election
+from forecaster.election.errors import ForecasterError
 from forecaster.feeds.fetching.http import open_client
 from forecaster.inputs.config import Config, read_config
 from forecaster.inputs.night import election_files
@@ -23,9 +26,12 @@ from forecaster.service.intake.intake import RECORDED_FORMAT
 from forecaster.service.loopback import serve, serve_site
 from forecaster.service.recordings.backtest import read_night, update_times
 from forecaster.service.recordings.playback import Pace, Playback, RecordedFeed
+from forecaster.service.recordings.player import Player
 from forecaster.store.database import open_as_only_daemon
 
 _FETCH_EVERY = 1  # seconds
+_IDLE_SECONDS = 0.25  # between rounds while no file is due
+_DRAWING_SECONDS = 0.25  # of race pages in a round
 _LAST_LOOK = 3  # seconds, for open pages to learn that the night has ended
 
 
@@ -52,9 +58,48 @@ def replay_night(night: Path, showing: Showing) -> None:
         with open_as_only_daemon(config.election.database) as database:
             worker = Worker(config, database, showing.label, pace.start)
             run_loop(_play(worker, feed, pace, lambda: showing.announce(address)))
-        if showing.linger:
-            print("The night has ended. The pages are served until you press Ctrl-C.", flush=True)
-        threading.Event().wait(None if showing.linger else _LAST_LOOK)
+        _linger(showing)
+
+
+def replay_recording(config_path: Path, recording: Path, showing: Showing) -> None:
+    """The worker has a round after each folder's files, so it sees what a backtest does, however slow the machine."""
+    player = Player(config_path, recording)
+    own, keep = player.config.election, showing.keep and showing.keep.resolve()
+    if keep and any(keep.is_relative_to(folder.resolve()) for folder in (own.site, own.desk, recording)):
+        raise ForecasterError(f"{showing.keep} is in the site, the desk or the recording; keep the replay elsewhere.")
+    with ExitStack() as stack:
+        folder = keep or Path(stack.enter_context(TemporaryDirectory(prefix="forecaster-")))
+        address = stack.enter_context(serve_site(folder / "site", showing.port))
+        make_empty_folder(folder)
+        _write_election_section(folder, own.name)
+        config, pace = player.config_in(folder), Pace(player.updates, showing.speed)
+        with open_as_only_daemon(config.election.database) as database:
+            worker = Worker(config, database, showing.label, pace.start)
+            worker.refresh(pace.start)
+            showing.announce(address)
+            print(f"Its desk page is {config.election.desk / 'index.html'}", flush=True)
+            for moment in _rounds(player.moments, pace, worker):
+                player.play(moment, worker.store)
+                worker.refresh(moment, _DRAWING_SECONDS)
+            worker.refresh(pace.moments[-1])
+            worker.beat(finished=True)
+        _linger(showing)
+
+
+def _rounds(moments: Sequence[datetime], pace: Pace, worker: Worker) -> Iterator[datetime]:
+    """The night's time at each round: every moment once it is due, and the clock's own between them."""
+    began, now = monotonic(), pace.start
+    for moment in takewhile(lambda moment: moment <= pace.moments[-1], moments):
+        while (clock := pace.time_after(monotonic() - began)) < moment:
+            yield (now := max(now, clock))
+            sleep(0 if worker.has_backlog else _IDLE_SECONDS)
+        yield (now := moment)
+
+
+def _linger(showing: Showing) -> None:
+    if showing.linger:
+        print("The night has ended. The pages are served until you press Ctrl-C.", flush=True)
+    threading.Event().wait(None if showing.linger else _LAST_LOOK)
 
 
 async def _play(worker: Worker, url: str, pace: Pace, on_first_page: Callable[[], None]) -> None:
@@ -72,10 +117,14 @@ def _poll_days(election: Election) -> list[datetime]:
 
 def _write_config(folder: Path, title: str, night: Path) -> Config:
     make_empty_folder(folder)
-    quoted = json.dumps(title, ensure_ascii=False)  # a JSON string is also a TOML one
     (folder / "data").mkdir()
     for name, data in election_files(night).items():
         (folder / "data" / name).write_bytes(data)
-    path = folder / "election.toml"
-    path.write_text(f'[election]\nname = {quoted}\ndata = "data"\n', encoding="utf-8")
-    return read_config(path, ())
+    return read_config(_write_election_section(folder, title, 'data = "data"\n'), ())
+
+
+def _write_election_section(folder: Path, title: str, more: str = "") -> Path:
+    """Enough of a config for the editors' commands and `export`."""
+    quoted = json.dumps(title, ensure_ascii=False)  # a JSON string is also a TOML one
+    (path := folder / "election.toml").write_text(f"[election]\nname = {quoted}\n{more}", encoding="utf-8")
+    return path

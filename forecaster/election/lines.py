@@ -15,6 +15,27 @@ _QUALIFIERS = (
 _POOL = re.compile(rf"(({_QUALIFIERS}) )*({_WRITE_INS})( ({_WRITE_INS}|{_QUALIFIERS}))*")
 _NOBODY = re.compile(r"(none of (the|these)|against all)( \w+){0,3}|nota")
 
+_NO_VOTE = frozenset(
+    """blank blanks void voids voided spoiled spoilt invalid rejected informal unrecorded exhausted inactive over under
+    overvote overvotes overvoted undervote undervotes undervoted""".split()  # noqa: SIM905
+)
+_TALLY = frozenset(
+    """total totals subtotal subtotals sum ballots cards votes voters cast counted counter turnout registered
+    registration electorate electors precincts absentee affidavit affidavits provisional provisionals emergency
+    federal""".split()  # noqa: SIM905
+)
+# These say nothing alone, and some are surnames.
+_COUNTING = (
+    _NO_VOTE
+    | _TALLY
+    | frozenset(
+        """all and of the for in by no not number count vote voted voting voter reg ballot sub grand contest race
+        candidate candidates valid estimated est times public machine manually hand military overseas special
+        presidential mail early election day eligible active reporting reported continuing percent percentage pct
+        statistics applicable""".split()  # noqa: SIM905
+    )
+)
+
 
 class LineKind(Enum):
     """Statistics and totals hold no votes of their own, so the readers leave them out."""
@@ -26,7 +47,7 @@ class LineKind(Enum):
 
 @lru_cache(1 << 16)
 def line_kind(name: str) -> LineKind:
-    words = " ".join(re.findall(r"[^\W_]+", name.casefold()))
+    words = " ".join(_words(name))
     if name == OTHER or _NOBODY.fullmatch(words):
         return LineKind.CANNOT_WIN
     return LineKind.POOL if _POOL.fullmatch(words) else LineKind.CANDIDATE
@@ -38,3 +59,30 @@ def is_candidate(name: str) -> bool:
 
 def is_pool(name: str) -> bool:
     return line_kind(name) is LineKind.POOL
+
+
+def is_no_vote(name: str) -> bool:
+    """Ballots with no valid vote in the race: overvotes, undervotes, blanks and the like."""
+    return _figure(name) is _NO_VOTE
+
+
+def is_statistic(name: str) -> bool:
+    """A line or a contest that counts ballots or voters, or totals other lines, and so holds no votes of its own."""
+    return _figure(name) is not None
+
+
+def has_counting_word(name: str) -> bool:
+    return not (_NO_VOTE | _TALLY).isdisjoint(_words(name))
+
+
+@lru_cache(1 << 16)
+def _figure(name: str) -> frozenset[str] | None:
+    """A figure's name is made only of the words of counting, so `Total valid votes` is one and `Jo Blank` is not."""
+    words = {word for word in _words(name) if not word.isdecimal()}
+    if not words <= _COUNTING or is_pool(name):
+        return None
+    return next((kind for kind in (_NO_VOTE, _TALLY) if words & kind), None)
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.casefold())

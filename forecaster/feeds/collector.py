@@ -9,11 +9,12 @@ import numpy as np
 from forecaster.election.arrays import Ints
 from forecaster.election.election import Units
 from forecaster.election.errors import ForecasterError
+from forecaster.election.lines import is_statistic
 from forecaster.election.race import Candidate, Race
 from forecaster.election.report import Counts
 from forecaster.feeds.decoding import MOST_VOTES
 from forecaster.feeds.reading import Reading
-from forecaster.matching.names import is_no_vote, party_of
+from forecaster.matching.names import party_of
 
 MOST_ROWS = 10_000_000
 _KEYS = ("race", "unit", "mode")
@@ -113,7 +114,7 @@ class Collector:
         units = {race: _units(rows) for race, rows in self._units.items()}
         counts, races = self._counts(), list(self._races.values())
         listed = {name.strip() for ballot in self._ballots for name, _ in ballot}
-        if not (no_votes := set(filter(is_no_vote, listed))):
+        if not (no_votes := set(filter(is_statistic, listed))):
             return Reading(counts, races, units, self.labels)
         kept = np.array([name not in no_votes for name in counts.candidate.tolist()], bool)
         return Reading(counts[kept], races, units, self.labels, as_listed=counts)

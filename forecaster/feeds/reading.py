@@ -16,6 +16,7 @@ class Reading:
     units: Mapping[str, Units] = field(default_factory=dict)  # by race id; the feed may list only some
     labels: Mapping[str, str] = field(default_factory=dict)  # race id or candidate -> the feed's own text, if other
     as_listed: Counts | None = None  # for checking totals: with the overvotes and misspellings that `counts` drops
+    damage: Sequence[str] = ()  # a sentence for each cell or row that could not be read
 
 
 Parts: TypeAlias = Sequence[bytes]  # the reply, then its companion files

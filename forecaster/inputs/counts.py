@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forecaster.election.arrays import Bools, Floats
+from forecaster.election.lines import is_statistic
 from forecaster.election.report import Counts, Report
 from forecaster.inputs import spellings
 from forecaster.inputs.tables.columns import Table, runs, starts_of_runs
 from forecaster.inputs.tables.reader import read_table
-from forecaster.matching.names import candidate_name, fold, is_no_vote
+from forecaster.matching.names import candidate_name
 
 COLUMNS = {
     "time": ("timestamp", "updated", "last updated", "updated at", "datetime"),
@@ -31,7 +32,6 @@ COLUMNS = {
     "test": (),
 }
 _REQUIRED = ("race", "candidate", "votes")
-_TOTALS = {"total", "totals", "grand total", "total votes", "total votes cast", "ballots cast", "registered voters"}
 
 
 def parse_counts(data: bytes, source: str) -> Counts:
@@ -75,7 +75,7 @@ def _sorted_counts(table: Table, times: Floats, stamp: Floats, newest_only: bool
     }
     what = "time, race, unit, mode and candidate" if "time" in table else "race, unit, mode and candidate"
     rows = table.distinct_rows([*codes, -times] if newest_only else [times, *codes], values | {"stamp": stamp}, what)
-    rows = rows[~keys["candidate"].where(_is_nobody)[rows]]
+    rows = rows[~keys["candidate"].where(is_statistic)[rows]]
     if newest_only:
         newest: Bools = starts_of_runs([column[rows] for column in codes])
         rows = rows[newest]
@@ -83,7 +83,3 @@ def _sorted_counts(table: Table, times: Floats, stamp: Floats, newest_only: bool
     columns = {name: values.pop(name)[rows] for name in list(values)}  # popped, so that each is freed in turn
     columns |= {name: replace(column, codes=column.codes[rows]).texts() for name, column in keys.items()}
     return Counts(**columns), times[rows]
-
-
-def _is_nobody(name: str) -> bool:
-    return is_no_vote(name) or fold(name) in _TOTALS

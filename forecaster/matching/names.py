@@ -33,11 +33,6 @@ _NICKNAME_LIST = (
 _NICKNAMES = {pair.split()[0]: pair.split()[1] for pair in _NICKNAME_LIST.split(",")}  # -> how the full name starts
 _INCUMBENT = re.compile(r"(?i)\(\s*(i|inc\.?|incumbent)\s*\)")
 _PARTY_MARK = re.compile(r"\(([^()]+)\)|^(DEM|REP|LIB|GRN) ")
-_NOT_VOTES = re.compile(
-    r"(total )?((over|under) ?vote[sd]?( ballots)?|blanks?( votes| ballots)?|voids?|spoiled( ballots)?"
-    r"|times (blank|over) voted|number of (over|under) votes"
-    r"|(over|under|blanks?) (and )?(under|over|voids?)( ?votes)?)"
-)
 _MEMO = 1 << 16
 
 
@@ -82,11 +77,6 @@ def without_marks(name: str) -> str:
         lambda mark: "" if is_common_party(mark[1] or mark[2]) else mark[0], _INCUMBENT.sub("", name)
     )
     return " ".join(bare.split()) or name
-
-
-def is_no_vote(name: str) -> bool:
-    """Overvotes, undervotes and blanks, which some feeds list among the candidates."""
-    return _NOT_VOTES.fullmatch(fold(name)) is not None
 
 
 @lru_cache(_MEMO)

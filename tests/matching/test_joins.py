@@ -1,8 +1,9 @@
 import pytest
 
+from forecaster.election.lines import is_no_vote
 from forecaster.inputs.spellings import bucket_mode, mode_name
 from forecaster.matching.ids import match_units, precinct_id, unit_notes
-from forecaster.matching.names import is_incumbent, is_no_vote, party_of
+from forecaster.matching.names import is_incumbent, party_of
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats
 from forecaster.election.election import Units
+from forecaster.election.lines import is_no_vote, is_statistic
 from forecaster.election.race import Race
 from forecaster.feeds.decoding import only_file
 from forecaster.feeds.readers.flat.counts import Votes, counts_of, reduced
@@ -25,7 +26,7 @@ from forecaster.feeds.reading import Options, Parts, Reading
 from forecaster.inputs import spellings
 from forecaster.inputs.settings.columns import Columns
 from forecaster.inputs.tables.columns import Column, Table, combined, groups, runs
-from forecaster.matching.names import candidate_name, fold, is_incumbent, is_no_vote, without_marks
+from forecaster.matching.names import candidate_name, fold, is_incumbent, without_marks
 
 PRESETS: dict[str, dict[str, Any]] = tomllib.loads(files(__package__).joinpath("presets.toml").read_text("utf-8"))
 
@@ -43,6 +44,9 @@ def read(preset: str, parts: Parts, source: str, options: Options) -> Reading:
     table = open_table(only_file(parts, source), source, columns, set(given))
     if columns.blank_is_unknown and "race" in table:
         table = table.select(table.column("race").where(bool))
+    # A publisher works its blanks out by subtraction, so they can be negative.
+    negative = table.column("votes").where(lambda text: text.startswith("-"))
+    table = table.select(~(negative & table.column("candidate").where(is_statistic)))
     county, lines = counties(table, columns), Lines.of(table, columns)
     races = Races.of(table, columns, county_names(county, columns), lines)
     places = Places.of(table, columns, county, races, np.bincount(lines.row, lines.sizes, len(table)).astype(float))
@@ -63,6 +67,7 @@ def _placed(table: Table, columns: Columns, lines: Lines, races: Races, places: 
     """Without the lines on turnout."""
     row, party = lines.row, table.column("party").map(spellings.optional_text)[lines.row]
     name, turnout = lines.candidate, _says(_TURNOUT, table, lines)
+    turnout |= name.where(lambda text: is_statistic(text) and not is_no_vote(text))
     if columns.blank_is_unknown:
         name = combined(lambda name, party: name or party, name, party)  # a straight-party vote has no name
     else:

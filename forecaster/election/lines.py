@@ -21,7 +21,7 @@ _NO_VOTE = frozenset(
 )
 _TALLY = frozenset(
     """total totals subtotal subtotals sum ballots cards votes voters cast counted counter turnout registered
-    registration electorate electors precincts absentee affidavit affidavits provisional provisionals emergency
+    registration electorate precincts absentee affidavit affidavits provisional provisionals emergency
     federal""".split()  # noqa: SIM905
 )
 # These say nothing alone, and some are surnames.
@@ -30,7 +30,7 @@ _COUNTING = (
     | _TALLY
     | frozenset(
         """all and of the for in by no not number count vote voted voting voter reg ballot sub grand contest race
-        candidate candidates valid estimated est times public machine manually hand military overseas special
+        valid estimated est times public machine manually hand military overseas special
         presidential mail early election day eligible active reporting reported continuing percent percentage pct
         statistics applicable""".split()  # noqa: SIM905
     )
@@ -79,6 +79,8 @@ def has_counting_word(name: str) -> bool:
 def _figure(name: str) -> frozenset[str] | None:
     """A figure's name is made only of the words of counting, so `Total valid votes` is one and `Jo Blank` is not."""
     words = {word for word in _words(name) if not word.isdecimal()}
+    if words & _TALLY:
+        words -= {"candidate", "candidates"}
     if not words <= _COUNTING or is_pool(name):
         return None
     return next((kind for kind in (_NO_VOTE, _TALLY) if words & kind), None)

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from forecaster.election.arrays import Floats, Texts
+from forecaster.election.arrays import Bools, Floats, Texts
 from forecaster.election.decision import Decision
 from forecaster.election.poll import Poll
 from forecaster.election.race import Race
@@ -34,6 +34,14 @@ class Baseline:
     mode: Texts
     party: Texts
     votes: Floats
+    # Each of these speaks of its row's unit, and is NaN where it was left empty.
+    size_sd: Floats | None = None  # the log standard deviation of a size that is a guess
+    lean_sd: Floats | None = None  # points of two-party lead by which the race's part of the unit may differ from it
+    late_share: Floats | None = None  # of its votes, 0 to 1, that came after all its precincts showed as in
+
+    def __getitem__(self, rows: Bools) -> Self:
+        given = (column.name for column in fields(self) if getattr(self, column.name) is not None)
+        return replace(self, **{name: getattr(self, name)[rows] for name in given})
 
     @cached_property
     def party_shares(self) -> dict[str, float]:

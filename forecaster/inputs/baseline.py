@@ -14,7 +14,11 @@ BASELINE_COLUMNS = {
     "party": spellings.PARTY,
     "votes": spellings.VOTES,
     "candidate": ("candidate name",),
+    "size_sd": (),
+    "lean_sd": (),
+    "late_share": (),
 }
+_MOST = {"size_sd": 10, "lean_sd": 200, "late_share": 1}
 
 
 def parse_baselines(data: bytes, source: str) -> dict[str, Baseline]:
@@ -34,7 +38,10 @@ def parse_baselines(data: bytes, source: str) -> dict[str, Baseline]:
     starts = np.flatnonzero(starts_of_runs([column[rows] for column in codes]))
     rows, votes = rows[starts], np.add.reduceat(votes[rows], starts)
     unit, mode, party = (key.texts()[rows] for key in keys)
+    more = {key: table.numbers(key, 0, most)[rows] for key, most in _MOST.items() if key in table.places}
     return {
-        race.values[race.codes[rows[run.start]]]: Baseline(unit[run], mode[run], party[run], votes[run])
+        race.values[race.codes[rows[run.start]]]: Baseline(
+            unit[run], mode[run], party[run], votes[run], **{key: values[run] for key, values in more.items()}
+        )
         for run in runs(race.codes[rows])
     }

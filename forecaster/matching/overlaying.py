@@ -95,7 +95,7 @@ def _within(baseline: Baseline, units: set[str]) -> Baseline:
     kept = np.fromiter(map(units.__contains__, baseline.unit.tolist()), bool)
     if not kept.any():
         return baseline
-    return Baseline(baseline.unit[kept], baseline.mode[kept], baseline.party[kept], baseline.votes[kept])
+    return baseline[kept]
 
 
 def _units(rows: Mapping[str, tuple[Place, int]], given: Units | None, whole: bool) -> Units:

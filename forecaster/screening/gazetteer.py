@@ -27,6 +27,9 @@ class Gazetteer:
     size: Floats  # the baseline's votes, NaN where it has none
     lists_all_units: bool
     seats: int  # the votes that each voter has
+    size_sd: Floats  # the log standard deviation of a size that is a guess; zero for an ordinary baseline
+    lean_sd: Floats  # points of two-party lead by which the race's part of a unit may differ from its baseline
+    late_share: Floats  # of the earlier votes, those that came after all precincts showed as in; NaN where unknown
 
     @classmethod
     def of(cls, units: Units | None, baseline: Baseline | None, seats: int) -> Self:
@@ -48,12 +51,15 @@ class Gazetteer:
         whole = len(ids) > 1 and (units is None or units.whole)
         if whole and np.isnan(electorate[WHOLE_RACE]) and np.isfinite(electorate).sum() > _MOST * (len(ids) - 1):
             electorate[WHOLE_RACE] = np.nanmean(electorate) * (len(ids) - 1)
-        parties, votes = _by_mode(baseline, {unit: row_of[same] for unit, same in same_as.items()}, len(ids) + 1)
+        earlier_row = {unit: row_of[same] for unit, same in same_as.items()}
+        parties, votes = _by_mode(baseline, earlier_row, len(ids) + 1)
         size = votes[""].sum(axis=1)
         covariates = {name: spread(values, np.nan) for name, values in (units.covariates if units else {}).items()}
         names, groups = spread(units.name if units else None, ""), spread(units.group if units else None, "")
         size = np.where(size > 0, size, np.nan)
-        return cls(ids, names, groups, electorate, covariates, parties, votes, size, whole, seats)
+        blanks = {"size_sd": 0.0, "lean_sd": 0.0, "late_share": np.nan}
+        more = {key: _by_unit(baseline, key, earlier_row, size, blank) for key, blank in blanks.items()}
+        return cls(ids, names, groups, electorate, covariates, parties, votes, size, whole, seats, **more)
 
     def known_size(self, units: Sequence[str]) -> Floats:
         """(units, 2): the votes that each one's electorate could cast, and those of its baseline."""
@@ -81,6 +87,16 @@ def _by_mode(baseline: Baseline | None, row_of: Mapping[str, int], rows: int) ->
         # Units without a baseline are taken to be of average size.
         votes[:, WHOLE_RACE] = votes.sum(axis=1) * (rows - 2) / covered
     return parties, dict(zip(modes, votes, strict=True))
+
+
+def _by_unit(baseline: Baseline | None, key: str, row_of: Mapping[str, int], size: Floats, blank: float) -> Floats:
+    """The largest figure in each unit's rows. The whole race, if it has none, takes its units' mean by size."""
+    column = np.full(len(size), blank)
+    if baseline and (values := getattr(baseline, key)) is not None:
+        np.fmax.at(column, _look_up(baseline.unit, row_of), values)
+        if "" not in row_of and (known := 1 + np.flatnonzero(np.isfinite(column * size)[1:])).size:
+            column[WHOLE_RACE] = np.average(column[known], weights=size[known])
+    return column
 
 
 def _look_up(texts: Texts, places: Mapping[str, int]) -> Ints:

@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+
+from forecaster.inputs.baseline import parse_baselines
+from forecaster.screening.gazetteer import Gazetteer
+
+
+def known(text):
+    return Gazetteer.of(None, parse_baselines(text.encode(), "baseline.csv")["r"], 1)
+
+
+def test_an_ordinary_baseline_is_no_guess():
+    places = known("race,unit,party,votes\nr,a,D,10\nr,b,D,30\n")
+    assert not places.size_sd.any() and not places.lean_sd.any() and np.isnan(places.late_share).all()
+
+
+def test_guesses_are_kept_by_unit_and_the_whole_race_takes_their_mean():
+    places = known(
+        "race,unit,party,votes,size_sd,lean_sd,late_share\nr,a,D,6,0.4,20,\nr,a,R,4,0.4,20,\nr,b,D,30,,,0.1\n"
+    )
+    rows = places.find(["", "a", "b", "nowhere"])
+    assert places.size_sd[rows].tolist() == pytest.approx([0.1, 0.4, 0, 0])
+    assert places.lean_sd[rows].tolist() == pytest.approx([5, 20, 0, 0])
+    assert places.late_share[rows].tolist() == pytest.approx([0.1, np.nan, 0.1, np.nan], nan_ok=True)

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Texts
+from forecaster.election.contradiction import Contradiction
 from forecaster.election.decision import Decision
 from forecaster.election.poll import Poll
 from forecaster.election.race import Race
@@ -78,6 +79,7 @@ class Election:
     holdovers: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # chamber -> party -> seats not up
     notes: tuple[str, ...] = ()  # what reading the files left out or assumed, a sentence each
     decisions: tuple[Decision, ...] = ()  # a recorded night's, each with its time
+    contradictions: tuple[Contradiction, ...] = ()  # likewise
 
     def race(self, race_id: str) -> Race:
         return self.races.get(race_id) or Race(race_id, race_id)

@@ -12,6 +12,7 @@ from forecaster.election.report import Report
 from forecaster.inputs.agreement import reconciled
 from forecaster.inputs.baseline import parse_baselines
 from forecaster.inputs.chambers import parse_chambers
+from forecaster.inputs.contradictions import parse_contradictions
 from forecaster.inputs.counts import parse_reports
 from forecaster.inputs.decisions import parse_decisions
 from forecaster.inputs.files import as_utf8, read_file
@@ -25,7 +26,7 @@ from forecaster.matching.overlaying import overlaid
 
 _Parsed = TypeVar("_Parsed")
 
-_TABLES = ("races", "units", "baseline", "history", "chambers", "polls", "decisions")
+_TABLES = ("races", "units", "baseline", "history", "chambers", "polls", "decisions", "contradictions")
 _OTHER_NAMES = {"baselines": "baseline", "poll": "polls", "race": "races", "unit": "units", "chamber": "chambers"}
 _SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xls", "html", "htm", "csv.gz", "tsv.gz", "csv.csv", "csv.txt")
 
@@ -62,6 +63,7 @@ def parse_election(files: Mapping[str, bytes], name: str = "", aliases: Mapping[
         polls=polls,
         holdovers=parsed("chambers", parse_chambers) or {},
         decisions=parsed("decisions", parse_decisions) or (),
+        contradictions=parsed("contradictions", parse_contradictions) or (),
         notes=(*race_notes, *unit_notes, *poll_notes),
     )
     return reduce(overlaid, parse_overlays(files.get(OVERLAYS_FILE, b"")), reconciled(election))

@@ -43,10 +43,10 @@ def query(folder, sql):
         return connection.execute(sql).fetchall()
 
 
-def checked_export(folder):
+def checked_export(folder, private=False):
     """The election that the export holds, once its backtest has given every published row."""
     night, out = folder / "export", folder / "again.csv"
-    export_night(folder / "election.toml", night)
+    export_night(folder / "election.toml", night, private)
     write_backtest(night, night / "times.txt", out, lambda steps, _: steps)
     published = (night / "published.csv").read_text().splitlines()
     assert len(published) > 1

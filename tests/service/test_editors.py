@@ -127,7 +127,7 @@ def test_a_backtest_and_a_replay_of_the_export_give_the_live_numbers(desk, forec
     desk.type("call", "mayor", "amber")
     live = desk.text("site/forecast.csv")
     desk.type("note", "Not yet seen by a daemon", wait=False)
-    decisions = checked_export(desk.folder).decisions
+    decisions = checked_export(desk.folder, private=True).decisions
     assert [each.kind for each in decisions] == ["ballots_left", "accept", "note", "certified", "hold", "call", "note"]
     assert decisions[0][3:9:3] == ("01", 2500)
     assert decisions[0].reason == '=The clerk, "at ten"'

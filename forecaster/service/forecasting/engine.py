@@ -8,9 +8,11 @@ from itertools import chain
 from math import isfinite
 from typing import NamedTuple, Self
 
+from forecaster.desk.contradictions import with_contradictions
 from forecaster.desk.projection import with_projections
 from forecaster.desk.rulings import RULINGS, with_rulings
 from forecaster.election.alert import NightCheck
+from forecaster.election.contradiction import Contradiction
 from forecaster.election.decision import Act, Decision
 from forecaster.election.detail import RaceDetail
 from forecaster.election.election import Election
@@ -49,6 +51,7 @@ class Engine:
     def __init__(self, election: Election, constants: Constants = CONSTANTS) -> None:
         self._given = self._election = election
         self._constants = constants
+        self.contradictions: list[Contradiction] = []  # between live feeds just now; a recorded night has its own
         self._screen, self._designer = Screen(election), Designer()
         self._book = PollBook(election)
         self._time = datetime.min.replace(tzinfo=UTC)
@@ -143,6 +146,7 @@ class Engine:
         flagged = {tally.layout.places[race].race for race in tally.layout.cell_race[tally.doubted]}
         rulings = [decision for decision in self.decisions if decision.kind in RULINGS]
         races = with_rulings(self._summarised(fit), rulings)
+        races = with_contradictions(races, [*self._given.contradictions, *self.contradictions], time)
         races = with_projections(races, time, flagged, partial(self._without_flagged, beliefs))
         forecast = NightForecast(time, races, chamber_forecasts(fit, self._election, constants.freedom))
         self._last = fit, beliefs, forecast
@@ -178,6 +182,7 @@ class Engine:
         """When the clock alone next changes the forecast: polls close, a poll or decision is due, a doubt ends."""
         times = [race.polls_close for race in self._election.races.values() if race.polls_close] + self._book.times
         times += (decision.time for decision in self._undecided)
+        times += (contradiction.time for contradiction in self._given.contradictions)
         if isfinite(expiry := self._screen.ledger.next_expiry()):
             times.append(datetime.fromtimestamp(expiry + 1e-3, UTC))
         return min((time for time in times if time > self._time), default=None)

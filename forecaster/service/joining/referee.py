@@ -1,55 +1,17 @@
 """For a race that several feeds give: when it moves to another, and when two of them disagree."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from forecaster.election.alert import Disagreement, FeedHealth
 from forecaster.service.joining.choices import Choices
+from forecaster.service.joining.comparison import Comparison
 from forecaster.service.joining.router import Router
 from forecaster.service.joining.teams import Team
 
 _FAILING = 2  # failures in a row
-# These three are parts of the larger count.
-_TOLERANCE = 0.005
-_FAR_AHEAD = 0.02  # before a feed that is alive loses one race
-_LOPSIDED_GAP = 0.05  # that is too large to be one candidate's alone
+_FAR_AHEAD = 0.02  # of the larger count, before a feed that is alive loses one race
 _DAWN = datetime.min.replace(tzinfo=UTC)
-
-
-@dataclass(frozen=True, slots=True)
-class _Comparison:
-    """Of the candidates whom both give, as one feed may leave out write-ins."""
-
-    votes: Mapping[str, tuple[int, int]]  # the standing feed's, then the other's
-
-    @property
-    def size(self) -> int:
-        return max(map(sum, zip(*self.votes.values(), strict=True)), default=0)
-
-    @property
-    def gaps(self) -> list[int]:
-        return [theirs - ours for ours, theirs in self.votes.values()]
-
-    @property
-    def lead(self) -> int:
-        return sum(self.gaps)
-
-    @property
-    def differs(self) -> bool:
-        both_count = all(map(any, zip(*self.votes.values(), strict=True)))
-        return both_count and sum(map(abs, self.gaps)) > _TOLERANCE * self.size
-
-    @property
-    def contradicts(self) -> bool:
-        """No lag explains it: each is ahead for somebody, or the gap is all one candidate's."""
-        apart = sum(map(abs, self.gaps))
-        crossed = (apart - abs(self.lead)) / 2 > _TOLERANCE * self.size + abs(self.lead) / 2
-        lopsided = apart > _LOPSIDED_GAP * self.size and any(
-            abs(theirs - ours) > 0.95 * apart and min(ours, theirs) < 0.8 * (self.size - abs(self.lead))
-            for ours, theirs in self.votes.values()
-        )
-        return self.differs and (crossed or lopsided)
 
 
 class Referee:
@@ -77,21 +39,15 @@ class Referee:
                 detail = f"{name} has {ours:,} votes in “{standing.name}” and {theirs:,} in “{other.name}”."
                 yield other.members[0].feed, Disagreement(race, standing.name, detail)
 
-    def _pairs(self) -> Iterator[tuple[str, Team, Team, _Comparison]]:
+    def _pairs(self) -> Iterator[tuple[str, Team, Team, Comparison]]:
         plan = self._router.plan
         for race, teams in plan.teams.items():
             for other in teams:
                 if other is not (standing := plan.stands_on[race]):
-                    ours, theirs = (self._router.totals(race, team) for team in (standing, other))
-                    names = ours.keys() & theirs.keys() or {*ours, *theirs}
-                    yield (
-                        race,
-                        standing,
-                        other,
-                        _Comparison({name: (ours[name], theirs[name]) for name in sorted(names)}),
-                    )
+                    totals = (self._router.totals(race, team) for team in (standing, other))
+                    yield race, standing, other, Comparison.of(*totals)
 
-    def _has_stopped(self, race: str, standing: Team, other: Team, comparison: _Comparison) -> bool:
+    def _has_stopped(self, race: str, standing: Team, other: Team, comparison: Comparison) -> bool:
         if comparison.lead <= 0:
             return False
         health = [self._health.get(member.feed) or FeedHealth(member.feed) for member in standing.members]

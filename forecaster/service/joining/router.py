@@ -19,12 +19,14 @@ class Router:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
+        self.touched: set[str] = set()  # shared races whose feeds are yet to be compared again
         self._subtotals: defaultdict[str, dict[str, Subtotal]] = defaultdict(dict)  # by race and feed
 
     def rewind(self, races: set[str], earlier: Plan) -> list[tuple[str, str]]:
         """The feeds' races whose changes must all be reported again. After a mere move, that spares the other feeds."""
         sums = {race for race, team in self.plan.stands_on.items() if team.is_sum}
         afresh = self.plan.rerouted(earlier, Route.keeps_subtotal_of) | (races & sums)
+        self.touched |= races
         for race in afresh:
             self._subtotals.pop(race, None)
         routes = self.plan.routes.items()
@@ -73,6 +75,7 @@ class Router:
             if route and route.is_shared:
                 rows_of[route.race].append(row)
                 route_of[route.race] = route
+        self.touched.update(rows_of)
         for race, rows in rows_of.items():
             by_feed = self._subtotals[race]
             own = by_feed.get(change.feed) or by_feed.setdefault(change.feed, Subtotal())

@@ -19,6 +19,8 @@ class Subtotal:
         self.progress = (nan, nan, nan)  # of that row
         self.status = ""
         self.unreadable: set[tuple[str, str, str]] = set()  # candidate, unit and mode; each keeps its last good figure
+        self.units: set[str] = set()
+        self._progressed: datetime | None = None  # when the precincts reporting last changed
         self._taken: datetime | None = None
         self._by_unit: dict[str, dict[str, dict[str, int]]] = {}  # by candidate, unit and mode
         self._placed: Counter[str] = Counter()  # by candidate: the sum of the units
@@ -41,10 +43,13 @@ class Subtotal:
                 modes[mode] = counts.votes.item(row)
             has_moved |= had != modes.get(mode, 0)
             if unit:
+                self.units.add(unit)
                 self._placed[name] += _further(modes) - before
                 continue
             self.has_total = True
             if not mode:
+                if counts.precincts_reporting[row] != self.progress[1]:
+                    self._progressed = change.time
                 self.progress = counts.expected_votes[row], counts.precincts_reporting[row], counts.precincts_total[row]
                 self.status = counts.status[row]
         if has_moved:
@@ -54,6 +59,15 @@ class Subtotal:
     def totals(self) -> dict[str, int]:
         real = {name: units for name, units in self._by_unit.items() if any(units.values())}
         return {name: max(_further(units.get("", {})), self._placed[name]) for name, units in real.items()}
+
+    def votes_in(self, unit: str) -> dict[str, int]:
+        return {name: _further(units[unit]) for name, units in self._by_unit.items() if units.get(unit)}
+
+    @property
+    def milestone(self) -> tuple[float, ...] | None:
+        """The precincts reporting and in all, if they tell how far the count is: no votes have come since."""
+        is_current = self._progressed and self.moves and self.moves[-1] <= self._progressed
+        return self.progress[1:] if is_current and 0 < self.progress[1] <= self.progress[2] else None
 
     def first_move_after(self, time: datetime) -> datetime | None:
         """Exact for the last move of any feed that shares the race, and for any time before the first."""

@@ -18,6 +18,7 @@ from forecaster.service.intake.inputs import choices_in
 from forecaster.service.intake.shelf import Inputs
 from forecaster.service.joining.catalogue import Catalogue
 from forecaster.service.joining.choices import Choices
+from forecaster.service.joining.contradictions import Contradictions
 from forecaster.service.joining.plan import Plan
 from forecaster.service.joining.referee import Referee
 from forecaster.service.joining.router import Router
@@ -37,6 +38,7 @@ class _SoFar:
 
     catalogue: Catalogue = field(default_factory=Catalogue)
     router: Router = field(default_factory=lambda: Router(Plan()))
+    contradictions: Contradictions = field(default_factory=Contradictions)
     changes: ChangeReader = field(default_factory=ChangeReader)
     election: Election = field(default_factory=Election)  # the inputs under the plan's overlay
     last_said: datetime | None = None
@@ -70,6 +72,7 @@ class StoredNight:
             self._move(moves, time)
             with self._database.reading() as connection:
                 has_news |= self._replan(connection, inputs)
+            has_news |= self._compare_feeds(time)
         self._disagreements = list(Referee(self._so_far.router, self._choices, health, time).disagreements())
         self._time = time
         return has_news
@@ -90,7 +93,13 @@ class StoredNight:
             for report in self._reports(self._new_changes(connection)):
                 self.engine.take(report)
                 has_news = True
-        return has_news
+        return self._compare_feeds(time) or has_news
+
+    def _compare_feeds(self, time: datetime) -> bool:
+        """Whether a contradiction began, changed or ended."""
+        news = self._so_far.contradictions.update(self._so_far.router, time)
+        self.engine.contradictions = self._so_far.contradictions.current
+        return bool(news)
 
     def save_if_due(self) -> None:
         if self._checkpoint.is_due and self._time:
@@ -129,7 +138,7 @@ class StoredNight:
         so_far.election = overlaid(inputs.election, plan.overlay, None if is_edited else (earlier.overlay, before))
         if so_far.election.decisions != before.decisions:
             self.engine, so_far.router = Engine(so_far.election), Router(plan)
-            so_far.last_change, so_far.decided = None, 0
+            so_far.last_change, so_far.decided, so_far.contradictions = None, 0, Contradictions()
         elif stale := self.engine.adopt(so_far.election, rerouted):
             self._refold(connection, stale, earlier)
         return True

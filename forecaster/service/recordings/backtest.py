@@ -46,7 +46,8 @@ def read_night(night: Path) -> tuple[Election, list[Report]]:
 
 
 def update_times(election: Election, reports: Iterable[Report]) -> list[datetime]:
-    return sorted({*(report.time for report in reports), *(decision.time for decision in election.decisions)})
+    times = {report.time for report in reports} | {decision.time for decision in election.decisions}
+    return sorted(times | {contradiction.time for contradiction in election.contradictions})
 
 
 def forecasts_at(election: Election, reports: Iterable[Report], times: Sequence[datetime]) -> Iterator[NightForecast]:

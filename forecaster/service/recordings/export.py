@@ -11,14 +11,17 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from forecaster.election.decision import Decision
+from forecaster.election.contradiction import Contradiction
+from forecaster.election.decision import Act, Decision
 from forecaster.election.election import Election
 from forecaster.election.overlay import Overlay
 from forecaster.election.poll import Poll
 from forecaster.election.race import Call
+from forecaster.election.report import Report
 from forecaster.election.times import format_time
 from forecaster.feeds.formats import FORMATS
 from forecaster.inputs.config import read_config
+from forecaster.inputs.contradictions import CONTRADICTIONS_FILE, write_contradictions
 from forecaster.inputs.decisions import DECISIONS_FILE, write_decisions
 from forecaster.inputs.night import find_table
 from forecaster.inputs.writing import safe_text, write_counts
@@ -26,6 +29,7 @@ from forecaster.service.folders import make_empty_folder, write_election
 from forecaster.service.intake.inputs import choices_in, parse_inputs, tables_but_polls
 from forecaster.service.joining.catalogue import Catalogue
 from forecaster.service.joining.choices import Choices
+from forecaster.service.joining.contradictions import Contradictions
 from forecaster.service.joining.plan import Plan
 from forecaster.service.joining.router import Router
 from forecaster.service.recordings.eras import era_folder
@@ -50,6 +54,7 @@ class _State:
     plan: Plan
     overlay: Overlay  # without the calls, which a replay would show from its first moment
     decisions: tuple[Decision, ...]  # those in the data folder, as a replay has
+    contradictions: tuple[Contradiction, ...]  # likewise
 
     def polls(self) -> Iterator[Poll]:
         return (replace(poll, known_at=max(seen, poll.known_at or seen)) for poll, seen in self.first_seen.items())
@@ -61,31 +66,37 @@ class _State:
         return (same and kept) or not (earlier.first_seen or earlier.plan.routes)
 
 
-def export_night(config_path: Path, night: Path) -> None:
+def export_night(config_path: Path, night: Path, private: bool = False) -> None:
+    """With `private` it holds editors' names, reasons and notes, and only its owner can open it."""
     path = read_config(config_path, FORMATS).election.database
     require_database(path)
     with closing(Database(path)) as database, database.reading() as connection:
         make_empty_folder(night)
-        _write_eras(connection, night)
+        if private:
+            night.chmod(0o700)
+        _write_eras(connection, night, private)
         _write_published(connection, night)
 
 
-def _write_eras(connection: Connection, night: Path) -> None:
+def _write_eras(connection: Connection, night: Path, private: bool) -> None:
     """An era has counts of its own only if a race was then moved or renamed."""
     earlier: _State | None = None
     latest = latest_time(connection)
     decisions = read_decisions(connection, rest_at=latest and latest + timedelta.resolution)
     calls: list[tuple[datetime, str, Call, bool]] = []
+    sharing: dict[Path, _State] = {}  # the eras that stand on the next counts to be written
     for state in _states(connection):
         calls += _changed_calls(earlier, state)
         if earlier and not state.only_adds_to(earlier):
-            _write_inputs(folder := era_folder(night, state.time), earlier, decisions)
+            _write_inputs(folder := era_folder(night, state.time), earlier, decisions, private)
+            sharing[folder] = earlier
             if state.plan.rerouted(earlier.plan):
-                _write_counts(connection, folder, earlier.plan, state.time)
+                _write_contradictions(sharing, _write_counts(connection, folder, earlier.plan, state.time))
+                sharing = {}
         earlier = state
     if earlier:
-        _write_inputs(night, earlier, decisions)
-        _write_counts(connection, night, earlier.plan, None)
+        _write_inputs(night, earlier, decisions, private)
+        _write_contradictions(sharing | {night: earlier}, _write_counts(connection, night, earlier.plan, None))
     if calls:
         _write_calls(night, calls)
 
@@ -110,24 +121,48 @@ def _states(connection: Connection) -> Iterator[_State]:
             catalogue.move(moves)
         plan = catalogue.plan(choices, election)
         races = {race.id: replace(race, calls=()) for race in plan.overlay.races.values()}
-        yield _State(time, tables, first_seen, plan, replace(plan.overlay, races=races, notes=()), election.decisions)
+        overlay = replace(plan.overlay, races=races, notes=())
+        yield _State(time, tables, first_seen, plan, overlay, election.decisions, election.contradictions)
 
 
-def _write_inputs(folder: Path, state: _State, decisions: list[Decision]) -> None:
+def _write_inputs(folder: Path, state: _State, stored: list[Decision], private: bool) -> None:
     write_election(folder, state.tables, state.overlay, list(state.polls()))
+    decisions = [*state.decisions, *stored]
+    if not private:
+        decisions = [each._replace(editor="", reason="") for each in decisions if each.kind is not Act.NOTE]
+    _remove_table(folder, "decisions")
     if decisions:
-        if given := find_table(folder, "decisions"):
-            given.unlink()
         with replacing(folder / DECISIONS_FILE) as file:
-            write_decisions([*state.decisions, *decisions], file)
+            write_decisions(decisions, file)
 
 
-def _write_counts(connection: Connection, folder: Path, plan: Plan, until: datetime | None) -> None:
-    changes = takewhile(lambda change: until is None or change.time < until, ChangeReader().read(connection))
-    reports = filter(None, map(Router(plan).report, changes))
+def _remove_table(folder: Path, table: str) -> None:
+    if given := find_table(folder, table):
+        given.unlink()
+
+
+def _write_counts(connection: Connection, folder: Path, plan: Plan, until: datetime | None) -> list[Contradiction]:
+    """Gives what the other feeds said against them."""
+    router, contradictions, found = Router(plan), Contradictions(), list[Contradiction]()
+
+    def routed() -> Iterator[Report]:
+        for change in takewhile(lambda change: until is None or change.time < until, ChangeReader().read(connection)):
+            if report := router.report(change):
+                yield report
+            found.extend(contradictions.update(router, change.time))
+
+    reports = routed()
     if (first := next(reports, None)) or until:
         with replacing(folder / "counts.csv") as file:
             write_counts(chain([first] if first else [], reports), file)
+    return found
+
+
+def _write_contradictions(eras: dict[Path, _State], found: list[Contradiction]) -> None:
+    for folder, state in eras.items() if found else ():
+        _remove_table(folder, "contradictions")
+        with replacing(folder / CONTRADICTIONS_FILE) as file:
+            write_contradictions([*state.contradictions, *found], file)
 
 
 def _changed_calls(earlier: _State | None, state: _State) -> Iterator[tuple[datetime, str, Call, bool]]:

@@ -14,6 +14,8 @@ from forecaster.election.decision import Decision
 from forecaster.election.poll import Poll
 from forecaster.election.race import Race
 
+NO_SIZE = 10  # a baseline's `size_sd` where its votes give only the parties' shares
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Units:

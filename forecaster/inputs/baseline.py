@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from forecaster.election.election import Baseline
+from forecaster.election.election import NO_SIZE, Baseline
 from forecaster.inputs import spellings
 from forecaster.inputs.tables.columns import runs, starts_of_runs
 from forecaster.inputs.tables.reader import read_table
@@ -18,7 +18,7 @@ BASELINE_COLUMNS = {
     "lean_sd": (),
     "late_share": (),
 }
-_MOST = {"size_sd": 10, "lean_sd": 200, "late_share": 1}
+_MOST = {"size_sd": NO_SIZE, "lean_sd": 200, "late_share": 1}
 
 
 def parse_baselines(data: bytes, source: str) -> dict[str, Baseline]:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Floats, Ints, Texts
-from forecaster.election.election import Baseline, Units
+from forecaster.election.election import NO_SIZE, Baseline, Units
 from forecaster.matching.ids import match_units
 
 WHOLE_RACE = 0  # the row of the empty id
@@ -81,7 +81,8 @@ def _by_mode(baseline: Baseline | None, row_of: Mapping[str, int], rows: int) ->
         _look_up(baseline.unit, row_of),
         _look_up(baseline.party, {party: at for at, party in enumerate(parties)}),
     )
-    np.add.at(votes, place, baseline.votes)
+    is_lean = False if baseline.size_sd is None else baseline.size_sd >= NO_SIZE
+    np.add.at(votes, place, np.where(is_lean, 0, baseline.votes))
     votes[0] = np.maximum(votes[0], votes[1:].sum(axis=0))
     if not votes[0, WHOLE_RACE].any() and (covered := votes[0].any(axis=1).sum()):
         # Units without a baseline are taken to be of average size.

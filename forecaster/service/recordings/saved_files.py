@@ -65,6 +65,15 @@ def read_recording(folder: Path, config: Config) -> list[Version]:
     return versions
 
 
+def saved_copies(folder: Path) -> dict[str, list[Path]]:
+    """Each file's, in time order."""
+    copies: dict[str, list[Path]] = {}
+    for _, own in _timed_folders(folder):
+        for name in sorted(_file_names(own)):
+            copies.setdefault(name, []).append(own / name)
+    return copies
+
+
 def is_recording(folder: Path) -> bool:
     return folder.is_dir() and any(map(_time_of, _subfolders(_inner(folder))))
 

@@ -1,7 +1,7 @@
 """A race's votes by place, and how the places of an earlier one line up with tonight's."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import isnan
@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from forecaster.election.description import Place
 from forecaster.election.election import Units
+from forecaster.election.lines import is_candidate
 from forecaster.election.race import Ballot, Candidate, Race
 from forecaster.election.report import Counts
 from forecaster.matching.ids import match_units, precinct_id
+from forecaster.matching.names import party_key
 
 Cell = Counter[tuple[str, str]]  # votes by mode and candidate
 
@@ -30,6 +32,7 @@ class Contest:
     parties: dict[str, str] = field(default_factory=dict)  # by candidate
     cells: dict[str, Cell] = field(default_factory=lambda: defaultdict(Counter))  # by unit; each has the empty mode
     precincts: dict[str, float] = field(default_factory=dict)
+    late: dict[str, int] = field(default_factory=dict)  # by unit: votes counted after all its precincts showed as in
 
     @cached_property
     def ballot(self) -> Ballot:
@@ -47,6 +50,27 @@ class Contest:
     def votes(self) -> int:
         whole = self.sizes.get("", 0)
         return max(whole, sum(self.sizes.values()) - whole)
+
+    @cached_property
+    def sides(self) -> list[str]:
+        """Its two strongest parties, or as many as it has."""
+        parties = {party_key(party) for name, party in self.ballot if is_candidate(name)} - {"", "other"}
+        votes = self.by_party()
+        return sorted(parties, key=lambda party: (-votes[party], party))[:2]
+
+    def by_party(self, unit: str | None = None) -> Counter[str]:
+        """In one unit, or in all."""
+        votes: Counter[str] = Counter()
+        for own in (self.places or [""]) if unit is None else [unit]:
+            for (mode, name), count in self.cells.get(own, {}).items():
+                votes[party_key(self.parties[name])] += 0 if mode else count
+        return votes
+
+
+def lead_of(votes: Mapping[str, float], sides: Sequence[str]) -> float | None:
+    """The first side's, in points of the two sides' votes. None unless both have some."""
+    first, second, *_ = (*(votes.get(side, 0) for side in sides), 0, 0)
+    return 100 * (first - second) / (first + second) if first and second else None
 
 
 def contests_of(races: Iterable[Race], units: Mapping[str, Units], counts: Iterable[Counts]) -> dict[str, Contest]:

@@ -102,7 +102,7 @@ def anchors_of(
         if not choice.is_own:
             anchor.parts = {name: part for name, part in parts[race].items() if name in anchor.units}
             _borrow(race, anchor, choice, lineage)
-        elif not choice.is_same_ground:
+        elif not choice.is_same_ground and district_of(race).label:
             for unit in anchor.units.values():
                 unit.size_sd, unit.lean_sd = _OTHER_GROUND_SD, _PART_LEAN_SD / sqrt(1 + _NEIGHBOUR_WEIGHT)
     for race, lean in leans.items():

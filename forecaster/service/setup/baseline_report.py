@@ -55,7 +55,7 @@ def _gaps(race: Contest, choice: Choice) -> list[str]:
     missing = sorted(race.places.keys() - into.values())
     spare = [place.name or unit for unit, place in past.places.items() if unit not in into]
     gaps = []
-    if not race.places and past.places:
+    if not race.places and any(into.values()):
         gaps.append("The feed lists no units yet, so the earlier ones are written as they are.")
     elif race.places and not choice.fit.covered:
         gaps.append("The earlier units are other than tonight's, so only their total is written.")

@@ -42,9 +42,7 @@ class Chooser:
         if not race.places and self._lineage.is_redrawn(race):
             body = district_of(race).body
             likely = [past for past in self._lineage.forerunners(race) if district_of(past).body == body] or same
-            options = [
-                self._option(past, race, Fit(dict.fromkeys(past.places or [""], ""), 0), True) for past in likely
-            ]
+            options = [self._option(past, race, _as_total(past), True) for past in likely]
         elif not race.places:  # nothing shows that another office has the same voters
             likely = same or (others if self._obvious else [])
             options = [self._option(past, race, _in_counties(past.map), True) for past in likely]
@@ -90,6 +88,10 @@ def _in_counties(past: Map) -> Fit:
     return Fit({unit: place.group or unit for unit, place in past.places} or {"": ""}, 0)
 
 
+def _as_total(past: Contest) -> Fit:
+    return Fit(dict.fromkeys(past.places or [""], ""), 0)
+
+
 def _party(name: str, party: str, race: Contest) -> str:
     """Someone who stands again is matched by name. Yes to one question says nothing of Yes to another."""
     if not is_candidate(name) or fold(name) in ("yes", "no", "for", "against") or "write" in fold(name).split():
@@ -115,7 +117,7 @@ def _merit(choice: Choice, race: Contest, top: Contest | None) -> tuple[object, 
         choice.is_own and choice.is_same_ground,
         choice.fit.covered,
         choice.is_same_ground and office(race.race.name) <= office(past.race.name),
-        choice.is_same_ground and past.race.name == race.race.name,
+        past.race.name == race.race.name and (choice.is_same_ground or not district_of(race).label),
         past is top,
         _votes_used(past, choice.fit),
     )

@@ -109,10 +109,8 @@ class Parts:
                 share /= (share @ whole)[:, None]
                 share /= share.sum(axis=0)
             for race, row in zip(races, share.tolist(), strict=True):
-                own = parts[race]
-                own |= {
-                    unit: own[unit]._replace(share=new) for unit, new in zip(units, row, strict=True) if unit in own
-                }
+                own, shares = parts[race], dict(zip(units, row, strict=True))
+                own |= {unit: part._replace(share=shares[unit]) for unit, part in own.items() if unit}
 
 
 def _part(precincts: float, out_of: float) -> Part:

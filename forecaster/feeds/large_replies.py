@@ -75,7 +75,7 @@ async def read_apart(feed: FeedSection, parts: Parts) -> Reading | ForecasterErr
     reading = asyncio.get_running_loop().run_in_executor(None, process.read, feed, parts)
     try:
         return await asyncio.wait_for(asyncio.shield(reading), _LONGEST_READING)
-    except (TimeoutError, BrokenPipeError):
+    except (TimeoutError, BrokenPipeError, MemoryError):
         return ForecasterError(sentence(feed.name, "gave a reply that took too much memory or time to read"))
     finally:
         if reading.done() and not reading.exception() and not _waiting and _unpacked_size(parts) < _HUGE:
@@ -120,4 +120,5 @@ def _serve(mailbox: int) -> None:
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
+    with suppress(MemoryError):  # the daemon says so when the process ends
+        _serve(int(sys.argv[1]))

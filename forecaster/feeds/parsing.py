@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from forecaster.election.errors import ForecasterError
+from forecaster.election.errors import ForecasterError, is_out_of_memory
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.reading import Parts, Reading
 from forecaster.feeds.reply import feed_label, sentence
@@ -18,7 +18,10 @@ def told_without_keys(feed: str, addresses: Sequence[str], parts: Parts) -> Iter
         yield
     except Exception as error:
         label = feed_label(feed)
-        if any(without_keys(part, addresses) != part for part in parts):  # a message may quote any piece of it
+        if is_out_of_memory(error):
+            error.__traceback__ = None  # which holds on to all that was being built
+            text = sentence(feed, "gave a reply that there is not enough memory to read")
+        elif any(without_keys(part, addresses) != part for part in parts):  # a message may quote any piece of it
             text = sentence(feed, "gave a reply that cannot be read, and that repeats a key from its address")
         elif isinstance(error, ForecasterError):
             text = label.join(without_address(piece, addresses) for piece in str(error).split(label))

@@ -3,7 +3,6 @@
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from functools import lru_cache
 from itertools import chain
 from math import isnan, nan
 from typing import TextIO
@@ -14,8 +13,8 @@ from forecaster.election.arrays import Floats
 from forecaster.election.poll import Poll
 from forecaster.election.report import Report
 from forecaster.election.times import format_time
+from forecaster.inputs.cell_text import safe_text
 from forecaster.inputs.tables.numbers import reads_either_way
-from forecaster.inputs.tables.reader import NEEDS_APOSTROPHE
 
 _COUNT_HEADER = (
     "time,race,unit,mode,candidate,party,votes,expected_votes,precincts_reporting,precincts_total,status,stamp,test\n"
@@ -62,17 +61,11 @@ def write_polls(polls: Iterable[Poll], file: TextIO) -> None:
             *map(safe_text, (poll.id, poll.race, poll.pollster)),
             poll.end_date,
             size,
-            poll.population,
-            poll.partisan,
+            safe_text(poll.population),
+            safe_text(poll.partisan),
         )
         rest = (known_at, safe_text(poll.contest), question)
         writer.writerows((*who, *map(safe_text, candidate), share, *rest) for candidate, share in poll.answers)
-
-
-@lru_cache(1 << 16)
-def safe_text(text: str) -> str:
-    """A spreadsheet must not run a feed's text as a formula. The reader takes the apostrophe off again."""
-    return f"'{text}" if NEEDS_APOSTROPHE.match(text) and not text.isdecimal() else text
 
 
 def _spelt(column: Floats, spell: Callable[[float], str]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import logging
 
-from forecaster.election.errors import ForecasterError
+from forecaster.election.errors import ForecasterError, is_out_of_memory
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,8 @@ class Troubles:
         """A fault of our own comes with its traceback."""
         if isinstance(error, ForecasterError):
             self.note(topic, f"{error} Trying again.")
+        elif is_out_of_memory(error):
+            self.note(topic, "The daemon ran out of memory; close other programs, or follow fewer races. Trying again.")
         elif isinstance(error, OSError) and error.strerror:
             self.note(topic, f"{error.filename or 'A file'} cannot be used: {error.strerror}. Trying again.")
         else:

@@ -8,7 +8,7 @@ from forecaster.election.times import format_time
 from forecaster.json_text import json_text
 from forecaster.site.entry import Entry
 from forecaster.site.names import race_file
-from forecaster.site.table import spreadsheet_text, write_header, write_rows
+from forecaster.site.table import write_header, write_rows
 
 JSON_VERSION = 1  # rises when a field goes or changes its meaning, not when one is added
 
@@ -16,7 +16,7 @@ JSON_VERSION = 1  # rises when a field goes or changes its meaning, not when one
 def forecast_csv(forecast: NightForecast) -> str:
     table = io.StringIO()
     write_header(table)
-    write_rows(table, forecast, format_time(forecast.time), spreadsheet_text)
+    write_rows(table, forecast, format_time(forecast.time))
     return table.getvalue()
 
 

@@ -11,6 +11,7 @@ from forecaster.desk import figures
 from forecaster.desk.alerts.feeds import its_problem
 from forecaster.desk.rule_words import rule_sentence
 from forecaster.election.times import format_time
+from forecaster.inputs.cell_text import safe_text
 from forecaster.site import headline, leads, names
 from forecaster.site.charts import shapes
 from forecaster.wording import count_of
@@ -28,8 +29,13 @@ _FILTERS: tuple[Callable[..., object], ...] = (
 def with_filters(templates: Environment, zone: tzinfo) -> Environment:
     templates.filters.update({function.__name__: function for function in _FILTERS})
     templates.filters.update(clock=partial(clock, zone=zone), when=partial(when, zone=zone), commas="{:,}".format)
-    templates.filters.update(one_line=lambda text: " ".join(text.split()))
+    templates.filters.update(one_line=one_line)
     return templates
+
+
+def one_line(text: str) -> str:
+    """For a text file, which may be shown in a terminal or pasted into a spreadsheet."""
+    return safe_text(" ".join(text.split()))
 
 
 def clock(time: datetime, zone: tzinfo = UTC) -> str:

@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import TextIO
 
 from forecaster.election.forecast import NightForecast
+from forecaster.inputs.cell_text import safe_text
 
 _POINTS = ("share", "share_lo90", "share_hi90", "lead", "lead_lo50", "lead_hi50", "lead_lo90", "lead_hi90")
 _FIGURES = (*_POINTS, "win_probability", "projected")
@@ -22,7 +23,7 @@ def write_header(file: TextIO) -> None:
     file.write(",".join(FORECAST_COLUMNS) + "\n")
 
 
-def write_rows(file: TextIO, forecast: NightForecast, time: str, spell: Callable[[str], str] = str) -> None:
+def write_rows(file: TextIO, forecast: NightForecast, time: str, spell: Callable[[str], str] = safe_text) -> None:
     """`time` is written as given, and each race, candidate and party as `spell` returns it."""
     when = _cells(time)
     file.write(
@@ -35,9 +36,12 @@ def write_rows(file: TextIO, forecast: NightForecast, time: str, spell: Callable
     )
 
 
-def spreadsheet_text(name: str) -> str:
-    """Puts an apostrophe before a name that a spreadsheet would run as a formula."""
-    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
+def made_safe(rows: str) -> str:
+    """Rows that were written with their names as they are, as `write_rows` would write them by default."""
+    return "".join(
+        f"{time},{_names(safe_text, race, candidate, party)},{','.join(figures)}\n"
+        for time, race, candidate, party, *figures in csv.reader(io.StringIO(rows, newline=""))
+    )
 
 
 @lru_cache(maxsize=65_536)

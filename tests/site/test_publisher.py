@@ -150,19 +150,20 @@ def test_json_holds_the_forecast_and_its_version(tmp_path):
     assert (mayor["counted"], mayor["candidates"][0]["lead"], mayor["polls_close"]) == (10_000, 4, document["time"])
 
 
-def test_formulas_are_text_in_the_sites_csv_and_exact_in_a_backtest(tmp_path):
+def test_formulas_are_text_in_the_sites_csv_and_in_a_backtest(tmp_path):
     names = ["=1+1", "+1", "-1", "@A1", "\t=1", 'O\'Neil, "Jo"\nJr', "Piráti"]
     forecast = night(race(*(row(name, 1, 14, -1.2345678, 0.1) for name in names)))
     publish(tmp_path, forecast)
     with (tmp_path / "forecast.csv").open(newline="", encoding="utf-8") as file:
         published = list(csv.DictReader(file))
-    assert [line["candidate"] for line in published] == [f"'{name}" for name in names[:5]] + names[5:]
+    safe = [*(f"'{name}" for name in names[:4]), r"\u0009=1", *names[5:]]
+    assert [line["candidate"] for line in published] == safe
     assert (tuple(published[0]), published[0]["lead"]) == (FORECAST_COLUMNS, "-1.234568")
     table = io.StringIO()
     write_header(table)
     write_rows(table, forecast, "1 May, 20:00")
     lines = csv.DictReader(io.StringIO(table.getvalue()))
-    assert [(line["time"], line["candidate"]) for line in lines] == [("1 May, 20:00", name) for name in names]
+    assert [(line["time"], line["candidate"]) for line in lines] == [("1 May, 20:00", name) for name in safe]
 
 
 def test_a_projection_that_has_lapsed_without_a_retraction_is_explained(tmp_path):

@@ -1,7 +1,6 @@
 """The one table reader: finds the header, and gives columns of text, numbers and times."""
 
 import csv
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from forecaster.election.arrays import Ints
 from forecaster.election.errors import ForecasterError
+from forecaster.inputs.cell_text import text_in
 from forecaster.inputs.tables.columns import Column, Table
 from forecaster.inputs.tables.numbers import without_footnotes
 from forecaster.inputs.tables.sheets import MAX_CELLS, MAX_COLUMNS, Sheet, open_sheets
@@ -22,8 +22,6 @@ from forecaster.inputs.tables.tidying import tidied
 from forecaster.matching.names import fold
 
 Spellings = Mapping[str, Sequence[str]]  # a column's name -> the other headers that mean it, best first
-
-NEEDS_APOSTROPHE = re.compile(r"'*([-=+@]|\d+$)")  # a spreadsheet would take such text for a formula or a number
 
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _PLAIN_CHARACTERS = {**_FULL_WIDTH, 0xA0: ord(" "), 0x200B: None, 0xFEFF: None}
@@ -168,4 +166,4 @@ def _clean(cell: str) -> str:
     cell = (cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_PLAIN_CHARACTERS)).strip()
     if cell.startswith('="') and cell.endswith('"'):  # how people keep leading zeros in a spreadsheet
         return cell[2:-1]
-    return cell[1:] if cell.startswith("'") and NEEDS_APOSTROPHE.match(cell, 1) else cell
+    return text_in(cell)

@@ -64,7 +64,7 @@ def _refuse_open_quotes(table: Table) -> None:
     """An open quotation mark swallows the rows below it into one cell."""
     separators = max(len(table.headers) - 1, 1)
     for column in table.columns:
-        if "\n" in "".join(column.values):
+        if "\n" in "".join(column.typed or column.values):
             swallowed = column.where(lambda text: text.partition("\n")[2].count(table.separator) >= separators)
             table.refuse(swallowed, "a quotation mark is never closed")
 

@@ -9,14 +9,22 @@ from collections.abc import Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
+from forecaster.wording import escaped
+
 _HELPER_THREADS = 64  # for name look-ups and files; with the default few, hanging feeds could hold them all
 _OBJECTS_A_COLLECTION = 50_000  # at the default few hundred, collecting takes up to a third of a large reply's time
+
+
+class _PlainFormatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        """Text from a feed can neither drive a terminal nor forge a line of the log."""
+        return escaped(super().formatMessage(record)).replace("\n", " ")
 
 
 @contextmanager
 def until_stopped() -> Iterator[None]:
     """Ctrl-C and SIGTERM both leave the block quietly."""
-    formatter = logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
+    formatter = _PlainFormatter("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
     formatter.converter = time.gmtime
     handler = logging.StreamHandler()
     handler.setFormatter(formatter)

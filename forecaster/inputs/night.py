@@ -48,7 +48,7 @@ def election_files(folder: Path) -> dict[str, bytes]:
 
 def parse_election(files: Mapping[str, bytes], name: str = "", aliases: Mapping[str, str] = NO_ALIASES) -> Election:
     def parsed(table: str, parse: Callable[[bytes, str], _Parsed]) -> _Parsed | None:
-        return next((parse(data, file) for file, data in files.items() if _table_of(file) == table), None)
+        return next((parse(data, file) for file, data in files.items() if table_of(file) == table), None)
 
     races, race_notes = parsed("races", parse_races) or ({}, ())
     units, unit_notes = parsed("units", parse_units) or ({}, ())
@@ -89,14 +89,14 @@ def read_times(path: Path) -> list[tuple[str, datetime]]:
     return times
 
 
-def _table_of(file_name: str) -> str | None:
+def table_of(file_name: str) -> str | None:
     stem, _, suffix = file_name.lower().partition(".")
     return _OTHER_NAMES.get(stem, stem) if suffix in _SUFFIXES else None
 
 
 def find_table(folder: Path, table: str) -> Path | None:
     try:
-        paths = sorted(path for path in folder.iterdir() if _table_of(path.name) == table)
+        paths = sorted(path for path in folder.iterdir() if table_of(path.name) == table)
     except OSError as error:
         raise ForecasterError(f"{folder} cannot be read as a folder: {error.strerror}.") from error
     if len(paths) > 1:

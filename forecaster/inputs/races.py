@@ -1,7 +1,9 @@
 """The races and their rules."""
 
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import datetime
 from functools import partial
 from math import isnan
 
@@ -10,9 +12,12 @@ import numpy as np
 from forecaster.election.arrays import Bools, Texts
 from forecaster.election.race import Bloc, Race, Rule, TypedPrior
 from forecaster.inputs import spellings
+from forecaster.inputs.closing_times import parse_closing_time
 from forecaster.inputs.tables.columns import Table
-from forecaster.inputs.tables.numbers import bare_number, parse_number
+from forecaster.inputs.tables.dates import day_comes_first
+from forecaster.inputs.tables.numbers import BLANKS, bare_number, parse_number
 from forecaster.inputs.tables.reader import near_misses, read_table
+from forecaster.inputs.writing import write_rows
 from forecaster.matching.names import fold
 
 _COLUMNS = {
@@ -57,11 +62,9 @@ def parse_races(data: bytes, source: str) -> tuple[dict[str, Race], tuple[str, .
 
 
 def _races(table: Table) -> Iterator[Race]:
-    no_time = table.column("polls_close").where(lambda text: re.fullmatch(r"\d+([-/.])\d+\1\d+", text))
-    table.refuse(no_time, "has no time of day; write it like 2026-11-03T20:00:00-05:00", "polls_close")
     name = table.parsed("name", spellings.optional_text)
     chamber = spellings.one_spelling(table.column("chamber").map(spellings.optional_text)).texts()
-    closes, priors = table.times("polls_close"), _priors(table)
+    closes, priors = table.parsed("polls_close", _closing_parser(table)), _priors(table)
     rule, blocs = table.parsed("rule", parse_rule), table.parsed("blocs", _blocs)
     threshold = _thresholds(table, np.array([one in MAJORITY_RULES for one in rule], bool))
     seats = np.nan_to_num(table.whole_numbers("seats", 1, 10_000), nan=1)
@@ -86,6 +89,27 @@ def _races(table: Table) -> Iterator[Race]:
             blocs=blocs[row],
             prior=priors[row],
         )
+
+
+def _closing_parser(table: Table) -> Callable[[str], datetime | None]:
+    day_first = day_comes_first(table.column("polls_close").values)
+    return lambda text: None if text.lower() in BLANKS else parse_closing_time(text, day_first)
+
+
+def without_refused_closings(data: bytes, source: str) -> bytes:
+    """The file, with a blank for each closing time that `parse_races` would refuse. If it has one, it becomes CSV."""
+    table = read_table(data, source, _COLUMNS, ("race",))
+    parse, refused = _closing_parser(table), set()
+    for text in table.column("polls_close").distinct():
+        try:
+            parse(text)
+        except ValueError:
+            refused.add(text)
+    if not refused:
+        return data
+    table, file = table.rewritten("polls_close", lambda text: "" if text in refused else text), io.StringIO()
+    write_rows(table.headers, zip(*(column.texts() for column in table.columns), strict=True), file)
+    return file.getvalue().encode()
 
 
 def parse_rule(text: str) -> Rule:

@@ -6,6 +6,8 @@ from itertools import groupby
 
 from sqlalchemy import Connection, insert, select
 
+from forecaster.inputs.night import table_of
+from forecaster.inputs.races import without_refused_closings
 from forecaster.store.blobs import Blob, add_blob, read_blob
 from forecaster.store.tables import inputs
 
@@ -21,7 +23,7 @@ def add_version(connection: Connection, time: datetime, before: Files, after: Fi
 
 def latest_version(connection: Connection) -> Files:
     digests = {row.name: row.hash for row in connection.execute(select(inputs).order_by(inputs.c.time))}
-    return {name: read_blob(connection, digest) for name, digest in digests.items() if digest}
+    return {name: _read_file(connection, name, digest) for name, digest in digests.items() if digest}
 
 
 def read_versions(connection: Connection) -> Iterator[tuple[datetime, Files]]:
@@ -31,7 +33,13 @@ def read_versions(connection: Connection) -> Iterator[tuple[datetime, Files]]:
     for time, changes in groupby(rows, lambda row: row.time):
         for change in changes:
             if change.hash:
-                files[change.name] = read_blob(connection, change.hash)
+                files[change.name] = _read_file(connection, change.name, change.hash)
             else:
                 del files[change.name]
         yield time, dict(files)
+
+
+def _read_file(connection: Connection, name: str, digest: str) -> bytes:
+    """An earlier release stored closing times with no zone. As UTC they would let test votes in, so they are none."""
+    data = read_blob(connection, digest)
+    return without_refused_closings(data, name) if table_of(name) == "races" else data

@@ -37,7 +37,7 @@ def test_rules_as_people_type_them(rule, threshold, expected):
 
 def test_the_other_columns_of_a_race():
     read = race(
-        polls_close="2026-11-04 01:00",
+        polls_close="2026-11-04 01:00 UTC",
         blocs="Left: A + B; Right: C",
         electoral_votes="16",
         recount_limit="0.25%",

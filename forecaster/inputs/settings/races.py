@@ -1,42 +1,20 @@
 """The [[races]] sections of election.toml, which speak of many races at once."""
 
-import re
-from datetime import UTC, date, datetime, time
+from datetime import datetime
 from typing import Annotated, Self
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_serializer, field_validator, model_validator
 
 from forecaster.election.race import Race, Rule
+from forecaster.inputs.closing_times import parse_closing_time
 from forecaster.inputs.races import MAJORITY_RULES, contradiction, parse_rule, parse_threshold
 from forecaster.inputs.settings.section import Section, Text, TextList
-from forecaster.inputs.tables.dates import parse_time
 
 _RACE_FIELDS = {"name", "polls_close", "rule", "threshold", "seats", "recount_limit", "chamber", "electoral_votes"}
-_EXAMPLE = 'write it like "2026-11-03 19:00 America/New_York"'
-_TIME_OF_DAY = r"(?i)(?:\d:\d\d(?::\d\d)?|\d(?= ?[ap]\.?m))(?: ?[ap]\.?m\b\.?)?(.*)"
 
 
-def _closing_time(value: object) -> object:
-    """Elsewhere a time with no zone is UTC, but nobody who types a closing time means that."""
-    if not isinstance(value, str | date | time):
-        raise ValueError(f"is not a time; {_EXAMPLE}")
-    text = str(value).strip()
-    local, _, place = text.rpartition(" ")
-    named = re.fullmatch(r"[A-Za-z_]+(/[\w+-]+)+", place)
-    clock = re.search(_TIME_OF_DAY, local if named else text)
-    if not clock:
-        raise ValueError(f"has no time of day; {_EXAMPLE}")
-    if bool(named) == bool(clock[1].strip()):
-        raise ValueError(f"has {'two time zones' if named else 'no time zone'}; {_EXAMPLE}")
-    if not named:
-        return parse_time(text)
-    try:
-        return parse_time(local).replace(tzinfo=ZoneInfo(place)).astimezone(UTC)
-    except (ZoneInfoNotFoundError, OSError):
-        raise ValueError(f"names an unknown time zone; {_EXAMPLE}") from None
-    except OverflowError:
-        raise ValueError(f"is out of range; {_EXAMPLE}") from None
+def _closing_time(value: object) -> datetime:
+    return parse_closing_time(str(value))
 
 
 class RaceSection(Section):

@@ -14,12 +14,12 @@ _NUMERIC_DATE = re.compile(r"(?<![\d/.:-])(\d{1,2})([/.-]) ?(\d{1,2})(?:\2 ?\d{2
 _RANGE_MARK = re.compile(r"\s*[–—]\s*|(?:^|\s+)(?:-|to|through)\s+")
 _UNIX_TIME = re.compile(r"\d{10}(\.\d+)?|\d{13}")  # in seconds or milliseconds
 _SPREADSHEET_DAYS = re.compile(r"\d{5}([.,]\d+)?")
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 _HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AKST": -9, "AKDT": -8}
 _HOURS |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "HST": -10}
 _PLACES = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles"}
 # A part that a value leaves out shows itself by differing between these. Both are leap years, with months of 31 days.
-_DEFAULTS = (datetime(1904, 1, 1, tzinfo=UTC), datetime(1908, 3, 2, tzinfo=UTC))
+_DEFAULTS = (datetime.fromisoformat("1904-01-01"), datetime.fromisoformat("1908-03-02"))
 _NOT_A_DATE = "is not a date; write it like 2026-11-03, or with a time like 2026-11-03T20:00:00-05:00"
 
 
@@ -35,10 +35,11 @@ def day_comes_first(texts: Iterable[str]) -> bool | None:
     return orders.pop() if len(orders) == 1 else None
 
 
-def parse_time(text: str, day_first: bool | None = None) -> datetime:
-    """The moment in UTC, which is also the zone of a time that names none."""
+def parse_time(text: str, day_first: bool | None = None, zone: tzinfo = UTC) -> datetime:
+    """The moment in UTC. `zone` is that of a time that names none."""
     try:
-        return _as_written(text, day_first).astimezone(UTC)
+        time = _as_written(text, day_first)
+        return (time if time.tzinfo else time.replace(tzinfo=zone)).astimezone(UTC)
     except OverflowError as error:
         raise ValueError(_NOT_A_DATE) from error
 
@@ -63,10 +64,9 @@ def _as_written(text: str, day_first: bool | None) -> datetime:
     if _UNIX_TIME.fullmatch(text):
         return datetime.fromtimestamp(float(text) / (1000 if text.isdecimal() and len(text) == 13 else 1), UTC)
     try:
-        time = datetime.fromisoformat(text)
+        return datetime.fromisoformat(text)
     except ValueError:
         return _spelt_out(text, _settle_order(text, day_first))
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def _settle_order(text: str, day_first: bool | None) -> bool:
@@ -94,7 +94,9 @@ def _spelt_out(text: str, day_first: bool) -> datetime:
     return one
 
 
-def _zone(name: str | None, offset: int | None) -> tzinfo:
+def _zone(name: str | None, offset: int | None) -> tzinfo | None:
+    if name is None and offset is None:
+        return None
     if name in _PLACES:
         return ZoneInfo(_PLACES[name])
     return timezone(timedelta(hours=_HOURS[name or "UTC"]) if offset is None else timedelta(seconds=offset))

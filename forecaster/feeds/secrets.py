@@ -1,18 +1,79 @@
-"""Keeps a feed's address and keys out of what is stored or shown of its replies."""
+"""Keeps a feed's address and keys out of what is stored or shown of its replies, and from other programs."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Self
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
+from forecaster.inputs.settings.feeds import SourceSection
+
+AP_KEY_VARIABLE = "AP_API_KEY"
 _KEY_NAME = re.compile(r"key|token|secret|pass|auth|sig|credential", re.IGNORECASE)
+_KEY_LABEL = re.compile(r"(?i)(api|access|auth)?[-_]?(key|token|secret|auth|password)s?")
+# A part of a name that people wrote: a few words, a year or a date, or a small number.
+_NAME_PART = re.compile(r"([A-Z]?[a-z]{2,14}|[A-Z]{1,14}|(19|20)\d\d(\d\d){0,5}(?!\d)|\d\d?(?!\d))")
+_SHORTEST_UNLABELLED = 10  # characters of a key in a path that nothing marks as one
 _SHORTEST = 6  # characters; hiding anything shorter would damage ordinary text
 HIDDEN = "[hidden]"
 
 
+@dataclass(frozen=True, slots=True)
+class Keys:
+    """The feeds' keys, to keep from a program that the daemon starts and from what that program says."""
+
+    variables: frozenset[str] = frozenset()
+    values: frozenset[str] = field(default=frozenset(), repr=False)
+
+    @classmethod
+    def of(cls, sources: Iterable[SourceSection], earlier: Self | None = None) -> Self:
+        """A key stays secret after its feed has left the config, so the `earlier` ones are kept."""
+        variables, values = ({*earlier.variables}, {*earlier.values}) if earlier else ({AP_KEY_VARIABLE}, set())
+        for source in sources:
+            variables.update(filter(None, [source.key_env]))
+            values.update(keys_in(source.addresses))
+        values.update(os.environ.get(name, "").strip() for name in variables)
+        return cls(frozenset(variables), frozenset(values))
+
+    def hide(self, text: bytes) -> bytes:
+        return without(text, list(self.values))
+
+    def environment(self) -> dict[str, str]:
+        """This process's, less the variables that hold a key under any name."""
+        spellings = _spellings(list(self.values))
+        others = ((name, value) for name, value in os.environ.items() if name not in self.variables)
+        return {name: value for name, value in others if not any(key in value for key in spellings)}
+
+
 def without_keys(body: bytes, urls: Sequence[str]) -> bytes:
-    """Hides only passwords and parameters named like keys, as the rest of an address can be real data."""
+    """Hides only what looks like a key, as the rest of an address can be real data."""
+    return without(body, keys_in(urls))
+
+
+def keys_in(urls: Sequence[str]) -> list[str]:
     named = [value for url in urls for name, value in _parameters(url) if _KEY_NAME.search(name)]
-    return without(body, [*named, *(urlsplit(url).password or "" for url in urls)])
+    rest = (key for url in urls for key in (urlsplit(url).password, *_keys_in_path(url)))
+    return list(filter(None, [*named, *rest]))
+
+
+def _keys_in_path(url: str) -> Iterator[str]:
+    """Each segment that follows a word like `key`, or that no person would have chosen as a name."""
+    pieces = re.split(r"[/;=:]", urlsplit(url).path) if "://" in url else []
+    for before, piece in pairwise(["", *pieces]):
+        stem = re.sub(r"(\.[A-Za-z]{2,4})+$", "", piece)
+        if _KEY_LABEL.fullmatch(before) or (len(stem) >= _SHORTEST_UNLABELLED and not _is_name(unquote(stem))):
+            yield stem
+
+
+def _is_name(text: str) -> bool:
+    for word in re.split(r"[\W_]+", text):
+        parts = [match[0] for match in _NAME_PART.finditer(word)]
+        is_words = "".join(parts) == word and (len(parts) <= 2 or len(word) >= 3 * len(parts))
+        if _KEY_LABEL.match(word) or not (is_words or len(word) <= 3 or not word.isascii()):
+            return False
+    return True
 
 
 def without(body: bytes, secrets: list[str]) -> bytes:
@@ -27,6 +88,7 @@ def without_address(text: str, urls: Sequence[str]) -> str:
     for url, parts in zip(urls, map(urlsplit, urls), strict=True):
         values = [value or name for name, value in _parameters(url)]
         pieces += [url, parts.hostname, parts.username, parts.password, parts.path, parts.query, *values]
+        pieces += _keys_in_path(url)
     for secret in _spellings([piece for piece in pieces if piece]):
         text = text.replace(secret, HIDDEN)
     return text

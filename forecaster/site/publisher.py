@@ -18,13 +18,10 @@ from forecaster.election.errors import ForecasterError
 from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
 from forecaster.election.look import PLAIN, Look
-from forecaster.site.files import File, replacing
+from forecaster.site.files import PUBLIC_FILE, File, make_public_folder, replacing
 from forecaster.site.heartbeat import HEARTBEAT_FILE, heartbeat, new_edition
 from forecaster.site.names import OF_RACE_OR_GROUP
 from forecaster.site.pages import Night, Pages
-
-# The site is public whatever the umask, which may be strict for the database's sake.
-_FILE_MODE, _FOLDER_MODE = 0o644, 0o755
 
 
 class Publisher:
@@ -85,8 +82,7 @@ class Publisher:
     def _writing(self) -> Iterator[None]:
         try:
             if not self._folder.is_dir():
-                self._folder.mkdir(parents=True, exist_ok=True)
-                self._folder.chmod(_FOLDER_MODE)
+                make_public_folder(self._folder)
             yield
         except OSError as error:
             raise ForecasterError(f"{self._folder}: the site cannot be written ({error.strerror}).") from error
@@ -117,6 +113,5 @@ class Publisher:
         self._shown[file.name] = file.shows
 
     def _write(self, name: str, text: str) -> None:
-        with replacing(self._folder / name) as file:
-            Path(file.name).chmod(_FILE_MODE)
+        with replacing(self._folder / name, PUBLIC_FILE) as file:
             file.write(text)

@@ -1,25 +1,33 @@
-"""Opens the night's SQLite file, and brings its schema up to date."""
+"""Opens the night's SQLite file, brings its schema up to date, and keeps it whole."""
 
+import glob
 import secrets
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from datetime import datetime
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, create_engine, event, func, inspect, select
+from sqlalchemy import URL, Connection, create_engine, func, inspect, select
 from sqlalchemy.exc import DBAPIError
 
 from forecaster.election.errors import ForecasterError
+from forecaster.privacy import create_private, shut_out_others
 from forecaster.resources import resource_folder
 from forecaster.store import tables
 from forecaster.store.decisions import RECEIPT
+from forecaster.store.lock import DaemonLock
 
+_LONGEST_LOG = 4_000_000  # bytes, about SQLite's own limit
+_SETTINGS = (
+    *("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"),
+    *("wal_autocheckpoint=0", f"journal_size_limit={_LONGEST_LOG}"),  # see `_empty_log`
+)
 DAMAGED = "it is damaged; stop the daemon and restore a backup"
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "another program has it locked",
@@ -42,15 +50,56 @@ def require_database(path: Path) -> None:
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, lock: DaemonLock | None = None) -> None:
+        self.loss = ""  # a sentence, once its files have been taken from under it
+        self._lock = lock
+        self._leaves_log = not lock and Path(f"{path}-lock").exists()  # to a daemon that may be running
+        create_private(path)
+        for name in ("", "-wal", "-shm", "-lock", ".before-*"):  # SQLite gives a new log its database's mode
+            for own in path.parent.glob(glob.escape(path.name) + name):
+                shut_out_others(own)
+        self._open(path)
+        try:
+            with self.reading() as connection:
+                self._migrate(connection)
+        except BaseException:
+            self._disconnect()
+            raise
+
+    def _open(self, path: Path) -> None:
         self.path = path
-        self._engine = create_engine(URL.create("sqlite", database=str(path)), hide_parameters=True)
-        event.listen(self._engine, "connect", _configure)
-        with self.reading() as connection:
-            self._migrate(connection)
+        self._files: dict[Path, tuple[int, int] | None] = {}
+        url = URL.create("sqlite", database=str(path))
+        self._engine = create_engine(url, creator=self._connect, hide_parameters=True)
+        try:
+            # Outside the pool, so that the files stay open and can be saved whatever becomes of their names.
+            self._keeper = self._connect()
+            self._keeper.execute("PRAGMA schema_version").fetchall()
+        except sqlite3.Error as error:
+            raise unusable(path, error) from error
+        self._files = {own: _identity(own) for own in (path, Path(f"{path}-wal"), Path(f"{path}-shm"))}
+        self._modified = path.stat().st_mtime_ns
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self._is_in_place:
+            raise ForecasterError(f"The database {self.path} was deleted or replaced while it was in use.")
+        # We say BEGIN ourselves, as the driver would not before DDL or a SELECT.
+        connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
+        for setting in _SETTINGS:
+            connection.execute(f"PRAGMA {setting}")
+        return connection
 
     def close(self) -> None:
+        try:
+            if self._lock:
+                self.save_if_lost()
+        finally:
+            self._disconnect()
+            self._files = {}
+
+    def _disconnect(self) -> None:
         self._engine.dispose()
+        self._keeper.close()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -63,6 +112,60 @@ class Database:
         """All of the block is on disk when it ends, or none of it."""
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
+        self._empty_log()
+
+    def _empty_log(self) -> None:
+        """Checkpoints a long log while holding the write lock. If that fails, the next write tries again.
+
+        Before SQLite 3.51.3, a commit that resets the log just as another connection starts a checkpoint can lose
+        transactions (sqlite.org/wal.html, "The WAL-Reset Bug"). SQLite's own checkpoints leave writers free, so they
+        are off, but for the one on closing, which locks the whole file.
+        """
+        with suppress(OSError, sqlite3.Error, ForecasterError):
+            if self._leaves_log or Path(f"{self.path}-wal").stat().st_size <= _LONGEST_LOG:
+                return
+            with self._transaction("BEGIN IMMEDIATE"):
+                try:
+                    self._keeper.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+                finally:
+                    self._modified = self.path.stat().st_mtime_ns
+
+    @property
+    def _is_in_place(self) -> bool:
+        return all(_identity(own) == identity for own, identity in self._files.items())
+
+    def save_if_lost(self) -> None:
+        """If its files were deleted or replaced, copies it from the open ones, and carries on in the copy.
+
+        No transaction may be under way. The copy takes the old name, unless another file has that now.
+        """
+        if self._lock:
+            self._lock.renew()
+        # Only a checkpoint writes the main file, so any other change to it is a file copied over it.
+        if self._is_in_place and not (self._lock and self.path.stat().st_mtime_ns != self._modified):
+            return
+        path = self.path
+        saved = path.with_name(f"{path.name}.saved-{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}")
+        self.loss = f"The database {path} was deleted or replaced, and is not saved yet, so do not stop the daemon."
+        write_copy(self._keeper, path, saved)
+        self._disconnect()
+        # A log that is left behind would be played into whichever file next has the name.
+        for own, identity in self._files.items():
+            if _identity(own) == identity:
+                own.unlink(missing_ok=True)
+        if any(own.exists() for own in self._files):
+            self.loss = (
+                f"The database {path} was replaced while the daemon ran. The night is saved in {saved} and goes on "
+                f"there, where editors' commands cannot reach it; stop the daemon, move that file to {path.name}, "
+                "and start it again."
+            )
+        else:
+            saved = saved.replace(path)
+            self.loss = (
+                f"The database {path} was deleted or written over while the daemon ran. What the daemon had open is "
+                "saved to a new file of that name; find out what did it, and restart the daemon."
+            )
+        self._open(saved)
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
@@ -89,29 +192,34 @@ class Database:
             raise ForecasterError(f"{self.path} was not written by this version of forecaster: {error}.") from error
 
 
-def _configure(connection: sqlite3.Connection, _: Any) -> None:
-    connection.isolation_level = None  # we say BEGIN ourselves, as the driver would not before DDL or a SELECT
-    for setting in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
-        connection.execute(f"PRAGMA {setting}")
-
-
-@contextmanager
-def daemon_lock(path: Path) -> Iterator[None]:
-    """Holds SQLite's lock on a file beside the database, which the system frees however the process ends."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+def _identity(path: Path) -> tuple[int, int] | None:
     try:
-        lock = sqlite3.connect(f"{path}-lock", timeout=0, isolation_level=None)
-        lock.executescript("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE")
-    except sqlite3.Error as error:
-        cause = "another daemon is running on it" if error.sqlite_errorname == "SQLITE_BUSY" else error
-        raise ForecasterError(f"The database {path} cannot be used: {cause}.") from error
-    with closing(lock):
-        yield
+        about = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return about.st_dev, about.st_ino
+
+
+def write_copy(source: sqlite3.Connection, path: Path, copy: Path) -> None:
+    """One moment of the database at `path`. The file is private, and appears only once it is found sound."""
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".backup-", dir=copy.parent) as folder:
+        create_private(draft := Path(folder, copy.name))
+        try:
+            with closing(sqlite3.connect(draft)) as connection:
+                source.backup(connection)
+                is_sound = connection.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+        except sqlite3.Error as error:
+            is_own = error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+            raise unusable(path if is_own else copy, error) from error
+        if not is_sound:
+            raise ForecasterError(f"The database {path} was not backed up: {DAMAGED}.")
+        draft.replace(copy)
 
 
 @contextmanager
 def open_as_only_daemon(path: Path) -> Iterator[Database]:
-    with daemon_lock(path), closing(Database(path)) as database:
+    with closing(DaemonLock(path)) as lock, closing(Database(path, lock)) as database:
         yield database
 
 

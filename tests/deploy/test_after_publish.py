@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from forecaster.election.errors import ForecasterError
+from forecaster.feeds.secrets import Keys
 from forecaster.inputs.config import read_config
 from forecaster.service.daemon.after_publish import run_command
 from tests.deploy.waiting import wait_for
@@ -22,7 +23,7 @@ def configure(folder, *command, more=""):
 
 def run_configured(folder):
     config = read_config(folder / "election.toml", ["counts-csv"])
-    asyncio.run(run_command(config.publish, config.election.site))
+    asyncio.run(run_command(config.publish, config.election.site, Keys.of(config.sources.values())))
 
 
 def text_of(path):

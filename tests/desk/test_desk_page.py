@@ -75,7 +75,7 @@ def test_the_desk_page_shows_feeds_doubts_notes_and_decisions_but_no_address(tow
         database.execute("INSERT INTO decisions VALUES (1, 0, 'hold', 'mayor', '', '', '', NULL, 'ed', '<b>Late')")
     town.count((8000, 1000), (700_000, 1000))
     words = town.words("desk/index.html")
-    assert "To look at: 1 failing feed, 1 doubtful count, 1 note." in words
+    assert "To look at: 1 failing feed, 1 doubtful count, 2 notes." in words
     assert "&lt;i&gt;Mayor&lt;/i&gt; Oak Left out of the count The feed gave far more votes" in words
     assert "[[alerts]] number 1 cannot fire" in words
     assert re.search("ed Hold .* &lt;b&gt;Late", words)

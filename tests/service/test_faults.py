@@ -24,7 +24,7 @@ from forecaster.service.intake.arrival import Arrival
 from forecaster.service.intake.reparse import reparse_night
 from forecaster.site.names import race_file
 from forecaster.store.copies import back_up
-from forecaster.store.database import Database, daemon_lock
+from forecaster.store.database import Database, open_as_only_daemon
 from tests.service.newsdesk import Newsdesk, checked_export, feed, query, shown, table
 
 
@@ -240,7 +240,7 @@ def test_reparse_mends_the_whole_night_at_its_own_times_and_keeps_all_else(desk,
 def test_reparse_changes_nothing_under_a_daemon_or_a_reader_or_if_counts_would_be_lost(desk, monkeypatch):
     desk.send("one", table(total=(700, 500)))
     config, path = desk.folder / "election.toml", desk.folder / "night.db"
-    with daemon_lock(path), pytest.raises(ForecasterError, match="another daemon"):
+    with open_as_only_daemon(path), pytest.raises(ForecasterError, match="another daemon"):
         reparse_night(config)
     with pytest.raises(ForecasterError, match="Another program"):
         reparse_night(config)

@@ -10,6 +10,7 @@ import msgspec
 
 from forecaster.feeds.fetching.source import Source
 from forecaster.feeds.reply import Reply
+from forecaster.feeds.secrets import AP_KEY_VARIABLE
 from forecaster.inputs.settings.feeds import FeedSection
 
 QUOTA_WAIT = 7  # seconds; AP asks for five to ten
@@ -19,7 +20,7 @@ _TRUNCATED = re.compile(rb'"isTruncated"\s*:\s*"?[tT]rue')
 
 
 class ApSource(Source[FeedSection]):
-    default_key_env = "AP_API_KEY"
+    default_key_env = AP_KEY_VARIABLE
     _asked = _next = ""  # the queries of the link last followed and of the one to follow
 
     def forget(self) -> None:

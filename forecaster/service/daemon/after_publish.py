@@ -1,49 +1,71 @@
 """Runs the user's command after each publish, beside the daemon, which never waits for it."""
 
 import asyncio
+import logging
 import os
 import signal
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import BinaryIO
 
 from forecaster.election.errors import ForecasterError
+from forecaster.feeds.secrets import Keys
 from forecaster.inputs.settings.publish import PublishSection
 from forecaster.service.daemon.worker import Worker
 
 _TOPIC = "after publishing"
 _CHECK_EVERY = 0.1  # seconds
+_MOST_LINES = 20  # that one run adds to the log
+_MOST_BYTES = 64_000  # that those are taken from
+
+log = logging.getLogger(__name__)
 
 
 async def follow_publishes(worker: Worker) -> None:
     """One run at a time, and all the publishes that come during it call for only one more."""
-    handled = None
+    handled, config = None, worker.config
+    keys = Keys.of(config.sources.values())
     while True:
         await asyncio.sleep(_CHECK_EVERY)
-        if not (settings := worker.config.publish):
+        if worker.config is not config:
+            config = worker.config
+            keys = Keys.of(config.sources.values(), keys)
+        if not (settings := config.publish):
             worker.troubles.note(_TOPIC, "")
         elif worker.last_round != handled:
             handled = worker.last_round
-            await asyncio.gather(_run_and_tell(settings, worker), asyncio.sleep(settings.every))
+            await asyncio.gather(_run_and_tell(settings, worker, keys), asyncio.sleep(settings.every))
 
 
-async def _run_and_tell(settings: PublishSection, worker: Worker) -> None:
+async def _run_and_tell(settings: PublishSection, worker: Worker, keys: Keys) -> None:
     try:
-        await run_command(settings, worker.config.election.site)
+        await run_command(settings, worker.config.election.site, keys)
     except Exception as error:
         worker.troubles.note_failure(_TOPIC, error)
     else:
         worker.troubles.note(_TOPIC, "")
 
 
-async def run_command(settings: PublishSection, site: Path) -> None:
-    """It is handed nothing from a feed. Its errors go to the log, and no message repeats its arguments."""
-    with TemporaryDirectory(prefix="forecaster-") as scratch:  # a command that is killed cannot tidy up
-        await _run(settings, os.environ | {"FORECASTER_SITE": str(site), "TMPDIR": scratch})
+async def run_command(settings: PublishSection, site: Path, keys: Keys) -> None:
+    """It is handed no key and nothing from a feed. Its errors go to the log, and no message repeats its arguments."""
+    # A command that is killed cannot tidy up.
+    with TemporaryDirectory(prefix="forecaster-") as scratch, TemporaryFile() as errors:
+        try:
+            await _run(settings, keys.environment() | {"FORECASTER_SITE": str(site), "TMPDIR": scratch}, errors)
+        finally:
+            _log_last_lines(errors, keys)
 
 
-async def _run(settings: PublishSection, environment: dict[str, str]) -> None:
+def _log_last_lines(errors: BinaryIO, keys: Keys) -> None:
+    start = errors.seek(max(errors.seek(0, os.SEEK_END) - _MOST_BYTES, 0))
+    lines = keys.hide(errors.read()).splitlines()
+    for line in lines[bool(start) :][-_MOST_LINES:]:  # a line that was cut may start in the middle of a key
+        log.warning("[publish] %s", line.decode(errors="replace"))
+
+
+async def _run(settings: PublishSection, environment: dict[str, str], errors: BinaryIO) -> None:
     try:
         child = await asyncio.create_subprocess_exec(
             *settings.command,
@@ -51,6 +73,7 @@ async def _run(settings: PublishSection, environment: dict[str, str]) -> None:
             env=environment,
             stdin=DEVNULL,
             stdout=DEVNULL,
+            stderr=errors,
             start_new_session=True,
         )
     except OSError as error:

@@ -11,7 +11,7 @@ from forecaster.election.alert import FeedHealth
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.formats import FORMATS
 from forecaster.inputs.config import Config, read_config
-from forecaster.site.files import replacing
+from forecaster.site.files import replacing_privately
 
 _LONGEST_SILENCE = timedelta(seconds=15)
 _LONGEST_ROUND = timedelta(seconds=60)
@@ -33,6 +33,7 @@ class Health(BaseModel):
     last_round: AwareDatetime | None  # when the site was last brought up to date
     problems: list[str]
     feeds: list[FeedHealth]
+    notes: list[str] = []  # worth knowing, but no fault of the daemon or its feeds
 
 
 def health_file(config: Config) -> Path:
@@ -42,8 +43,7 @@ def health_file(config: Config) -> Path:
 
 def write_health(path: Path, health: Health) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
+        with replacing_privately(path) as file:
             file.write(health.model_dump_json(indent=1, exclude={"feeds": {"__all__": {"disagreements"}}}))
     except OSError as error:
         raise ForecasterError(f"{path} cannot be written ({error.strerror}).") from error
@@ -57,7 +57,7 @@ def judge_daemon(config: Path, now: datetime) -> tuple[Verdict, list[str]]:
 
 
 def judge_health(path: Path, now: datetime) -> tuple[Verdict, list[str]]:
-    """With a line for the verdict, and then one for each problem and each sound feed."""
+    """With a line for the verdict, and then one for each problem, note and sound feed."""
     try:
         health = Health.model_validate_json(path.read_bytes())
     except FileNotFoundError:
@@ -67,10 +67,10 @@ def judge_health(path: Path, now: datetime) -> tuple[Verdict, list[str]]:
         return Verdict.UNKNOWN, [f"Unknown: {path} cannot be read ({cause})."]
     if outage := _outage(health, now):
         return Verdict.DOWN, [f"Down: {outage}.", *health.problems]
-    sound = [_about(feed, health.time) for feed in health.feeds if not feed.problem]
+    rest = [*health.notes, *(_about(feed, health.time) for feed in health.feeds if not feed.problem)]
     if health.problems:
-        return Verdict.TROUBLED, ["Troubled: the daemon is running, but needs attention.", *health.problems, *sound]
-    return Verdict.WELL, ["Well: the daemon is publishing.", *sound]
+        return Verdict.TROUBLED, ["Troubled: the daemon is running, but needs attention.", *health.problems, *rest]
+    return Verdict.WELL, ["Well: the daemon is publishing.", *rest]
 
 
 def _outage(health: Health, now: datetime) -> str:

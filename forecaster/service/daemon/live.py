@@ -9,9 +9,10 @@ from pathlib import Path
 
 import httpx
 
-from forecaster.election.errors import ForecasterError
+from forecaster.election.errors import OUT_OF_MEMORY, ForecasterError, is_out_of_memory
 from forecaster.feeds.fetching.http import open_client
 from forecaster.feeds.fetching.protocols import open_source
+from forecaster.feeds.secrets import Keys
 from forecaster.inputs.config import Config
 from forecaster.inputs.settings.feeds import FeedSection
 from forecaster.service.daemon.after_publish import follow_publishes, run_command
@@ -46,7 +47,7 @@ async def _run(path: Path, config: Config, worker: Worker, clock: Clock, once: b
             if (health := await daemon.run_once()) and not any(feed.last_good for feed in health):
                 raise ForecasterError(f"No feed has been read yet, so the site in {address} has no counts.")
             if config.publish:
-                await run_command(config.publish, config.election.site)
+                await run_command(config.publish, config.election.site, Keys.of(config.sources.values()))
             return
         chores = [
             asyncio.create_task(follow_publishes(worker)),
@@ -85,8 +86,9 @@ async def _follow_config(edits: ConfigEdits, daemon: Daemon, worker: Worker, cli
                 worker.troubles.note("config", "")
                 log.info("The edited config is in use.")
         except Exception as error:
-            cause = None if isinstance(error, ForecasterError) else error
-            worker.troubles.note("config", f"{error} The config from before this edit stays in use.", cause)
+            told = OUT_OF_MEMORY if is_out_of_memory(error) else error
+            cause = None if isinstance(told, ForecasterError | str) else error
+            worker.troubles.note("config", f"{told} The config from before this edit stays in use.", cause)
 
 
 async def _tell_health(path: Path, worker: Worker, clock: Clock) -> None:
@@ -111,4 +113,5 @@ def _health(worker: Worker, running: bool) -> Health:
         last_round=worker.last_round,
         problems=[*worker.troubles.current, *(feed.problem for feed in feeds if feed.problem)],
         feeds=feeds,
+        notes=worker.notes,
     )

@@ -18,7 +18,7 @@ from forecaster.service.intake.arrival import Arrival
 from forecaster.service.intake.intake import Intake, Kept
 from forecaster.service.newsroom.newsroom import Newsroom
 from forecaster.service.troubles import Troubles
-from forecaster.site.files import remove_drafts
+from forecaster.site.files import keep_desk_private, remove_drafts
 from forecaster.site.private.desk_page import DeskPage
 from forecaster.site.publisher import Publisher
 from forecaster.site.theme import Theme
@@ -37,11 +37,13 @@ class Worker:
     def __init__(self, config: Config, database: Database, label: str, time: datetime) -> None:
         self._database, self._label = database, label
         self.troubles = Troubles()
+        self.notes: list[str] = []  # for `status`; any thread may read them
         self.last_round: datetime | None = None  # by the machine's clock
         self._heard: dict[str, FeedHealth] = {}  # since this start: an older silence was the daemon's, not a feed's
         self._folder_checked = monotonic()
         self.configure(config)
         self._intake: Intake | None = Intake(config, database, time)
+        keep_desk_private(config.election.desk, config.election.site)
         remove_drafts(config.election.site)
         remove_drafts(config.election.desk)
 
@@ -109,7 +111,9 @@ class Worker:
         newsroom.publish(feeds, drawing_seconds)
         state = newsroom.desk_state(time, feeds)
         self.troubles.note("fit", " ".join(race.problem for race in state.forecast.unfitted))
-        checks = state.checks._replace(notes=(*self.troubles.current, *state.checks.notes))
+        wrong, self.notes = newsroom.closing_times(time)
+        self.troubles.note("closing times", " ".join(wrong))
+        checks = state.checks._replace(notes=(*self.troubles.current, *self.notes, *state.checks.notes))
         self._desk_page.publish(replace(state, checks=checks))
         self.beat()
         self.last_round = datetime.now(UTC)
@@ -133,8 +137,19 @@ class Worker:
         behind = "The machine's clock is behind the night's last stored time, so holds on counts will last longer."
         self.troubles.note("timeline", behind if latest - time >= LEAST_STEP else "")
 
+    def _guard_database(self) -> None:
+        """If it cannot be saved just now, the night goes on in the files that are still open."""
+        try:
+            self._database.save_if_lost()
+        except (ForecasterError, OSError) as error:
+            self.troubles.note_failure("saving", error)
+        else:
+            self.troubles.note("saving", "")
+        self.troubles.note("database", self._database.loss)
+
     @contextmanager
     def _using_intake(self, time: datetime) -> Iterator[Intake]:
+        self._guard_database()
         intake, self._intake = self._intake, None
         yield (intake := intake or Intake(self._config, self._database, time))
         self._intake = intake

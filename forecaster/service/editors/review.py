@@ -27,7 +27,7 @@ from forecaster.service.setup.named_feed import named_feed
 from forecaster.service.setup.preview import preview_of
 from forecaster.service.setup.wording import from_here
 from forecaster.site.alerts.items import alerts_by_race
-from forecaster.site.files import replacing
+from forecaster.site.files import keep_desk_private, replacing, replacing_privately
 from forecaster.site.private.review_page import ReportCard, review_page, review_text
 from forecaster.site.theme import Theme
 from forecaster.store.database import Database, latest_time, require_database
@@ -62,10 +62,10 @@ def review_night(config_path: Path, result: Path | None, out: Path | None, forma
     look = read_look(config.site, (), ())
     of_race = alerts_by_race(alerts_as_named(alerts, last.races))
     card = ReportCard(*_mark_races(last, results, histories, of_race), look.zone or UTC)
-    if out is None:
-        config.election.desk.mkdir(parents=True, exist_ok=True)
+    keep_desk_private(config.election.desk, config.election.site)
+    writing = replacing if out else replacing_privately
     out = out or config.election.desk / "review.html"
-    with replacing(out) as file:
+    with writing(out) as file:
         file.write(review_page(card, Theme(config.election.name, label, look)))
     return f"{review_text(card)}\n\nThe report card is in {from_here(out)}"
 

@@ -21,8 +21,9 @@ from forecaster.service.intake.recorder import Recorder
 from forecaster.service.intake.timeline import Timeline
 from forecaster.store.copies import copy_all_but_parsed
 from forecaster.store.counts import KEYS
-from forecaster.store.database import Database, daemon_lock, require_database
+from forecaster.store.database import Database, require_database
 from forecaster.store.fetches import Fetch, read_replies
+from forecaster.store.lock import DaemonLock
 
 
 @dataclass(slots=True)
@@ -38,7 +39,7 @@ def reparse_night(config_path: Path) -> Reparsed:
     path = config.election.database
     require_database(path)
     outcome = Reparsed(path.with_name(f"{path.name}.before-{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}"))
-    with daemon_lock(path), TemporaryDirectory(prefix=".reparse-", dir=path.parent) as folder:
+    with closing(DaemonLock(path)), TemporaryDirectory(prefix=".reparse-", dir=path.parent) as folder:
         draft = Path(folder, path.name)
         # The old one is held for writing, so that no editor's decision can fall between the two.
         with (

@@ -16,6 +16,7 @@ from forecaster.election.watch import Watch
 from forecaster.matching.respelling import alerts_as_named
 from forecaster.service.intake.shelf import Inputs
 from forecaster.service.newsroom.chronicle import Additions, Chronicle
+from forecaster.service.newsroom.closing_times import Remarks
 from forecaster.service.newsroom.stored_night import StoredNight
 from forecaster.site.private.desk_view import DeskState
 from forecaster.site.publisher import Publisher
@@ -97,6 +98,9 @@ class Newsroom:
     def save_if_due(self) -> None:
         self._night.save_if_due()
 
+    def closing_times(self, time: datetime) -> Remarks:
+        return self._night.closing_times(time)
+
     def desk_state(self, time: datetime, feeds: Sequence[FeedHealth]) -> DeskState:
         decisions = self._night.engine.decisions
         forecast = self._forecast or NightForecast(time, {})
@@ -112,7 +116,7 @@ def _changed_rows(before: NightForecast | None, after: NightForecast) -> str:
     old = before.races if before else {}
     changed = {name: race for name, race in after.races.items() if not _same_rows(old.get(name), race)}
     table = io.StringIO()
-    write_rows(table, replace(after, races=changed), format_time(after.time))
+    write_rows(table, replace(after, races=changed), format_time(after.time), spell=str)  # an export makes them safe
     return table.getvalue()
 
 

@@ -22,6 +22,7 @@ from forecaster.service.joining.contradictions import Contradictions
 from forecaster.service.joining.plan import Plan
 from forecaster.service.joining.referee import Referee
 from forecaster.service.joining.router import Router
+from forecaster.service.newsroom.closing_times import ClosingTimes, Remarks
 from forecaster.store.checkpoints import Checkpoint
 from forecaster.store.counts import Change, ChangeReader
 from forecaster.store.database import Database
@@ -39,6 +40,7 @@ class _SoFar:
     catalogue: Catalogue = field(default_factory=Catalogue)
     router: Router = field(default_factory=lambda: Router(Plan()))
     contradictions: Contradictions = field(default_factory=Contradictions)
+    closing_times: ClosingTimes = field(default_factory=ClosingTimes)
     changes: ChangeReader = field(default_factory=ChangeReader)
     election: Election = field(default_factory=Election)  # the inputs under the plan's overlay
     last_said: datetime | None = None
@@ -101,6 +103,9 @@ class StoredNight:
         self.engine.contradictions = self._so_far.contradictions.current
         return bool(news)
 
+    def closing_times(self, time: datetime) -> Remarks:
+        return self._so_far.closing_times.remarks(self._so_far.election, time)
+
     def save_if_due(self) -> None:
         if self._checkpoint.is_due and self._time:
             with self._database.reading() as connection:
@@ -138,13 +143,15 @@ class StoredNight:
         so_far.election = overlaid(inputs.election, plan.overlay, None if is_edited else (earlier.overlay, before))
         if so_far.election.decisions != before.decisions:
             self.engine, so_far.router = Engine(so_far.election), Router(plan)
-            so_far.last_change, so_far.decided, so_far.contradictions = None, 0, Contradictions()
+            so_far.contradictions, so_far.closing_times = Contradictions(), ClosingTimes()
+            so_far.last_change, so_far.decided = None, 0
         elif stale := self.engine.adopt(so_far.election, rerouted):
             self._refold(connection, stale, earlier)
         return True
 
     def _refold(self, connection: Connection, races: set[str], earlier: Plan) -> None:
         so_far, last = self._so_far, self._so_far.last_change
+        so_far.closing_times.forget(races)
         own_ids = so_far.router.rewind(races, earlier)
         changes = takewhile(lambda change: last and change.time <= last, so_far.changes.read(connection, only=own_ids))
         self.engine.retake(races, self._reports(changes))
@@ -155,4 +162,6 @@ class StoredNight:
             yield change
 
     def _reports(self, changes: Iterable[Change]) -> Iterator[Report]:
-        return filter(None, map(self._so_far.router.report, map(self._checkpoint.count, changes)))
+        for report in filter(None, map(self._so_far.router.report, map(self._checkpoint.count, changes))):
+            self._so_far.closing_times.take(report)
+            yield report

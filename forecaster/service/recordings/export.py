@@ -1,6 +1,5 @@
 """Writes what the database holds as a night folder, from which a backtest gives the live numbers again."""
 
-import csv
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -24,7 +23,7 @@ from forecaster.inputs.config import read_config
 from forecaster.inputs.contradictions import CONTRADICTIONS_FILE, write_contradictions
 from forecaster.inputs.decisions import DECISIONS_FILE, write_decisions
 from forecaster.inputs.night import find_table
-from forecaster.inputs.writing import safe_text, write_counts
+from forecaster.inputs.writing import write_counts, write_rows
 from forecaster.service.folders import make_empty_folder, write_election
 from forecaster.service.intake.inputs import choices_in, parse_inputs, tables_but_polls
 from forecaster.service.joining.catalogue import Catalogue
@@ -34,7 +33,7 @@ from forecaster.service.joining.plan import Plan
 from forecaster.service.joining.router import Router
 from forecaster.service.recordings.eras import era_folder
 from forecaster.site.files import replacing
-from forecaster.site.table import write_header
+from forecaster.site.table import made_safe, write_header
 from forecaster.store.counts import ChangeReader
 from forecaster.store.database import Database, latest_time, require_database
 from forecaster.store.decisions import read_decisions
@@ -175,17 +174,17 @@ def _changed_calls(earlier: _State | None, state: _State) -> Iterator[tuple[date
 
 
 def _write_calls(night: Path, calls: list[tuple[datetime, str, Call, bool]]) -> None:
+    rows = []
+    for time, race, call, withdrawn in calls:
+        word = "withdrawn" if withdrawn else "advances" if call.advances else "wins"
+        rows.append((format_time(time), race, call.candidate, call.by, word))
     with replacing(night / "calls.csv") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(("time", "race", "candidate", "by", "call"))
-        for time, race, call, withdrawn in calls:
-            word = "withdrawn" if withdrawn else "advances" if call.advances else "wins"
-            writer.writerow((format_time(time), *map(safe_text, (race, call.candidate, call.by)), word))
+        write_rows(("time", "race", "candidate", "by", "call"), rows, file)
 
 
 def _write_published(connection: Connection, night: Path) -> None:
     with replacing(night / "published.csv") as table, replacing(night / "times.txt") as times:
         write_header(table)
         for time, rows in read_forecasts(connection):
-            table.write(rows)
+            table.write(made_safe(rows))
             times.write(f"{format_time(time)}\n")

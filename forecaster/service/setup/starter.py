@@ -13,6 +13,7 @@ from forecaster.election.times import format_time
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.once import read_once
 from forecaster.feeds.reading import Reading
+from forecaster.feeds.secrets import keys_in
 from forecaster.inputs.config import read_config
 from forecaster.inputs.night import find_table
 from forecaster.inputs.settings.feeds import FeedSection, local_path
@@ -91,7 +92,7 @@ def write_starter(folder: Path, feed: FeedSection | None, name: str, settings: M
     )
     _try_out(text)
     (folder / "data").mkdir(parents=True, exist_ok=True)
-    may_hold_key = feed and any(urlsplit(address).query or "@" in address for address in feed.addresses)
+    may_hold_key = feed and any(urlsplit(url).query or "@" in url or keys_in([url]) for url in feed.addresses)
     config.touch(0o600 if may_hold_key else 0o666)
     config.write_text(text, encoding="utf-8")
     if reading:

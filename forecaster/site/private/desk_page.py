@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from forecaster.desk.directory import RACES_FILE, UNITS_FILE
-from forecaster.site.files import File, replacing
+from forecaster.site.files import File, replacing_privately
 from forecaster.site.heartbeat import HEARTBEAT_FILE, heartbeat, new_edition
 from forecaster.site.private.desk_view import DeskState, desk_view
 from forecaster.site.private.directory import races_json, units_json
@@ -56,10 +56,9 @@ class DeskPage:
 
     def _keep(self, *files: File) -> None:
         try:
-            self._folder.mkdir(parents=True, exist_ok=True)
             for name, shows, draw, _ in files:
                 if name not in self._shown or self._shown[name] != shows or not (self._folder / name).exists():
-                    with replacing(self._folder / name) as file:
+                    with replacing_privately(self._folder / name) as file:
                         file.write(draw())
                     self._shown[name] = shows
             self._is_failing = False

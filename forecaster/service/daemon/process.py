@@ -1,7 +1,6 @@
 """What a long-running command needs of its process: a log, and a clean end on Ctrl-C or SIGTERM."""
 
 import asyncio
-import gc
 import logging
 import signal
 import time
@@ -12,7 +11,6 @@ from contextlib import contextmanager, suppress
 from forecaster.wording import escaped
 
 _HELPER_THREADS = 64  # for name look-ups and files; with the default few, hanging feeds could hold them all
-_OBJECTS_A_COLLECTION = 50_000  # at the default few hundred, collecting takes up to a third of a large reply's time
 
 
 class _PlainFormatter(logging.Formatter):
@@ -38,7 +36,6 @@ def until_stopped() -> Iterator[None]:
 
 
 def run_loop(main: Coroutine[None, None, None]) -> None:
-    gc.set_threshold(_OBJECTS_A_COLLECTION, 3, 3)
     with asyncio.Runner() as runner:
         runner.get_loop().set_default_executor(ThreadPoolExecutor(_HELPER_THREADS))
         runner.run(main)

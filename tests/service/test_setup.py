@@ -1,6 +1,7 @@
 """init, baseline and check, as a user runs them. All files but Georgia's are simulated."""
 
 import csv
+import json
 import pkgutil
 import threading
 from functools import partial
@@ -291,3 +292,33 @@ def test_no_key_is_shown(desk, tmp_path):
     assert "reachable" in done[1].stdout and "404" in done[1].stdout and "2 faults" in refusal(done[1])
     assert not any(secret in f"{one.stdout}{one.exception}" for one in done for secret in ("hunter2", "127.0.0.1"))
     assert (tmp_path / "election.toml").stat().st_mode & 0o077 == 0
+
+
+def test_a_whole_ballot_fits_a_screen_with_what_would_go_wrong_first(start, baseline, desk):
+    lines = (("DEM", "A"), ("REP", "B"), ("WI", "Write-in"))
+    seats = "".join(
+        f"Amber County,,House,{n},{party},{name},0\n" for n in range(1, 200) for party, name in (*lines, (f"P{n}", "C"))
+    )
+    said = [start(TONIGHT + seats).output, baseline().output, desk("check", "election.toml").output]
+    assert max(len(one.splitlines()) for one in said) <= 30
+    assert "nobody is projected" in said[0]
+    assert said[2].startswith("What would go wrong\n  201 of 201 races: no closing time\n      nobody is projected")
+    assert "Likewise 198 other races" in said[2]
+    one = " ".join(desk("check", "election.toml", "--race", "*District 77").output.split())
+    assert "no party 'P77'" in one and "District 77 flat 0 1 of 1 2 of 3 " in one
+
+
+def test_check_names_a_broken_template_and_a_group_or_a_map_that_matches_nothing(start, desk, tmp_path):
+    start()
+    config, square = tmp_path / "election.toml", [[[0, 0], [1, 0], [1, 1], [0, 0]]]
+    shape = {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": square}}
+    shapes = [shape | {"properties": {"code": code}} for code in ("x1", "x2")]
+    (tmp_path / "map.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": shapes}))
+    more = '[[groups]]\nname = "Courts"\nraces = ["Judge*"]\n[[maps]]\nfile = "map.geojson"\nkey = "code"\n'
+    config.write_text(config.read_text() + more)
+    said = desk("check", "election.toml").output
+    assert "No race is in the group 'Courts'" in said and "would draw no map: its key gives 'x1'" in said
+    (tmp_path / "ours").mkdir()
+    (tmp_path / "ours/layout.html.j2").write_text("{% if %}")
+    config.write_text(config.read_text().replace("[site]\n", '[site]\ntemplates = "ours"\n'))
+    assert "layout.html.j2, line 1" in refusal(desk("check", "election.toml"))

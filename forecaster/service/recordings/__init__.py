@@ -1,1 +1,1 @@
-"""Night folders: exported or simulated, then backtested or replayed."""
+"""Night folders, exported or simulated, and publishers' saved files: backtested or replayed."""

@@ -1,8 +1,8 @@
 """The check: what would go wrong tonight, and what the forecast would lack."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from math import ceil
 from pathlib import Path
@@ -11,18 +11,24 @@ from tempfile import TemporaryFile
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.election.group import matches
+from forecaster.election.look import PLAIN, Look
+from forecaster.election.race import Race
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.reply import feed_label, sentence
 from forecaster.inputs.config import POLLS_NAME, read_config
 from forecaster.inputs.settings.site import read_look
 from forecaster.service.intake.inputs import parse_inputs, read_local_files
+from forecaster.service.setup.findings import ambiguities, damage, grouped
 from forecaster.service.setup.preview import preview_of
-from forecaster.service.setup.race_checks import Gap, RaceCheck, check_races
+from forecaster.service.setup.race_checks import LACKS, Gap, RaceCheck, check_races
 from forecaster.service.setup.survey import Visit, readings_of, visit_feeds, with_fetched_polls
 from forecaster.service.setup.wording import clipped, from_here, some
+from forecaster.site.theme import Theme
 from forecaster.wording import count_of, printable
 
-_MOST_NOTES = 25
+_WRONG = "What would go wrong"
+_MOST_NOTES = 4
+_MOST_ROWS = 12  # of races, unless some were asked for
 _NO_TABLE = re.compile(r"^[.~]|\.(bak|md|toml|geojson)$")
 
 
@@ -33,35 +39,50 @@ class Checkup:
         self.has_gaps = self._is_test = False
 
     def lines(self) -> Iterator[str]:
-        """What needs attention comes last, where it stays on the screen. A fault is raised after the report."""
+        """What would go wrong comes first. A fault is raised after the report."""
         visits, (election, on_files) = visit_feeds(self._config), self._election()
+        sources = [*map(self._feed, visits), *on_files, *self._folders()]
+        look = self._look()
+        wrong = [f"FAULT  {fault}" for fault in self._faults]
+        wrong += (line for visit in visits if visit.reading for line in damage(visit.reading))
+        self.has_gaps = len(wrong) > len(self._faults)
         if election:  # without the files, every race would seem to lack everything
-            yield from self._races(visits, election)
-        yield from _section("Feeds and files", [*map(self._feed, visits), *on_files, *self._folders()])
+            yield from self._races(visits, election, look, wrong)
+        else:
+            yield from _section(_WRONG, wrong)
+        yield from _section("Feeds and files", list(filter(None, sources)))
         if faults := self._faults:
             raise ForecasterError(printable(f"Not ready, with {count_of(len(faults), 'fault')}. {faults[0]}"))
         ready = "Ready for a rehearsal on test data" if self._is_test else "Ready to run"
         yield f"{ready}, with the gaps above." if self.has_gaps else f"{ready}."
 
-    def _races(self, visits: list[Visit], election: Election) -> Iterator[str]:
-        checks, notes = check_races(preview_of(self._config, readings_of(visits), election), datetime.now(UTC))
-        if not checks and not any(visit.problem for visit in visits):
-            notes = ("No feed, poll or file lists a race yet, so there is nothing to forecast.", *notes)
-            self.has_gaps = True
+    def _races(self, visits: list[Visit], election: Election, look: Look, wrong: list[str]) -> Iterator[str]:
+        preview = preview_of(self._config, readings_of(visits), election)
+        checks, notes = check_races(preview, datetime.now(UTC))
         shown = [one for one in checks if not self._patterns or matches(self._patterns, (one.race.id, one.race.name))]
         if self._patterns and not shown:
             raise ForecasterError(
                 f"No race is {some(self._patterns)}; there are {some([c.race.name for c in checks])}."
             )
-        self.has_gaps |= any(gap is not Gap.NO_POLLS for check in shown for gap in check.gaps)
+        names = {check.race.id: check.race.name for check in shown}
+        most = sys.maxsize if self._patterns else _MOST_NOTES
+        differences = [(names[one.race], one.detail) for one in preview.disagreements if one.race in names]
+        found = [*ambiguities([check.race for check in shown], most), *grouped(differences, most)]
+        if not any(visit.problem for visit in visits):
+            nothing = "No feed, poll or file lists a race yet, so there is nothing to forecast."
+            found += _unmatched(look, preview.election, [check.race for check in checks]) if checks else [nothing]
+        self.has_gaps |= bool(found) or any(gap is not Gap.NO_POLLS for check in shown for gap in check.gaps)
         self._is_test = any(Gap.TEST in check.gaps for check in checks)
-        yield from _section("Races", _table(shown))
-        yield from _section("Notes", _notes(shown, notes))
-        yield from _section("What the forecast will lack", _gaps(shown))
+        yield from _section(_WRONG, [*wrong, *found, *_gaps(shown, [gap for gap in Gap if gap not in LACKS])])
+        yield from _section("What the forecast will lack", _gaps(shown, LACKS))
+        of_races = ((check.race.name, note) for check in shown for note in check.notes)
+        yield from _section("Notes", [*grouped((("", note) for note in notes), most), *grouped(of_races, most)])
+        yield from _section("Races", _table(shown) if self._patterns or len(shown) <= _MOST_ROWS else _summary(shown))
 
     def _fault(self, text: str) -> str:
+        """It is told at the top, and so has no line of its own below."""
         self._faults.append(text)
-        return f"FAULT  {text}"
+        return ""
 
     def _feed(self, visit: Visit) -> str:
         if not visit.reading:
@@ -90,7 +111,7 @@ class Checkup:
         return election, lines
 
     def _folders(self) -> Iterator[str]:
-        config, election = self._config, self._config.election
+        election, faults = self._config.election, len(self._faults)
         for what, folder in (
             ("site", election.site),
             ("desk page", election.desk),
@@ -98,15 +119,36 @@ class Checkup:
         ):
             try:
                 TemporaryFile(dir=next(path for path in (folder, *folder.parents) if path.exists())).close()
-                yield f"ok     The {what} is writable."
             except OSError as error:
-                yield self._fault(f"The {what} cannot be written in {folder}: {error.strerror}.")
+                self._fault(f"The {what} cannot be written in {folder}: {error.strerror}.")
+        if len(self._faults) == faults:
+            yield "ok     The site, the desk page and the database are writable."
         if election.database.exists():
             yield f"note   {from_here(election.database)} exists and will be carried on; after a test, name a new one."
+
+    def _look(self) -> Look:
+        config = self._config
         try:
-            read_look(config.site, config.groups, config.maps)
+            Theme(config.election.name, "", look := read_look(config.site, config.groups, config.maps))
         except ForecasterError as error:
-            yield self._fault(str(error))
+            self._fault(str(error))
+            return PLAIN
+        return look
+
+
+def _unmatched(look: Look, election: Election, races: Sequence[Race]) -> Iterator[str]:
+    if empty := [group.name for group in look.groups if not any(map(group.holds, races))]:
+        yield f"No race is in the group {some(empty)}, so the board leaves it out; mend its races in [[groups]]."
+    for number, atlas in enumerate(look.atlases, 1):
+        from forecaster.site.race.outlines import outlines  # shapely is slow to load, and most nights have no map
+
+        held = [race for race in races if atlas.races.holds(race)]
+        places = [units for race in held if (units := election.units.get(race.id)) and len(units.id) > 1]
+        if not held:
+            yield f"[[maps]] number {number} is for no race; mend its races."
+        elif places and not any(outlines(atlas, tuple(units.id), tuple(units.name)) for units in places):
+            sample = f"its key gives {some(list(atlas.shapes), 2)}, and the feed {some(places[0].id.tolist(), 2)}"
+            yield f"[[maps]] number {number} would draw no map: {sample}."
 
 
 def _data_folder(folder: Path, read: Collection[str]) -> Iterator[str]:
@@ -141,21 +183,20 @@ def _table(checks: Sequence[RaceCheck]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows] if checks else []
 
 
-def _notes(checks: Sequence[RaceCheck], general: Sequence[str]) -> list[str]:
-    races = defaultdict(list)
-    for check in checks:
-        for note in check.notes:
-            races[note].append(check.race.name)
-    notes = [*general, *(f"{some(names, 2)}: {note}" for note, names in races.items())]
-    more = [f"And {count_of(len(notes) - _MOST_NOTES, 'more note')}; see one race's with --race."]
-    return notes if len(notes) <= _MOST_NOTES or len(checks) == 1 else notes[:_MOST_NOTES] + more
+def _summary(checks: Sequence[RaceCheck]) -> list[str]:
+    matched, units = (sum(check.units[at] for check in checks) for at in (0, 1))
+    counted = sum(bool(check.votes) for check in checks)
+    return [
+        f"{count_of(len(checks), 'race')}, {counted:,} with votes; {matched:,} of {count_of(units, 'unit')} have a "
+        "baseline. See some with --race PATTERN."
+    ]
 
 
-def _gaps(checks: Sequence[RaceCheck]) -> list[str]:
+def _gaps(checks: Sequence[RaceCheck], gaps: Iterable[Gap]) -> list[str]:
     lines = []
-    for gap in Gap:
+    for gap in gaps:
         if names := [check.race.name for check in checks if gap in check.gaps]:
-            which = "" if len(names) == len(checks) else f" ({some(names, 3)})"
+            which = "" if len(names) == len(checks) else f" ({some(names, 3 if len(checks) <= _MOST_ROWS else 1)})"
             lines += [
                 f"{len(names):,} of {count_of(len(checks), 'race')}: {gap.value[0]}{which}",
                 f"    {gap.value[1]}",

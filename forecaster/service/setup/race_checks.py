@@ -8,7 +8,8 @@ from enum import Enum
 import numpy as np
 
 from forecaster.election.election import Election
-from forecaster.election.race import OTHER, Race
+from forecaster.election.lines import is_candidate
+from forecaster.election.race import Race
 from forecaster.matching.candidates import rule_notes
 from forecaster.screening.cells import BLANK
 from forecaster.screening.places import Places
@@ -21,7 +22,6 @@ _LONG_PAST = timedelta(days=30)
 class Gap(Enum):
     """What some races have, and what the forecast lacks for it."""
 
-    NO_FEED = "no counts in any feed", "unless a feed lists it later, only polls can forecast it"
     TEST = (
         "votes that the feed marks as a test",
         "they are never shown as real; point the feed at live results for the night",
@@ -30,25 +30,29 @@ class Gap(Enum):
         "votes before its polls close",
         "probably a test; votes seen over two hours before the first closing are left out",
     )
-    NO_CLOSING = "no closing time", "test votes that the feed does not mark would be shown as real; set polls_close"
+    NO_CLOSING = "no closing time", "nobody is projected, and test votes would be shown as real; set polls_close"
     OLD_CLOSING = "a closing time over a month ago", "if that is a slip, test votes would be shown as real"
+    SLICE = "only one county's votes", "nobody is projected; set whole = true where the county is all of the race"
+    FLAGGED = "counts that screening doubts", "they are held back, or no projection rests on them"
+    UNLISTED = (
+        "units in your files that the feed does not list",
+        "their votes are waited for all night; remove any that will not come",
+    )
+    NO_FEED = "no counts in any feed", "unless a feed lists it later, only polls can forecast it"
     NO_BASELINE = (
         "no baseline",
         "leads cannot be set against how places usually vote, so ranges are wide and projections late",
     )
     UNITS = "units that the baseline lacks", "those are taken to be of usual size and lean until they report"
-    UNLISTED = (
-        "units in your files that the feed does not list",
-        "their votes are waited for all night; remove any that will not come",
-    )
     PARTIES = (
         "fewer than two candidates matched to the baseline's parties",
         "the baseline tells little but how large each unit is",
     )
     NO_POLLS = "no polls", "before any votes the forecast has only the baseline and history to go on"
     NO_RULE = "no rule", 'pages say "finishes first" and never "wins"; set rule'
-    SLICE = "only one county's votes", "nobody is projected; set whole = true where the county is all of the race"
-    FLAGGED = "counts that screening doubts", "they are held back, or no projection rests on them"
+
+
+LACKS = (Gap.NO_BASELINE, Gap.UNITS, Gap.PARTIES, Gap.NO_POLLS, Gap.NO_RULE)  # the rest would go wrong
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +94,7 @@ def check_races(preview: Preview, now: datetime) -> tuple[list[RaceCheck], tuple
         gaps = tuple(gap for gap in Gap if found.get(gap))
         feeds = preview.feeds_of.get(race.id, [])
         checks.append(RaceCheck(race, feeds, votes.get(race.id, 0), units, parties, polls, gaps, notes))
-    return checks, (*election.notes, *beliefs.notes[""], *(one.detail for one in preview.disagreements))
+    return checks, (*election.notes, *beliefs.notes[""])
 
 
 def _listed(places: Places) -> Iterator[int]:
@@ -103,9 +107,8 @@ def _units(places: Places) -> tuple[int, int]:
 
 
 def _parties(places: Places) -> tuple[int, int]:
-    matched = [
-        party is not None for (name, _), party in zip(places.ballot, places.party_of, strict=True) if name != OTHER
-    ]
+    lines = zip(places.ballot, places.party_of, strict=True)
+    matched = [party is not None for (name, _), party in lines if is_candidate(name)]
     return sum(matched), len(matched)
 
 
@@ -124,7 +127,7 @@ def _baseline(
     known = race.id in election.baselines
     return {
         Gap.NO_BASELINE: not known,
-        Gap.UNITS: known and units[0] < units[1],
+        Gap.UNITS: known and places and np.isfinite(places.known.size).any() and units[0] < units[1],
         Gap.UNLISTED: places and sum(map(bool, places.unit_id)) > units[1],
         Gap.PARTIES: known and parties[0] < 2 <= parties[1],
     }

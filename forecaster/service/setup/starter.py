@@ -19,6 +19,7 @@ from forecaster.inputs.night import find_table
 from forecaster.inputs.settings.feeds import FeedSection, local_path
 from forecaster.inputs.writing import write_rows
 from forecaster.matching.ids import NO_PRECINCT
+from forecaster.service.setup.findings import ambiguities, damage
 from forecaster.service.setup.wording import some
 from forecaster.wording import count_of
 
@@ -42,7 +43,7 @@ projections = "public"
 
 # What is true of every race. With `match = ["Senate*"]`, a section like this speaks of only some.
 [[races]]
-{polls_close}  # votes seen long before it are taken for a test
+{polls_close}  # with none, nobody is projected; votes seen long before it are taken for a test
 {rule}  # or majority, top_two, ...; with none, pages say "finishes first" and never "wins"
 {slices}
 # Polls that are kept elsewhere, beside any in the data folder.
@@ -73,6 +74,8 @@ _SLICES = """
 # match = [
 {}# ]
 """
+_NO_CLOSING = "Set polls_close in election.toml: in a race with no closing time, nobody is projected."
+_LISTED = 4
 _EXAMPLES = {"polls_close": "2026-11-03 19:00 America/New_York", "rule": "plurality"}
 
 
@@ -99,11 +102,15 @@ def write_starter(folder: Path, feed: FeedSection | None, name: str, settings: M
         yield f"Wrote {config}."
         yield from _write_races(folder / "data", races)
         yield from _findings(reading, slices)
+        if not settings["polls_close"] and not (races and all(race.polls_close for race in races)):
+            yield _NO_CLOSING
         yield f"Next: forecaster baseline {config} --from LAST_ELECTION --format NAME, then forecaster check {config}"
     else:
         if not (folder / "counts.csv").exists():
             (folder / "counts.csv").write_text(_COUNTS, encoding="utf-8")
         yield f"Wrote {config}. Name your feed in it, then start it with `forecaster run`."
+        if not settings["polls_close"]:
+            yield _NO_CLOSING
 
 
 def _races(reading: Reading) -> list[Race]:
@@ -174,7 +181,10 @@ def _write_races(data: Path, races: Sequence[Race]) -> Iterator[str]:
 def _findings(reading: Reading, slices: Sequence[Race]) -> Iterator[str]:
     if reading.counts.test.any():
         yield "The feed marks its votes as a test."
+    yield from damage(reading)
+    yield from ambiguities(reading.races, _LISTED)
     if slices:
         yield f"{count_of(len(slices), 'race')} may be one county's slice of a larger race, so with no projection."
-        yield "Mark those that are whole in election.toml, which lists them too:"
-        yield from (f"  {race.name} (in {race.slice_of})" for race in slices)
+        yield "Mark those that are whole in election.toml, which lists them all:"
+        yield from (f"  {race.name} (in {race.slice_of})" for race in slices[:_LISTED])
+        yield from [f"  and {len(slices) - _LISTED:,} more"] if slices[_LISTED:] else []

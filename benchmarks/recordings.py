@@ -1,0 +1,251 @@
+"""Whole real ballots, from the publishers' own files, through `init`, `baseline` and `backtest --recording`.
+
+Each version's votes are set against a sum of the file that uses none of the product's readers. A count is held where
+the table has fewer votes for a name than the file, and was true if the file never again gave that name fewer. The last
+version stands in for the result. Errors are of the winner's lead, in points, in races between the two main parties: at
+the first version past each of the scorer's checkpoints, and at the last version before a race has votes.
+
+    python benchmarks/recordings.py [RECORDING...]
+"""
+
+import csv
+import subprocess
+import sys
+import tarfile
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from math import log
+from pathlib import Path
+from statistics import mean, median, pstdev
+from tempfile import TemporaryDirectory
+from zoneinfo import ZoneInfo
+
+from recorded import SHARED, scorer
+
+from forecaster.matching.names import party_key
+from forecaster.service.setup.contests import lead_of
+from forecaster.service.setup.earlier import read_earlier
+from forecaster.service.setup.named_feed import named_feed
+
+SIDES = ("dem", "rep")
+
+
+@dataclass(frozen=True)
+class Ballot:
+    format: str
+    close: str
+    earlier: tuple[str, str] | None = None  # a file or a recording, and its format
+
+    @property
+    def closed(self):
+        time, _, zone = self.close.rpartition(" ")
+        return datetime.fromisoformat(time).replace(tzinfo=ZoneInfo(zone))
+
+
+BALLOTS = {
+    "us-2020-mn": Ballot(
+        "minnesota", "2020-11-03 20:00 America/Chicago", ("20181106__mn__general__county.csv", "openelections")
+    ),
+    "us-2022-mn": Ballot("minnesota", "2022-11-08 20:00 America/Chicago", ("us-2020-mn", "minnesota")),
+    "us-2024-nc-primary": Ballot("north-carolina", "2024-03-05 19:30 America/New_York"),
+}
+
+
+def unpacked(name, scratch):
+    if (SHARED / "recordings" / name).exists():
+        return SHARED / "recordings" / name
+    if not (scratch / name).exists():
+        with tarfile.open(next((SHARED / "recordings").glob(f"{name}.t*"))) as archive:
+            archive.extractall(scratch, filter="data")
+    return scratch / name
+
+
+def forecaster(*words):
+    """Gives its standard error."""
+    done = subprocess.run([sys.executable, "-m", "forecaster", *map(str, words)], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done.stderr
+
+
+def set_up(folder, recording, ballot):
+    first, *others = sorted(min(recording.iterdir()).iterdir())
+    forecaster("init", folder, "--from", first, "--format", ballot.format, "--polls-close", ballot.close)
+    with (folder / "election.toml").open("a") as config:
+        config.writelines(f'[[feeds]]\nname = "{f.stem}"\nformat = "{ballot.format}"\nurl = "{f}"\n' for f in others)
+    return folder / "election.toml"
+
+
+def backtest(config, recording):
+    """The rows by time and race, and how many versions were refused."""
+    said = forecaster("backtest", config, "--recording", recording, "--out", out := config.with_name("table.csv"))
+    table = defaultdict(lambda: defaultdict(list))
+    with out.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            if is_named(row["candidate"]) or row["votes"] != "0":
+                kept = {key: row[key] for key in ("candidate", "party", "lead", "projected")}
+                table[row["time"]][row["race"]].append(kept | {"votes": int(row["votes"])})
+    refused = sum(line.startswith(f"{recording}/") for line in said.splitlines())
+    return {datetime.fromisoformat(time): races for time, races in table.items()}, refused
+
+
+@cache
+def spelt(name):
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+def is_named(name):
+    return not spelt(name).startswith(("writein", "overvotes", "undervotes"))
+
+
+def file_sum(path):
+    """Votes by name. Minnesota's files have semicolons and no header, and North Carolina's tabs."""
+    lines, votes = path.read_bytes().decode("cp1252").splitlines(), Counter()
+    mark, name, count, skip = ("\t", 6, 13, 1) if "\t" in lines[0] else (";", 7, -3, 0)
+    for cells in (line.split(mark) for line in lines[skip:] if line.strip()):
+        votes[spelt(cells[name])] += int(cells[count]) if is_named(cells[name]) else 0
+    return votes
+
+
+def sums(recording):
+    newest = {}
+    for folder in sorted(recording.iterdir()):
+        newest |= {path.name: file_sum(path) for path in folder.iterdir()}
+        yield datetime.fromisoformat(folder.name), sum(newest.values(), Counter())
+
+
+def against_files(table, recording, ballot):
+    """The largest gap in the sum, as a share of it, and the minutes for which each true count was held."""
+    versions = [(time, votes) for time, votes in sums(recording) if time >= ballot.closed]
+    worst, since, minutes = 0, {}, []
+    for number, (time, theirs) in enumerate(versions):
+        ours = Counter()
+        for row in (row for rows in table.get(time, {}).values() for row in rows if is_named(row["candidate"])):
+            ours[spelt(row["candidate"])] += row["votes"]
+        worst = max(worst, abs(ours.total() - theirs.total()) / max(theirs.total(), 1))
+        short = [name for name, votes in theirs.items() if name in ours and ours[name] < votes]
+        held = {name for name in short if all(later[name] >= theirs[name] for _, later in versions[number:])}
+        minutes += [(time - since.pop(name)).total_seconds() / 60 for name in since.keys() - held]
+        since = dict.fromkeys(held, time) | since
+    return worst, minutes, len(since)
+
+
+def projections(table):
+    """How many races ever had a projection, and those in which it was of a loser."""
+    final, ever, wrong = table[max(table)], set(), set()
+    for races in table.values():
+        for race, rows in races.items():
+            for row in (row for row in rows if row["projected"] == "1"):
+                votes = {own["candidate"]: own["votes"] for own in final.get(race, ()) if is_named(own["candidate"])}
+                ever.add(race)
+                if votes.get(row["candidate"], -1) < max(votes.values(), default=0):
+                    wrong.add(race)
+    return len(ever), sorted(wrong)
+
+
+def lead_in(rows, winner, rival):
+    votes = {row["candidate"]: row["votes"] for row in rows}
+    return 100 * (votes.get(winner, 0) - votes.get(rival, 0)) / sum(votes.values())
+
+
+def partisan_cases(table, ballot):
+    """Each a time, a race, its winner, the final lead and the raw count's, which is None before any votes."""
+    times, bounds = [time for time in sorted(table) if time >= ballot.closed], (*scorer.CHECKPOINTS, scorer.LAST_USEFUL)
+    for race, final in table[times[-1]].items():
+        top = sorted(final, key=lambda row: -row["votes"])[:2]
+        if {party_key(row["party"]) for row in top} != set(SIDES):
+            continue
+        names, total, reached = [row["candidate"] for row in top], sum(row["votes"] for row in final), set()
+        counted = {time: sum(row["votes"] for row in table[time][race]) for time in times if race in table[time]}
+        if empty := [time for time, votes in counted.items() if not votes]:
+            yield empty[-1], race, names[0], lead_in(final, *names), None
+        for time, votes in counted.items():
+            if 0 < (stage := sum(100 * votes / total >= bound for bound in bounds)) < len(bounds) and all(
+                stage > earlier for earlier in reached
+            ):
+                reached.add(stage)
+                yield time, race, names[0], lead_in(final, *names), lead_in(table[time][race], *names)
+
+
+def error(table, cases):
+    return mean(
+        abs(next(float(row["lead"]) for row in table[time][race] if row["candidate"] == winner) - truth)
+        for time, race, winner, truth, _ in cases
+    )
+
+
+def guesses(baseline, final):
+    """By kind of unit: its size's and its lean's misses, each with the standard deviation that was written for it."""
+    units, written = defaultdict(Counter), {}
+    with baseline.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            units[row["race"], row["unit"]][party_key(row["party"])] += int(row["votes"])
+            written[row["race"], row["unit"]] = float(row.get("size_sd") or 0), float(row.get("lean_sd") or 0)
+    kinds = defaultdict(lambda: ([], []))
+    for (race, unit), votes in units.items():
+        if race in final and final[race].sizes.get(unit) and votes.total():
+            size_sd, lean_sd = written[race, unit]
+            kind = "divided" if lean_sd else "borrowed" if size_sd else "own"
+            sizes, leans = kinds[kind, "partisan" if len(final[race].sides) == 2 else "other"]
+            sizes.append((log(final[race].sizes[unit] / votes.total()), size_sd))
+            now, then = lead_of(final[race].by_party(unit), SIDES), lead_of(votes, SIDES)
+            leans += [(now - then, lean_sd)] if now is not None and then is not None else []
+    return sorted(kinds.items())
+
+
+def spreads(misses):
+    if not misses:
+        return "– | – | –"
+    found, written = zip(*misses, strict=True)
+    return f"{median(found):+.2f} | {pstdev(found):.2f} | {mean(sd**2 for sd in written) ** 0.5:.2f}"
+
+
+def measure(name, scratch):
+    """Yields each table's number with a row of it."""
+    ballot, recording = BALLOTS[name], unpacked(name, scratch)
+    config = set_up(scratch / f"election-{name}", recording, ballot)
+    runs = {"none": backtest(config, recording)}
+    if ballot.earlier:
+        forecaster("baseline", config, "--from", unpacked(ballot.earlier[0], scratch), "--format", ballot.earlier[1])
+        runs["found"] = backtest(config, recording)
+        last = max(recording.glob(f"*/{min(min(recording.iterdir()).iterdir()).name}"))
+        final = {past.race.id: past for past in read_earlier(named_feed("last", ballot.format, [str(last)], ""))[0]}
+        for kind, (sizes, leans) in guesses(config.with_name("data") / "baseline.csv", final):
+            yield 2, f"{', '.join(kind)} | {len(sizes):,} | {spreads(sizes)} | {spreads(leans)}"
+    cases = list(partisan_cases(runs["none"][0], ballot))
+    before, during = [case for case in cases if case[4] is None], [case for case in cases if case[4] is not None]
+    for baseline, (table, refused) in runs.items():
+        (worst, minutes, still), (ever, wrong) = against_files(table, recording, ballot), projections(table)
+        waits = f"{median(minutes):,.0f} | {max(minutes):,.0f}" if minutes else "– | –"
+        held = f"{len(minutes) + still:,} | {waits} | {still:,}"
+        yield 0, f"{baseline} | {len(table)} | {refused} | {worst:.3%} | {held} | {ever:,} | {len(wrong)}"
+        for race in wrong:
+            print(f"{name}, baseline {baseline}: a loser was projected in {race}", file=sys.stderr)
+        if during:
+            raw = mean(abs(case[4] - case[3]) for case in during)
+            yield (
+                1,
+                f"{baseline} | {len(during):,} | {raw:.2f} | {error(table, during):.2f} | {error(table, before):.2f}",
+            )
+
+
+HEADERS = (
+    "baseline | versions | refused | worst gap | true counts held | minutes: median | longest | held at the end "
+    "| races projected | losers",
+    "baseline | cases | raw count's error | error | error before any votes",
+    "units | number | log size: median miss | sd | as written | lean: median miss | sd | as written",
+)
+
+
+def main():
+    with TemporaryDirectory() as scratch:
+        rows = [(name, *row) for name in sys.argv[1:] or BALLOTS for row in measure(name, Path(scratch))]
+    for number, header in enumerate(HEADERS):
+        print(f"| recording | {header} |\n| --- | --- |{' ---: |' * header.count('|')}")
+        print("".join(f"| {name} | {row} |\n" for name, table, row in rows if table == number))
+
+
+if __name__ == "__main__":
+    main()

@@ -34,7 +34,7 @@ class Episode:
 def episodes(night):
     election, reports = read_night(night)
     screen = Screen(as_feed_spells(election, {race for report in reports for race in report.counts.race.tolist()}))
-    ledger, cells = screen.ledger, screen.ledger.cells
+    cells = screen.ledger.cells
     found, current, unjudged, updates = [], {}, [], 0
     for report in reports:
         now, earlier = report.time.timestamp(), cells.reported.copy()
@@ -42,8 +42,7 @@ def episodes(night):
         grown = [(0, new - old) for new, old in zip(cells.reported.shape, earlier.shape, strict=True)]
         updates += int((np.pad(earlier, grown) != cells.reported).any(axis=1).sum())
         tally = screen.tally({})
-        doubts = dict.fromkeys(tally.layout.cell_row[tally.doubted].tolist(), (Fault.SWAP, np.inf))
-        doubts |= {row: (doubt.fault, doubt.until) for row, doubt in ledger.doubts.items()}
+        doubts = {row: (doubt.fault, doubt.until) for own in tally.doubts.values() for row, doubt in own.items()}
         for row in [row for row, episode in current.items() if doubts.get(row, (None,))[0] is not episode.fault]:
             episode = current.pop(row)
             episode.ended = min(now, episode.until)

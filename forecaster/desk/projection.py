@@ -10,6 +10,7 @@ from forecaster.election.race import Rule
 
 SURE_ENOUGH = 0.992
 LEAST_COUNTED = 0.03  # of the likely final vote; below this a forecast is still the polls'
+RESTS_ON_DOUBT = "The model is sure only with a count that is in doubt."
 
 
 def is_projectable(forecast: RaceForecast, time: datetime) -> bool:
@@ -25,7 +26,8 @@ def is_projectable(forecast: RaceForecast, time: datetime) -> bool:
         and not forecast.obstacles
         and forecast.count_agrees
         and not forecast.may_be_a_sliver
-        and (race.polls_close is None or time >= race.polls_close)
+        and race.polls_close is not None
+        and time >= race.polls_close
         and (counted := forecast.counted) > LEAST_COUNTED * (counted + forecast.remaining)
     )
 
@@ -39,11 +41,12 @@ def with_projections(
     """A race with flagged units is projected only if it also is with those units taken as uncounted."""
     sure = {race for race, forecast in races.items() if is_projectable(forecast, time)}
     if shaky := sure & flagged:
-        otherwise = without_flagged(shaky)
+        races, otherwise = dict(races), without_flagged(shaky)
         for race in shaky:
             same = otherwise[race].candidates[0].candidate == races[race].candidates[0].candidate
             if not (same and is_projectable(otherwise[race], time)):
                 sure.remove(race)
+                races[race] = replace(races[race], obstacles=(RESTS_ON_DOUBT,))
     return {race: _projected(forecast) if race in sure else forecast for race, forecast in races.items()}
 
 

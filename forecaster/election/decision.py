@@ -1,5 +1,7 @@
 """What an editor has decided."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -18,6 +20,7 @@ class Act(StrEnum):
     CERTIFIED = "certified"
     COUNTING = "counting"
     NOTE = "note"
+    UNDO = "undo"  # its `candidate` is the kind of decision, and its `number` which of its race's such, from 1
 
 
 class Decision(NamedTuple):
@@ -27,7 +30,27 @@ class Decision(NamedTuple):
     unit: str = ""
     mode: str = ""
     candidate: str = ""
-    number: float | None = None  # ballots left; or the votes of the count accepted or rejected, as the editor saw it
+    number: float | None = None  # ballots left; or the count or candidate's figure accepted or rejected, as then seen
     editor: str = ""
     reason: str = ""
     made: datetime | None = None  # when it was typed
+
+
+def undone(decisions: Sequence[Decision]) -> dict[int, int]:
+    """By each undo's place among the decisions, the place of the one that it takes back."""
+    alike: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+    targets: dict[int, int] = {}
+    for at, decision in enumerate(decisions):
+        if decision.kind is not Act.UNDO:
+            alike[decision.race, decision.kind].append(at)
+            continue
+        number, earlier = int(decision.number or 0), alike[decision.race, decision.candidate]
+        if 0 < number <= len(earlier) and earlier[number - 1] not in targets.values():
+            targets[at] = earlier[number - 1]
+    return targets
+
+
+def in_force(decisions: Sequence[Decision]) -> dict[int, Decision]:
+    """By their places, without the undos and what those take back."""
+    gone = set(undone(decisions).values())
+    return {at: each for at, each in enumerate(decisions) if at not in gone and each.kind is not Act.UNDO}

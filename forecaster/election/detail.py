@@ -32,6 +32,14 @@ class UnitForecasts:
     group: Texts | None = None  # the larger place that each row is in, empty where unknown
 
 
+class Figure(NamedTuple):
+    """One candidate's votes in a count that screening doubts."""
+
+    candidate: str
+    before: int
+    now: int | None  # None where it cannot be read
+
+
 class Flag(NamedTuple):
     """A count that screening doubts."""
 
@@ -42,6 +50,8 @@ class Flag(NamedTuple):
     held: bool  # left out of the counted votes; otherwise counted, with no projection resting on it
     votes: int = 0  # in the doubted count
     unit_id: str = ""  # where `unit` is given as a name
+    figures: tuple[Figure, ...] = ()  # those in doubt, or the largest changes where the whole count is
+    is_one_figure: bool = False  # and the place's others are not in doubt
 
 
 class LeadRange(NamedTuple):

@@ -10,6 +10,7 @@ from forecaster.election.arrays import Bools, Floats, Ints
 
 SNAPSHOTS = 6  # earlier counts kept a cell
 STATUSES = ("", "complete", "certified")
+CERTIFIED = STATUSES.index("certified")
 BLANK = 0  # a row that stays empty, for cells that the feed has not listed
 EXPECTED, REPORTING, PRECINCTS, STATUS = range(4)  # the columns of `progress`; a status is its place in STATUSES
 
@@ -44,6 +45,7 @@ class Cells:
         self.rehearsal: Bools = self._column("rehearsal", False)
         self.votes: Ints = self._column("votes", 0, 1)  # the count that stands
         self.replaced: Ints = self._column("replaced", 0, 1)  # the one that stood before it
+        self.previous: Ints = self._column("previous", 0, 1)  # each figure as it stood before it last changed
         self.parts: Ints = self._column("parts", 0, 1)  # the sum of the rows under this one
         self.stamp: Floats = self._column("stamp", np.nan)
         self.changed_at: Floats = self._column("changed_at", np.nan)  # in a `units_row`, of any count in its race
@@ -55,9 +57,13 @@ class Cells:
         self.reported_progress: Floats = self._column("reported_progress", np.nan, 4)
         self.progress: Floats = self._column("progress", np.nan, 4)
         self.opening_expected: Floats = self._column("opening_expected", np.nan)  # the last guess before any votes
-        self.highest_expected: Floats = self._column("highest_expected", np.nan)
         self.known_size: Floats = self._column("known_size", np.nan, 2)  # what its electorate could cast; its baseline
         self.rehearsal_ends: Floats = self._column("rehearsal_ends", -np.inf)
+        self.closes: Floats = self._column("closes", -np.inf)  # its race's polls
+        self.reported_at: Floats = self._column("reported_at", np.nan)  # in a `units_row`, of any votes in its race
+        # In a `units_row`: when votes first and last came before the close, and when such votes were last taken back.
+        self.early_span: Floats = self._column("early_span", np.nan, 2)
+        self.wiped_at: Floats = self._column("wiped_at", np.nan)
         # How many rows its race had before it, which other races cannot affect. In a `units_row`, how many it has now.
         self.tag: Ints = self._column("tag", 0)
 
@@ -98,6 +104,20 @@ class Cells:
         rows: list[int] = np.flatnonzero(self.root == self.units_row[race]).tolist()
         return rows
 
+    def rows_of_unit(self, race: str, unit: str, modes: Iterable[str]) -> list[int]:
+        """Its all-modes row comes first."""
+        return [self.row_of[race, unit, mode] for mode in sorted({"", *modes})]
+
+    def totals_of(self, row: int) -> list[int]:
+        """The rows that the feed lists and that include this one's votes, smallest first."""
+        race, unit, mode = self.keys[row]
+        keys = dict.fromkeys([(race, unit, ""), (race, "", mode), (race, "", "")])
+        return [at for key in keys if (at := self.row_of.get(key, row)) != row and self.listed[at]]
+
+    def parts_first(self, row: int) -> tuple[int, CellKey]:
+        """A key that sorts a total after its parts."""
+        return self.keys[row].count(""), self.keys[row]
+
     def remove(self, race: str) -> list[int]:
         """Frees the race's rows, and returns them."""
         rows = self.rows_in(race)
@@ -112,7 +132,7 @@ class Cells:
 
     def widen(self, candidates: int) -> None:
         if candidates > self.votes.shape[1]:
-            for name in ("reported", "unreadable", "votes", "replaced", "parts", "snapshots"):
+            for name in ("reported", "unreadable", "votes", "replaced", "previous", "parts", "snapshots"):
                 self._pad(name, axis=-1, size=candidates)
 
     def _pad(self, name: str, axis: int, size: int) -> None:
@@ -130,6 +150,7 @@ class Cells:
     def set_votes(self, rows: Ints, votes: Ints) -> None:
         """Changes rows, and carries each change up the tree."""
         before = self.totals(rows)
+        self.previous[rows] = np.where(votes != self.votes[rows], self.votes[rows], self.previous[rows])
         self.replaced[rows], self.votes[rows] = self.votes[rows], votes
         while (below := (parents := self.parent[rows]) != BLANK).any():
             gain = (self.totals(rows) - before)[below]

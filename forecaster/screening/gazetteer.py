@@ -66,6 +66,11 @@ class Gazetteer:
         rows = self.find(units)
         return np.column_stack([self.seats * self.electorate[rows], self.size[rows]])
 
+    def has_baseline_of(self, other: Self) -> bool:
+        if (self.parties, list(self.baseline)) != (other.parties, list(other.baseline)):
+            return False
+        return not self.parties or all(np.array_equal(own, other.baseline[mode]) for mode, own in self.baseline.items())
+
     def find(self, units: Sequence[str]) -> Ints:
         found = match_units(units, self.ids, self.name.tolist())
         return np.array([UNKNOWN if at is None else at for at in found], dtype=np.int64)

@@ -1,39 +1,51 @@
 """Folds reports into the counts that stand. A race's state depends only on its own changes, and on the time."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
-from forecaster.election.arrays import Floats, Ints
+from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.report import UNREADABLE, Report
-from forecaster.screening import judging, limits, verdicts
-from forecaster.screening.cells import EXPECTED, REPORTING, STATUS, STATUSES, Cells, grouped
-from forecaster.screening.enrolment import Known, enrol_candidates, enrol_cells, note_empty_units
+from forecaster.screening import digits, early_votes, judging, limits, verdicts
+from forecaster.screening.cells import CERTIFIED, EXPECTED, STATUS, STATUSES, Cells, grouped
+from forecaster.screening.enrolment import Known, enrol_candidates, enrol_cells, note_empty_units, usual_shares
+from forecaster.screening.respelt_units import respellings
 from forecaster.screening.roster import Roster
 from forecaster.screening.sightings import Sightings
 from forecaster.screening.snapshots import Past, keep_snapshots
-from forecaster.screening.verdicts import Doubt, Fault
+from forecaster.screening.verdicts import TOO_LARGE, Doubt, Fault, widened
 
 _STATUS_CODES = {status: float(code) for code, status in enumerate(STATUSES)} | {UNREADABLE: np.nan}
+_WAITS = {
+    Fault.OLD_COPY: limits.OLD_COPY_WAIT,
+    Fault.LOST_DIGIT: limits.OLD_COPY_WAIT,
+    Fault.REVERSAL: limits.REVERSAL_WAIT,
+    Fault.FALL: limits.FALL_WAIT,
+    Fault.ONE_SIDED: limits.FALL_WAIT,
+}
 
 
 class Ledger:
     def __init__(self) -> None:
         self.cells = Cells()
         self.rosters: dict[str, Roster] = {}
-        self.doubts: dict[int, Doubt] = {}  # by row
-        self.vouched: dict[int, Ints] = {}  # by row: the last count that an editor accepted
+        self.doubts: dict[int, Doubt] = {}  # by row, as are the next three
+        self.vouched: dict[int, Ints] = {}  # the last count that an editor accepted
+        self.settled: dict[int, Doubt] = {}  # the doubt that this ended
+        self.rejected: dict[int, dict[int, int]] = {}  # by column: a figure that is left out while the feed gives it
         self.last_change = -np.inf  # of any count that stands
         self._seen = Sightings()
         self._before_reversal: dict[int, Past] = {}  # by row, until it next changes
 
     def take(self, report: Report, known: Known) -> None:
         now, counts, cells = report.time.timestamp(), report.counts, self.cells
-        self.advance(now)
+        self.advance(now, known)
         if not len(counts):
             return
-        columns = enrol_candidates(counts, cells, self.rosters)
-        own_rows = enrol_cells(counts, cells, self.rosters, known)
+        columns = enrol_candidates(counts, cells, self.rosters, now)
+        own_rows, new_units = enrol_cells(counts, cells, self.rosters, known)
         order, starts, rows = grouped(own_rows)
         status = np.fromiter(map(_STATUS_CODES.__getitem__, counts.status.tolist()), float, len(counts))
         said = (counts.expected_votes, counts.precincts_reporting, counts.precincts_total, status)
@@ -45,53 +57,61 @@ class Ledger:
         cells.reported[own_rows, columns] = np.where(unreadable, cells.reported[own_rows, columns], counts.votes)
         changed = ((cells.reported[rows] != before) | (cells.unreadable[rows] != was_unreadable)).any(axis=1)
         changed |= test != cells.rehearsal[rows]
+        wiped = np.zeros(len(rows), bool)
+        wiped[changed] = early_votes.note_changes(cells, rows[changed], before[changed], now)
         changed[judging.answered(cells, rows, progress, stamp, self.doubts)] = True
         cells.rehearsal[rows] = test
-        cells.highest_expected[rows] = np.fmax(cells.highest_expected[rows], progress[:, EXPECTED])
         cells.reported_progress[rows] = np.where(np.isnan(progress), cells.reported_progress[rows], progress)
-        note_empty_units(rows, cells, self.rosters)
+        namesakes = self._retire_respelt(new_units, rows, known, now) if new_units else []
+        changed &= cells.listed[rows]
+        note_empty_units(rows[cells.listed[rows]], cells, self.rosters)
         if changed.any():
-            self._screen(rows[changed], stamp[changed], now)
+            self._screen(rows[changed], stamp[changed], wiped[changed], known, now)
+        for row in namesakes:
+            self.doubts.setdefault(row, Doubt(Fault.NAMESAKE, now))
         self._take_progress(rows)
+        for race in new_units.keys() | self._sheets_among(rows):
+            self.rosters[race].note_if_final(cells, race)
 
-    def advance(self, now: float) -> None:
+    def advance(self, now: float, known: Known) -> None:
         """Lets the doubts that have stood long enough run out."""
         while (due := self.next_expiry()) <= now:
-            ended = {row: doubt for row, doubt in self.doubts.items() if doubt.until == due}
-            for row in ended:
-                del self.doubts[row]
-            if len(rows := np.array(sorted(row for row, doubt in ended.items() if doubt.fault.held), dtype=np.int64)):
-                self._accept(rows, self.cells.reported[rows], due)
-                self._take_progress(rows)
+            ended = {row: doubt for row, doubt in sorted(self.doubts.items()) if doubt.until == due}
+            for row, doubt in list(ended.items()):
+                if doubt.fault is Fault.REHEARSAL and (until := early_votes.counted_from(self.cells, row)) > due:
+                    self.doubts[row] = replace(ended.pop(row), until=until)
+                else:
+                    del self.doubts[row]
+            self.judge_again([row for row, doubt in ended.items() if doubt.fault.held], known, due, has_waited=True)
+            for row, doubt in ended.items():
+                if doubt.fault is Fault.REHEARSAL:
+                    self.doubts.setdefault(row, Doubt(Fault.EARLY, due))
 
-    def accept(self, row: int, now: float) -> None:
-        """An editor's word that the feed's latest count is right, so that it may also grow from there."""
-        rows, cells = np.array([row]), self.cells
-        if (cells.reported[row] != cells.votes[row]).any():
-            self._accept(rows, cells.reported[rows], now)
-            self._take_progress(rows)
-        self.doubts.pop(row, None)
-        self.vouched[row] = cells.votes[row].copy()
+    def judge_again(self, rows: list[int], known: Known, now: float, has_waited: bool = False) -> None:
+        """Screens the feed's latest word on these rows, though it has not changed."""
+        if len(chosen := np.array(rows, np.int64)):
+            self._screen(chosen, self.cells.stamp[chosen], np.zeros(len(rows), bool), known, now, has_waited)
+            self._take_progress(chosen)
 
-    def reject(self, row: int, now: float) -> None:
-        """An editor's word that it is wrong: the count before it stands until the feed gives another."""
-        rows, cells = np.array([row]), self.cells
-        if (cells.reported[row] == cells.votes[row]).all():
-            self._accept(rows, cells.replaced[rows], now)
-            cells.progress[row, [REPORTING, STATUS]] = np.nan  # they came with the rejected votes
-        self.vouched.pop(row, None)
-        self.doubts[row] = Doubt(Fault.REJECTED, now)
+    def overrule(self, row: int, votes: Ints, now: float) -> None:
+        """Makes a count stand on an editor's word, so that it is neither judged nor taken for a correction."""
+        if (votes != self.cells.votes[row]).any():
+            self._accept(np.array([row]), votes[None], np.array([False]), now)
+        self._take_progress(np.array([row]))
 
     def forget(self, races: Iterable[str]) -> None:
         """As if they had never been listed. Their reports may then be taken again from the start."""
         for race in sorted(self.rosters.keys() & races):
             del self.rosters[race]
             self._seen.forget(self.cells.units_row[race])
-            for row in self.cells.remove(race):
-                for by_row in (self.doubts, self.vouched, self._before_reversal):
-                    by_row.pop(row, None)
+            self._drop(self.cells.remove(race))
         roots = list(self.cells.units_row.values())
         self.last_change = float(np.fmax.reduce(self.cells.changed_at[roots], initial=-np.inf))
+
+    def _drop(self, rows: Iterable[int]) -> None:
+        for row in rows:
+            for by_row in (self.doubts, self.vouched, self.settled, self.rejected, self._before_reversal):
+                by_row.pop(row, None)
 
     def vouched_for(self) -> list[int]:
         """The rows whose leader is still the one in the count that an editor accepted."""
@@ -103,22 +123,118 @@ class Ledger:
     def race_totals(self, races: Sequence[str]) -> Ints:
         return self.cells.race_totals(np.array([self.cells.units_row[race] for race in races]))
 
-    def _screen(self, rows: Ints, stamp: Floats, now: float) -> None:
-        cells, doubts = self.cells, self.doubts
-        after = cells.reported[rows]
-        is_new = (after != cells.votes[rows]).any(axis=1) | cells.unreadable[rows].any(axis=1)
-        is_old_copy = judging.old_copies(cells, rows, stamp, self._seen, doubts)
-        waiting = {at: doubts.pop(int(rows[at])) for at, doubt in judging.among(rows, doubts) if doubt.fault.held}
-        for fault, found in judging.faults_of(cells, rows, is_old_copy, self.vouched, now).items():
-            for at in (found & is_new).nonzero()[0].tolist():
-                until = now + limits.OLD_COPY_WAIT.total_seconds() if fault is Fault.OLD_COPY else np.inf
-                since = waiting[at].since if at in waiting and waiting[at].fault is fault else now
-                doubts[int(rows[at])], is_new[at] = Doubt(fault, since, until), False
-        if len(rows := rows[is_new]):
-            cells.stamp[rows] = stamp[is_new]
-            self._accept(rows, after[is_new], now)
+    def _sheets_among(self, rows: Ints) -> set[str]:
+        """The races of those rows that have a status, or had one."""
+        marked = rows[self.cells.reported_progress[rows, STATUS] > 0]
+        races = {self.cells.keys[root][0] for root in np.unique(self.cells.root[marked]).tolist()}
+        return races | {race for race, roster in self.rosters.items() if roster.is_final_sheet}
 
-    def _accept(self, rows: Ints, after: Ints, now: float) -> None:
+    def _retire_respelt(self, new_units: dict[str, set[str]], rows: Ints, known: Known, now: float) -> list[int]:
+        """Drops places whose count goes on under a new spelling. Returns the rows of new ones that only may."""
+        cells, unsure = self.cells, []
+        reported = set(rows[cells.reported[rows].any(axis=1)].tolist())
+        for race, units in sorted(new_units.items()):
+            roster = self.rosters[race]
+            for old, new, is_sure in respellings(race, units, reported, cells, roster, known.gazetteer(race)):
+                if not is_sure:
+                    unsure += [cells.row_of[race, new, mode] for mode in roster.modes[new]]
+                    continue
+                retired = np.array(cells.rows_of_unit(race, old, roster.modes.pop(old)))
+                cells.set_votes(retired, np.zeros_like(cells.votes[retired]))
+                cells.listed[retired] = False
+                roster.first_spelling[new] = roster.first_spelling.get(old, old)
+                roster.version += 1
+                self._drop(retired.tolist())
+        return unsure
+
+    def _screen(
+        self, rows: Ints, stamp: Floats, wiped: Bools, known: Known, now: float, has_waited: bool = False
+    ) -> None:
+        """`wiped` rows replace a test's votes, and so are judged as first reports."""
+        cells, doubts = self.cells, self.doubts
+        before, after = cells.votes[rows] * ~wiped[:, None], cells.reported[rows]
+        is_old_copy = judging.old_copies(cells, rows, stamp, self._seen, doubts) & ~wiped
+        earlier = {at: doubts.pop(int(rows[at])) for at, _ in judging.among(rows, doubts)}
+        is_new = (after != cells.votes[rows]).any(axis=1) | cells.unreadable[rows].any(axis=1)
+        passes = np.ones(len(rows), bool)
+        for fault, found in judging.whole_faults(cells, rows, before, is_old_copy, now).items():
+            if has_waited and fault in _WAITS:
+                continue
+            for at in (found & is_new & passes).nonzero()[0].tolist():
+                doubt = self._doubt(fault, int(rows[at]), before[at], after[at], now)
+                since = earlier[at].since if at in earlier and earlier[at].fault is fault else now
+                doubts[int(rows[at])], passes[at] = replace(doubt, since=since), False
+        earlier_by_row = {int(rows[at]): doubt for at, doubt in earlier.items()}
+        cells.stamp[rows[passes & is_new]] = stamp[passes & is_new]
+        rows, after, is_own = self._without_slips(rows[passes], before[passes], earlier_by_row, known, now)
+        is_own &= ~np.isin(rows, np.array(list(doubts), np.int64))
+        if wiped.any():
+            is_own &= cells.wiped_at[cells.root[rows]] != now
+        if (moved := (after != cells.votes[rows]).any(axis=1)).any():
+            self._accept(rows[moved], after[moved], is_own[moved], now, earlier_by_row)
+
+    def _doubt(self, fault: Fault, row: int, before: Ints, after: Ints, now: float) -> Doubt:
+        until = now + _WAITS[fault].total_seconds() if fault in _WAITS else np.inf
+        if fault is Fault.REHEARSAL and not self.cells.rehearsal[row]:
+            until = self.cells.closes[row]
+        figures = {
+            Fault.LOST_DIGIT: verdicts.lost_a_digit,
+            Fault.FALL: verdicts.fallen,
+            Fault.ONE_SIDED: verdicts.left_behind,
+            Fault.UNREADABLE: lambda *_: self.cells.unreadable[[row]],
+        }.get(fault)
+        columns = tuple(np.flatnonzero(figures(before[None], after[None])).tolist()) if figures else ()
+        return Doubt(fault, now, until, tuple(before.tolist()), tuple(after.tolist()), columns)
+
+    def _without_slips(
+        self, rows: Ints, before: Ints, earlier: dict[int, Doubt], known: Known, now: float
+    ) -> tuple[Ints, Ints, Bools]:
+        """The rows and any totals that they bear on, the counts that stand in them, and which are the feed's own."""
+        cells, after = self.cells, self.cells.reported[rows]
+        most, guess = judging.sizes(cells, rows, self.vouched)
+        is_suspect = digits.may_have_gained(before, after, most, guess) | judging.is_impossible(after, most)
+        was_held = {row for row, doubt in earlier.items() if doubt.fault in TOO_LARGE} | self.rejected.keys()
+        still_held = [row for row, doubt in self.doubts.items() if doubt.fault in TOO_LARGE]
+        if not (is_suspect.any() or was_held or still_held):
+            return rows, after, np.ones(len(rows), bool)
+
+        place = {row: at for at, row in enumerate(rows.tolist())}
+        suspects = {*rows[is_suspect].tolist(), *(was_held & place.keys())}
+        totals = {total for row in suspects for total in cells.totals_of(row)} - self.doubts.keys()
+        excess: dict[int, Ints] = {}  # by total: what its parts leave out
+
+        def leave_out(row: int, votes: Ints) -> None:
+            for total in cells.totals_of(row):
+                excess[total] = excess.get(total, 0) + np.maximum(votes, 0)
+
+        for row in still_held:
+            leave_out(row, cells.reported[row] - cells.votes[row])
+        added = np.array(sorted(totals - place.keys()), np.int64)
+        place |= {row: at for at, row in enumerate(added.tolist(), len(rows))}
+        rows, before = np.concatenate([rows, added]), np.concatenate([before, cells.votes[added]])
+        after, is_own = cells.reported[rows], np.ones(len(rows), bool)
+        most, guess = judging.sizes(cells, rows, self.vouched)
+        for row in sorted(suspects | totals | (excess.keys() & place.keys()), key=cells.parts_first):
+            at = place[row]
+            net = np.where(after[at] >= excess.get(row, 0), after[at] - excess.get(row, 0), after[at])
+            rejected = {c: votes for c, votes in self.rejected.pop(row, {}).items() if votes == cells.reported[row, c]}
+            if rejected:
+                self.rejected[row] = rejected
+            usual = cache(partial(usual_shares, cells, row, self._roster_of(row), known))
+            is_certified = cells.reported_progress[row, STATUS] == CERTIFIED
+            after[at], doubt = judging.figures_that_stand(
+                before[at], net, (most[at], guess[at]), usual, earlier.get(row), sorted(rejected), is_certified, now
+            )
+            is_own[at] = row in suspects and row not in excess
+            if doubt:
+                self.doubts[row] = doubt
+                leave_out(row, net - after[at])
+        return rows, after, is_own
+
+    def _accept(
+        self, rows: Ints, after: Ints, is_own: Bools, now: float, earlier: dict[int, Doubt] | None = None
+    ) -> None:
+        """Only a count that `is_own`, the feed's and whole, can be a correction."""
         cells = self.cells
         before, own_roots = cells.votes[rows], cells.root[rows]
         *_, roots = grouped(own_roots)
@@ -126,8 +242,8 @@ class Ledger:
         pasts = judging.among(rows, self._before_reversal)
         for at, _ in pasts:
             del self._before_reversal[int(rows[at])]
-        fell = (after < before).any(axis=1)
-        is_reversed = verdicts.reverses_lead(before, after) if fell.any() else fell
+        fell = (after < before).any(axis=1) & is_own
+        is_reversed = verdicts.reverses_lead(before, after) & fell if fell.any() else fell
         self._before_reversal |= {row: Past.of(cells, row) for row in rows[is_reversed].tolist()}
 
         keep_snapshots(cells, rows, after)
@@ -144,15 +260,30 @@ class Ledger:
 
         if fell.any():
             is_reversed |= fell & verdicts.reverses_lead(races_before, races_after)[place]
-            self._note_corrections(rows[verdicts.is_correction(before, after)], rows[is_reversed], now)
+            for row in rows[fell & verdicts.is_correction(before, after)].tolist():
+                self._roster_of(row).corrections += 1
+        self._flag(rows[is_own], before[is_own], after[is_own], is_reversed[is_own], earlier or {}, now)
         moved = (races_before != races_after).any(axis=1)
         self._extend_paths(roots[moved], races_after[moved], now)
 
-    def _note_corrections(self, corrected: Ints, reversing: Ints, now: float) -> None:
-        for row in corrected.tolist():
-            self._roster_of(row).corrections += 1
-        for row in reversing.tolist():
-            self.doubts[row] = Doubt(Fault.REVERSAL, now, now + limits.REVERSAL_WAIT.total_seconds())
+    def _flag(
+        self, rows: Ints, before: Ints, after: Ints, is_reversed: Bools, earlier: dict[int, Doubt], now: float
+    ) -> None:
+        """A count is compared with the last that was in no doubt, so that a row which is filled in by stages clears."""
+        carried = dict(judging.among(rows, earlier))
+        for at, doubt in carried.items():
+            if doubt.fault in (Fault.FALL, Fault.ONE_SIDED, Fault.REVERSAL):
+                before[at] = widened(doubt.before, before.shape[1])
+        has_fallen = np.asarray(verdicts.fallen(before, after).any(axis=1) & after.any(axis=1))
+        is_one_sided = verdicts.left_behind(before, after).any(axis=1)
+        for at in np.flatnonzero(is_reversed | has_fallen | is_one_sided).tolist():
+            fault = Fault.REVERSAL if is_reversed[at] else Fault.FALL if has_fallen[at] else Fault.ONE_SIDED
+            old, doubt = carried.get(at), self._doubt(fault, int(rows[at]), before[at], after[at], now)
+            if old and not old.fault.held and fault is not Fault.REVERSAL and old.fault in _WAITS:
+                doubt = old
+            elif old and old.fault.held and fault is not Fault.REVERSAL:
+                continue  # it mends a held count
+            self.doubts[int(rows[at])] = doubt
 
     def _extend_paths(self, roots: Ints, totals: Ints, now: float) -> None:
         for roster, own in zip(map(self._roster_of, roots.tolist()), totals, strict=True):
@@ -165,9 +296,7 @@ class Ledger:
         """Expected votes, precincts and status stand or wait with the votes that they came with."""
         cells = self.cells
         votes = cells.votes[rows]
-        stands = (
-            (cells.reported[rows] == votes).all(axis=1) & ~cells.rehearsal[rows] & ~cells.unreadable[rows].any(axis=1)
-        )
+        stands = ((cells.reported[rows] == votes) & ~cells.unreadable[rows]).all(axis=1) & ~cells.rehearsal[rows]
         cells.progress[rows[stands]] = cells.reported_progress[rows[stands]]
         if len(unstarted := rows[stands & ~(votes | cells.parts[rows]).any(axis=1)]):
             cells.opening_expected[unstarted] = cells.progress[unstarted, EXPECTED]

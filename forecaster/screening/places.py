@@ -44,7 +44,8 @@ class Places:
 
     @classmethod
     def of(cls, race: str, roster: Roster, cells: Cells, known: Gazetteer, by_unit: bool) -> Self:
-        may_grow = by_unit and not roster.lists_empty_units and not _has_all_units(roster, known)
+        is_whole_list = roster.lists_empty_units or roster.is_final_sheet
+        may_grow = by_unit and not is_whole_list and not _has_all_units(roster, known)
         units = _units(roster, known, may_grow) if by_unit else {"": WHOLE_RACE}
         modes = _modes([roster.modes[unit] for unit in units if unit in roster.modes and (unit or not by_unit)], known)
         keys: list[tuple[int, str, int]] = []
@@ -68,7 +69,7 @@ class Places:
             party_of=match_parties(roster.ballot, known.parties),
             known=known,
             may_grow=may_grow,
-            trusts_inputs=by_unit and not roster.lists_empty_units and not may_grow,
+            trusts_inputs=by_unit and not is_whole_list and not may_grow,
             unit_id=list(units),
             unit_known=unit_known,
             unit_row=np.array([cells.row_of.get((race, unit, ""), BLANK) for unit in units]),
@@ -156,6 +157,9 @@ def _units(roster: Roster, known: Gazetteer, may_grow: bool) -> dict[str, int]:
     """Each unit's id, as the feed spells it where it has, and its row in `known`."""
     listed = sorted({*roster.modes, ""} if may_grow else roster.modes)
     units = {unit: row if unit else UNKNOWN for unit, row in zip(listed, known.find(listed).tolist(), strict=True)}
+    for unit, first in roster.first_spelling.items():
+        if units.get(unit) == UNKNOWN and first not in units:
+            units[unit] = int(known.find([first])[0])
     matched = set(units.values()) - {UNKNOWN}
     if matched:  # else the inputs describe other units than the feed's, and would be counted twice
         units |= {unit: row for row, unit in enumerate(known.ids) if unit and row not in matched}

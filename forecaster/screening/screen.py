@@ -1,26 +1,32 @@
 """Reports in, a screened tally out."""
 
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import reduce
 
 import numpy as np
 
 from forecaster.election.decision import Act, Decision
-from forecaster.election.detail import CountPath, Flag
+from forecaster.election.detail import CountPath, Figure, Flag
 from forecaster.election.election import Election, same_places
-from forecaster.election.forecast import CountState
+from forecaster.election.forecast import CountState, RaceForecast
 from forecaster.election.race import Ballot
 from forecaster.election.report import Report
-from forecaster.screening import limits
-from forecaster.screening.cells import BLANK, STATUSES
+from forecaster.screening import limits, settling
+from forecaster.screening.cells import BLANK, STATUSES, Cells
 from forecaster.screening.enrolment import Known
 from forecaster.screening.gazetteer import Gazetteer
 from forecaster.screening.ledger import Ledger
+from forecaster.screening.obstacles import listing_ends, obstacles
 from forecaster.screening.places import Places
 from forecaster.screening.roster import Roster
 from forecaster.screening.sections import Sections
 from forecaster.screening.statements import Statement, with_statement
 from forecaster.screening.tally import Tally
+from forecaster.screening.verdicts import Doubt, widened
+
+_FIGURES_TOLD = 3
 
 
 class Screen:
@@ -32,10 +38,21 @@ class Screen:
         self._first_close = _first_close(election)
         self._places: dict[str, tuple[object, Places]] = {}
         self._sections: Sections | None = None
-        self.statements = list(statements)
+        self.statements = list(statements)  # all that have not been undone, oldest first
+        self._known = Known(self._gazetteer, self._rehearsal_ends, self._closes)
 
     def take(self, report: Report) -> None:
-        self.ledger.take(report, Known(self._gazetteer, self._rehearsal_ends))
+        self.ledger.take(report, self._known)
+
+    def advance(self, time: datetime) -> None:
+        self.ledger.advance(time.timestamp(), self._known)
+
+    def next_changes(self) -> Iterator[float]:
+        """Times at which the clock alone may end a doubt or an obstacle."""
+        yield self.ledger.next_expiry()
+        for race, roster in self.ledger.rosters.items():
+            if roster.path.times and roster.listed_at >= roster.path.times[0]:
+                yield listing_ends(roster, self.election.race(race))
 
     def adopt(self, election: Election) -> set[str]:
         """Forgets and returns the races whose counts so far would have been screened differently under this one."""
@@ -48,10 +65,12 @@ class Screen:
         self.election, self._first_close = election, _first_close(election)
         self._drop_caches(changed | self._gazetteers.keys() - races)
         stale = {race for race in races if self._rehearsal_ends(race) != cells.rehearsal_ends[cells.units_row[race]]}
+        stale |= {race for race in races if self._closes(race) != cells.closes[cells.units_row[race]]}
         for race in changed - stale:
             rows = cells.rows_in(race)
             sizes = self._gazetteer(race).known_size([cells.keys[row][1] for row in rows])
-            if not np.array_equal(sizes, cells.known_size[rows], equal_nan=True):
+            is_same_size = np.array_equal(sizes, cells.known_size[rows], equal_nan=True)
+            if not (is_same_size and self._gazetteer(race).has_baseline_of(_gazetteer_of(old, race))):
                 stale.add(race)
         self.forget(stale)
         return stale
@@ -70,17 +89,47 @@ class Screen:
     def decide(self, decision: Decision) -> None:
         """Takes a decision on a count, in time order with the reports."""
         ledger, cells, now = self.ledger, self.ledger.cells, decision.time.timestamp()
-        ledger.advance(now)
+        self.advance(decision.time)
         row = cells.row_of.get((decision.race, decision.unit, decision.mode), BLANK)
         if decision.kind in (Act.ACCEPT, Act.REJECT):
+            column = self._column_of(decision)
+            if row == BLANK or (decision.candidate and column is None):
+                return
             # The feed may have moved on since the editor looked, and nobody has judged its new count.
-            if row != BLANK and decision.number in (None, cells.reported[row].sum()):
-                (ledger.accept if decision.kind is Act.ACCEPT else ledger.reject)(row, now)
+            if decision.number in (None, cells.reported[row].sum() if column is None else cells.reported[row, column]):
+                if decision.kind is Act.ACCEPT:
+                    settling.accept(ledger, row, column, self._known, now)
+                else:
+                    settling.reject(ledger, row, column, self._known, now)
         else:
             counted = (
                 cells.totals(np.array([row])) if decision.unit or row == BLANK else ledger.race_totals([decision.race])
             )
-            self.statements = with_statement(self.statements, Statement(decision, int(counted.sum())))
+            self.statements.append(Statement(decision, int(counted.sum())))
+
+    def undo(self, decision: Decision, time: datetime) -> None:
+        """Takes back a decision on a count, from this time on."""
+        self.advance(time)
+        self.statements = [said for said in self.statements if said.decision != decision]
+        row = self.ledger.cells.row_of.get((decision.race, decision.unit, decision.mode), BLANK)
+        if row != BLANK and decision.kind is Act.ACCEPT:
+            settling.take_back_acceptance(self.ledger, row, self._known, time.timestamp())
+        elif row != BLANK and decision.kind is Act.REJECT:
+            settling.take_back_rejection(self.ledger, row, self._column_of(decision), self._known, time.timestamp())
+
+    def _column_of(self, decision: Decision) -> int | None:
+        if not decision.candidate or not (roster := self.ledger.rosters.get(decision.race)):
+            return None
+        spellings = self.election.race(decision.race).spellings
+        names = (decision.candidate, *(each.name for each in spellings if each.text == decision.candidate))
+        return next((roster.columns[name] for name in names if name in roster.columns), None)
+
+    def figures_of(self, race: str, candidate: str) -> dict[tuple[str, str], int]:
+        """The feed's latest word on a candidate, by unit and mode."""
+        cells, column = self.ledger.cells, self.ledger.rosters[race].columns[candidate]
+        return {
+            cells.keys[row][1:]: int(cells.reported[row, column]) for row in cells.rows_in(race) if cells.listed[row]
+        }
 
     def _gazetteer(self, race: str) -> Gazetteer:
         if race not in self._gazetteers:
@@ -107,7 +156,7 @@ class Screen:
 
     def tally_of(self, sections: Sections) -> Tally:
         started = np.array([self._started(race.race) for race in sections.night.places])
-        return Tally.of(self.ledger, sections, started, self.statements)
+        return Tally.of(self.ledger, sections, started, reduce(with_statement, self.statements, []))
 
     def states(self, tally: Tally) -> list[CountState]:
         corrections = {race: roster.corrections for race, roster in self.ledger.rosters.items()}
@@ -117,12 +166,23 @@ class Screen:
         ]
 
     def flags(self, tally: Tally, race: int) -> tuple[Flag, ...]:
-        cells, flags = self.ledger.cells, []
-        for row, doubt in tally.doubts.get(tally.layout.places[race].race, {}).items():
+        cells, places, flags = self.ledger.cells, tally.layout.places[race], []
+        for row, doubt in tally.doubts.get(places.race, {}).items():
             _, unit, mode = cells.keys[row]
             since, votes = datetime.fromtimestamp(doubt.since, UTC), int(cells.reported[row].sum())
-            flags.append(Flag(unit, mode, since, doubt.fault.value, doubt.fault.held, votes, unit))
+            figures, is_one = _figures(cells, row, doubt, places), len(doubt.columns) == 1
+            flags.append(Flag(unit, mode, since, doubt.fault.value, doubt.fault.held, votes, unit, figures, is_one))
         return tuple(sorted(flags))
+
+    def with_obstacles(
+        self, tally: Tally, races: Mapping[str, RaceForecast], time: datetime
+    ) -> dict[str, RaceForecast]:
+        blocked = dict(races)
+        for at, places in enumerate(tally.layout.places):
+            forecast = races[places.race]
+            if found := tuple(obstacles(self.ledger, tally, at, forecast, time.timestamp())):
+                blocked[places.race] = replace(forecast, obstacles=(*forecast.obstacles, *found))
+        return blocked
 
     def path(self, places: Places, order: list[int]) -> CountPath:
         path = (self.ledger.rosters.get(places.race) or Roster()).path
@@ -148,11 +208,26 @@ class Screen:
             return (self._first_close - limits.REHEARSAL_LEAD).timestamp()
         return -np.inf
 
+    def _closes(self, race: str) -> float:
+        close = self.election.race(race).polls_close
+        return close.timestamp() if close else -np.inf
+
     def _started(self, race: str) -> float:
         """A count first seen long after its polls closed may be an old one played again, so its clock starts then."""
         roster, close = self.ledger.rosters.get(race), self.election.race(race).polls_close
         first_votes = roster.path.times[0] if roster and roster.path.times else np.nan
         return max(close.timestamp(), first_votes - limits.FIRST_VOTES_WAIT.total_seconds()) if close else first_votes
+
+
+def _figures(cells: Cells, row: int, doubt: Doubt, places: Places) -> tuple[Figure, ...]:
+    before, now = widened(doubt.before, cells.votes.shape[1]), cells.reported[row]
+    names = {column: candidate.name for column, candidate in zip(places.columns, places.ballot, strict=True)}
+    columns = doubt.columns or sorted(names, key=lambda column: -abs(now[column] - before[column]))[:_FIGURES_TOLD]
+    return tuple(
+        Figure(names[column], int(before[column]), None if cells.unreadable[row, column] else int(now[column]))
+        for column in columns
+        if column in names
+    )
 
 
 def _gazetteer_of(election: Election, race: str) -> Gazetteer:

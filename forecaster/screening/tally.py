@@ -14,7 +14,7 @@ from forecaster.screening.sections import Sections
 from forecaster.screening.series import Series
 from forecaster.screening.signs import Signs
 from forecaster.screening.statements import Stated, Statement
-from forecaster.screening.verdicts import Doubt, Fault
+from forecaster.screening.verdicts import Doubt
 from forecaster.screening.votes import Votes
 
 
@@ -47,7 +47,7 @@ class Tally:
             race_signs=replace(race_signs, status=np.fmax(race_signs.status, stated.status) * (stated.is_open == 0)),
             hours_counting=np.fmax(ledger.last_change - started, 0) / 3600,
             stated=stated,
-            doubts=_doubts(ledger, layout.cell_row[sections.of_cells([own.doubted for own in votes])]),
+            doubts=_doubts(ledger, votes),
         )
 
     @property
@@ -96,10 +96,12 @@ class Tally:
         )
 
 
-def _doubts(ledger: Ledger, flagged_rows: Ints) -> dict[str, dict[int, Doubt]]:
-    """A flag that the ledger does not know of is a swap."""
-    swaps = {row: Doubt(Fault.SWAP, ledger.cells.changed_at[row]) for row in flagged_rows.tolist()}
+def _doubts(ledger: Ledger, votes: list[Votes]) -> dict[str, dict[int, Doubt]]:
+    """A total that only repeats a part's fault is left out."""
+    cells, doubts = ledger.cells, {row: doubt for own in votes for row, doubt in own.odd.items()} | ledger.doubts
+    echoes = {(total, doubt.fault) for row, doubt in doubts.items() for total in cells.totals_of(row)}
     by_race: dict[str, dict[int, Doubt]] = {}
-    for row, doubt in (swaps | ledger.doubts).items():
-        by_race.setdefault(ledger.cells.keys[row][0], {})[row] = doubt
+    for row, doubt in doubts.items():
+        if (row, doubt.fault) not in echoes:
+            by_race.setdefault(cells.keys[row][0], {})[row] = doubt
     return by_race

@@ -11,7 +11,7 @@ def test_clear_lead_is_projected():
 def test_never_before_the_polls_close():
     night = Night().take(-30, LANDSLIDE)
     assert night.projected == []
-    assert night.wait(0).projected == ["A"]
+    assert night.take(0, cell([70_100, 25_050], expected_votes=100_000)).projected == ["A"]
 
 
 def test_never_on_polls_alone_or_on_a_handful_of_votes():

@@ -114,15 +114,14 @@ def test_slip_in_the_expected_vote_holds_no_count_back():
     assert night.take(2, cell([12_000, 6000], expected_votes=800)).votes == [12_000, 6000]
 
 
-def test_count_held_against_the_expected_vote_stands_once_that_is_raised():
+def test_expected_vote_that_is_far_too_small_holds_no_count_back():
     night = Night().take(1, cell([9000, 4000], expected_votes=800))
-    assert night.votes == [0, 0]
-    assert night.take(2, cell([9000, 4000], expected_votes=20_000)).votes == [9000, 4000]
+    assert (night.votes, night.detail.flags) == ([9000, 4000], ())
 
 
 def test_extra_digit_stays_held_as_the_other_figures_move():
     night = Night().take(1, cell([5100, 6000])).take(2, cell([51_000, 6000])).take(3, cell([51_050, 6100]))
-    assert night.votes == [5100, 6000]
+    assert night.votes == [5100, 6100]
 
 
 def test_extra_digit_in_a_first_report_is_held_against_the_baseline():

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
-from forecaster.desk.alerts.story import PAUSE, TAKE_BACK_BELOW, Story
+from forecaster.desk.alerts.story import PAUSE, RESTS_ON_DOUBT, TAKE_BACK_BELOW, Story
 from forecaster.desk.figures import chance_in_words, party_name
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import ChamberForecast
@@ -26,11 +26,13 @@ def chamber_alert(
         key = _key(last.candidate)
         chance = next((total.majority_probability for total in chamber.parties if _key(total.party) == key), 0)
         is_held = sure[key] < needed and any(not story.may_project for story in stories)
-        if chance >= TAKE_BACK_BELOW and not is_held:
+        is_in_doubt = sure[key] < needed and any(story.is_in_doubt for story in stories)
+        if chance >= TAKE_BACK_BELOW and not is_held and not is_in_doubt:
             return None
+        why = f"the chance is now {chance_in_words(chance)}" if chance < TAKE_BACK_BELOW else RESTS_ON_DOUBT
         text = (
             f"{chamber.name}: the model retracts its projection of a majority for {party_name(last.candidate)}, "
-            f"as {'editors are holding a race' if is_held else f'the chance is now {chance_in_words(chance)}'}."
+            f"as {'editors are holding a race' if is_held else why}."
         )
         return Alert(now, AlertKind.MAJORITY_IN_DOUBT, chamber.name, last.candidate, text, Rank.URGENT)
     if (last and now - last.time < PAUSE) or not any(story.projected for story in stories):
@@ -51,7 +53,7 @@ def _projected_seats(stories: Iterable[Story]) -> Counter[str]:
     for story in stories:
         standing = story.standing
         for row in standing.contenders:
-            if row.candidate == story.projected or not standing.contested:
+            if row.candidate == story.projected or not (standing.contested or standing.forecast.obstacles):
                 worth = standing.race.electoral_votes
                 seats[party_key(row.party) or _key(row.candidate)] += 1 if worth is None else worth
     return seats

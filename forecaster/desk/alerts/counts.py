@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from forecaster.desk.alerts.story import FAVOURED, LEAST_COUNTED, Batch, Story
+from forecaster.desk.alerts.story import FAVOURED, LEAST_COUNTED, OLD_COPY_STANDS, Batch, Story
 from forecaster.desk.figures import chance_in_words, listed, roughly
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.detail import Flag
@@ -24,7 +24,6 @@ _AS_EXPECTED, _SURPRISE = 1.0, 5.0  # points of share
 
 _LARGE_CORRECTION = 0.02  # of the counted votes: told even in a race that it cannot change
 _TELLING_CORRECTION = 0.2  # of the lead
-_OLD_COPY_STANDS = timedelta(minutes=10)  # most have gone by then
 _FLAG_PAUSE = timedelta(minutes=30)
 _NAMED = 3
 
@@ -129,10 +128,12 @@ def _key(flag: Flag) -> str:
 def _is_worth_telling(story: Story, flag: Flag) -> bool:
     under_way = story.standing.part_counted >= LEAST_COUNTED
     match flag.reason:
-        case Fault.REHEARSAL.value | Fault.REJECTED.value:  # for the desk page alone
+        case Fault.REHEARSAL.value | Fault.REJECTED.value | Fault.EARLY.value:  # for the desk page alone
             return False
+        case Fault.FALL.value | Fault.ONE_SIDED.value | Fault.HALF_FILLED.value | Fault.OUTSIZED.value:
+            return under_way and story.is_in_doubt
         case Fault.OLD_COPY.value:
-            return under_way and story.now - flag.since >= _OLD_COPY_STANDS and not story.projected
+            return under_way and story.now - flag.since >= OLD_COPY_STANDS and not story.projected
         case Fault.REVERSAL.value:
             told = story.last(AlertKind.CORRECTION)
             return under_way and not story.projected and not (told and told.time >= flag.since)

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from forecaster.desk.alerts.story import FAVOURED, LEAST_COUNTED, PAUSE, TAKE_BACK_BELOW, Story
+from forecaster.desk.alerts.story import FAVOURED, LEAST_COUNTED, PAUSE, RESTS_ON_DOUBT, TAKE_BACK_BELOW, Story
 from forecaster.desk.figures import chance_in_words, points
 from forecaster.desk.rule_words import goal, rule_sentence
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.decision import EDITORS
 from forecaster.election.race import Call, Race
+from forecaster.screening.verdicts import Fault
 
 _TO_OVERTURN = (0.75, 0.85, 0.95)  # the chance that makes a new favourite news the first, second and any later time
 _WELL_WITHIN = 0.8  # of the recount limit, so that a race which hovers there is announced once
@@ -147,8 +148,9 @@ def _why_retract(story: Story, name: str) -> str:
         return "the counted votes have been withdrawn"
     if row.win_probability < TAKE_BACK_BELOW:
         return f"the chance of finishing first is now {chance_in_words(row.win_probability)}"
-    if sum(flag.votes for flag in story.flags if not flag.held) > standing.gap:
-        return "it would rest on a count that is now in doubt"
+    misleading = {fault.value for fault in Fault if fault.misleads}
+    if story.is_in_doubt or sum(flag.votes for flag in story.flags if flag.reason in misleading) > standing.gap:
+        return RESTS_ON_DOUBT
     return (
         "the likely margin is now within the recount limit"
         if row.lead < standing.race.recount_limit * _WELL_WITHIN

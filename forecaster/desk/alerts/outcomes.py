@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from forecaster.desk.alerts.story import TAKE_BACK_BELOW, TAKEN_BACK, Story, stands
+from forecaster.desk.alerts.story import RESTS_ON_DOUBT, TAKE_BACK_BELOW, TAKEN_BACK, Story, stands
 from forecaster.desk.figures import chance_in_words, roughly, rounded, share
 from forecaster.desk.projection import SURE_ENOUGH
 from forecaster.election.alert import Alert, AlertKind, Rank
@@ -40,6 +40,9 @@ def out_of_reach(story: Story) -> Iterator[Alert]:
             )
             rank = Rank.ROUTINE if story.projected == leader.candidate else Rank.URGENT
             yield story.tell(kind, rank, news, last.candidate, TAKEN_BACK)
+        elif story.is_in_doubt:
+            news = f"{last.candidate}'s lead can no longer be called out of reach, as {RESTS_ON_DOUBT}."
+            yield story.tell(kind, Rank.URGENT, news, last.candidate, TAKEN_BACK)
         return
     if standing.gap <= forecast.remaining_hi90:
         return
@@ -63,8 +66,9 @@ def threshold(story: Story) -> Iterator[Alert]:
         last = story.last(kind, of=name)
         if last and stands(last):
             said, holds = (clears, chance) if last.mark == _CLEARS else (misses, 1 - chance)
-            if holds < TAKE_BACK_BELOW or not story.may_project:
-                why = f"the chance is now {chance_in_words(holds)}" if story.may_project else "editors are holding it"
+            if holds < TAKE_BACK_BELOW or not story.may_project or story.is_in_doubt:
+                why = f"the chance is now {chance_in_words(holds)}" if holds < TAKE_BACK_BELOW else RESTS_ON_DOUBT
+                why = why if story.may_project else "editors are holding it"
                 news = f"the model no longer projects that {said}; {why}."
                 yield story.tell(kind, Rank.URGENT, news, name, TAKEN_BACK)
         elif (

@@ -11,12 +11,16 @@ from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.detail import Flag
 from forecaster.election.history import RaceHistory
+from forecaster.screening.obstacles import WITHDRAWN
+from forecaster.screening.verdicts import Fault
 from forecaster.wording import count_of
 
 PAUSE = timedelta(minutes=10)  # before a race may reverse its last reversal
 LEAST_COUNTED = 0.05  # what happens among fewer votes than this is no news
 FAVOURED = 0.65  # the chance that makes a clear favourite
 TAKE_BACK_BELOW = 0.9  # under the bar for announcing, so that a race which hovers there is announced once
+OLD_COPY_STANDS = timedelta(minutes=10)  # most have gone by then
+RESTS_ON_DOUBT = "it would rest on a count that is now in doubt"
 TAKEN_BACK = "taken back"  # the mark of an alert that withdraws the one before it
 
 
@@ -78,7 +82,7 @@ class Story:
     def may_announce(self) -> bool:
         """An outcome is only told of a whole race whose polls have closed, from a real count that is not in doubt."""
         race = self.standing.race
-        closed = race.polls_close is None or self.now >= race.polls_close
+        closed = race.polls_close is not None and self.now >= race.polls_close
         return (
             self.may_project
             and closed
@@ -86,6 +90,17 @@ class Story:
             and not self.standing.waits_for_write_ins
             and self.standing.part_counted >= LEAST_COUNTED
             and not self.flags
+            and not self.standing.forecast.obstacles
+        )
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """What was announced must be taken back. An old copy gets a few minutes to pass, as most do."""
+        obstacles = self.standing.forecast.obstacles
+        if obstacles != (WITHDRAWN,):
+            return bool(obstacles)
+        return any(
+            self.now - flag.since >= OLD_COPY_STANDS for flag in self.flags if flag.reason == Fault.OLD_COPY.value
         )
 
     @cached_property

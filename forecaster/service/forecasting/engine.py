@@ -13,7 +13,7 @@ from forecaster.desk.projection import with_projections
 from forecaster.desk.rulings import RULINGS, with_rulings
 from forecaster.election.alert import NightCheck
 from forecaster.election.contradiction import Contradiction
-from forecaster.election.decision import Act, Decision
+from forecaster.election.decision import Act, Decision, in_force, undone
 from forecaster.election.detail import RaceDetail
 from forecaster.election.election import Election
 from forecaster.election.forecast import NightForecast, RaceForecast
@@ -85,9 +85,20 @@ class Engine:
 
     def _decide_until(self, time: datetime) -> None:
         while self._undecided and self._undecided[0].time <= time:
-            self._decided.append(decision := self._undecided.popleft())
+            self._decided.append(self._undecided.popleft())
+            self._apply(len(self._decided) - 1)
+
+    def _apply(self, at: int) -> None:
+        decision = self._placed(self._decided[at])
+        if decision.kind is not Act.UNDO:
             if _is_on_count(decision):
-                self._screen.decide(self._placed(decision))
+                self._screen.decide(decision)
+        elif (target := undone(self._decided).get(at)) is not None:
+            self._screen.undo(self._placed(self._decided[target]), decision.time)
+
+    def figures_of(self, race: str, candidate: str) -> dict[tuple[str, str], int]:
+        """The feed's latest word on a candidate, by unit and mode."""
+        return self._screen.figures_of(race, candidate)
 
     def take(self, report: Report) -> None:
         """Reports come in time order. Whole files and only their changed rows give the same result."""
@@ -114,13 +125,13 @@ class Engine:
     def retake(self, races: Collection[str], reports: Iterable[Report]) -> None:
         """Folds forgotten races again from all their reports so far, with the decisions that fell between them."""
         decisions = self.decisions
-        again = deque(decision for decision in decisions if decision.race in races and _is_on_count(decision))
+        again = deque(at for at, decision in enumerate(decisions) if decision.race in races)
         for report in reports:
-            while again and again[0].time < report.time:
-                self._screen.decide(again.popleft())
+            while again and decisions[again[0]].time < report.time:
+                self._apply(again.popleft())
             self.take(report)
-        for decision in again:
-            self._screen.decide(decision)
+        for at in again:
+            self._apply(at)
         self._screen.statements.sort(key=lambda said: decisions.index(said.decision))
 
     def _use(self, election: Election) -> None:
@@ -132,7 +143,7 @@ class Engine:
         """`time` never goes back, and is not before the last report taken."""
         self._time, self._last = time, None
         self._decide_until(time)
-        self._screen.ledger.advance(time.timestamp())
+        self._screen.advance(time)
         beliefs = self._book.beliefs(time, self._screen.ballots())
         return sparing_the_rest(partial(self._fit, time), beliefs)
 
@@ -144,8 +155,8 @@ class Engine:
         design, constants = self._designer.design(tally.sections), self._constants
         fit = fit_night(design, tally, beliefs.priors(), constants)
         flagged = {tally.layout.places[race].race for race in tally.layout.cell_race[tally.doubted]}
-        rulings = [decision for decision in self.decisions if decision.kind in RULINGS]
-        races = with_rulings(self._summarised(fit), rulings)
+        rulings = [self._placed(each) for each in in_force(self._decided).values() if each.kind in RULINGS]
+        races = with_rulings(self._screen.with_obstacles(tally, self._summarised(fit), time), rulings)
         races = with_contradictions(races, [*self._given.contradictions, *self.contradictions], time)
         races = with_projections(races, time, flagged, partial(self._without_flagged, beliefs))
         forecast = NightForecast(time, races, chamber_forecasts(fit, self._election, constants.freedom))
@@ -182,9 +193,8 @@ class Engine:
         """When the clock alone next changes the forecast: polls close, a poll or decision is due, a doubt ends."""
         times = [race.polls_close for race in self._election.races.values() if race.polls_close] + self._book.times
         times += (decision.time for decision in self._undecided)
+        times += (datetime.fromtimestamp(due + 1e-3, UTC) for due in set(self._screen.next_changes()) if isfinite(due))
         times += (contradiction.time for contradiction in self._given.contradictions)
-        if isfinite(expiry := self._screen.ledger.next_expiry()):
-            times.append(datetime.fromtimestamp(expiry + 1e-3, UTC))
         return min((time for time in times if time > self._time), default=None)
 
 

@@ -1,0 +1,137 @@
+"""Why screening lets nobody be projected in a race, however sure the model is."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from forecaster.election.arrays import Bools, Floats
+from forecaster.election.forecast import RaceForecast
+from forecaster.election.lines import is_candidate, is_pool
+from forecaster.election.race import Race, Rule
+from forecaster.screening import early_votes, limits
+from forecaster.screening.cells import BLANK, CERTIFIED
+from forecaster.screening.ledger import Ledger
+from forecaster.screening.misspellings import alike_candidates
+from forecaster.screening.roster import Roster
+from forecaster.screening.stakes import stakes_of
+from forecaster.screening.tally import Tally
+
+NO_CLOSE = "The race has no closing time, so a test cannot be told from the count. Set polls_close."
+MAY_BE_A_TEST = (
+    "Its votes came before the polls closed and have not moved since, so they may be a test. "
+    "If they are the whole count, mark the race complete."
+)
+LONE_NAME = "The feed has named no opponent, and may not have listed the whole ballot yet."
+FEW_PLACES = "The feed has only just listed its few places, and may add more."
+IN_DOUBT = "A count in doubt could change the result."
+WITHDRAWN = "The feed has gone back to an earlier count, which would change the result."
+
+_CAUTION = 2  # a shift counts this many times over, as the forecast that it moves is itself unsure
+_ALL_BUT_IN = 0.1  # of the counted votes, still to come
+
+
+def obstacles(ledger: Ledger, tally: Tally, at: int, forecast: RaceForecast, now: float) -> Iterator[str]:
+    """`at` is the race's place in the tally."""
+    race, places = forecast.race, tally.layout.places[at]
+    if not (roster := ledger.rosters.get(places.race)) or not roster.path.times:
+        return
+    is_vouched_for = tally.stated.status[at] > 0 or tally.status[at] == CERTIFIED
+    if not race.polls_close:
+        yield NO_CLOSE
+    elif now >= race.polls_close.timestamp() and not is_vouched_for:
+        if _may_be_a_test(ledger, tally, at):
+            yield MAY_BE_A_TEST
+        if _is_lone(roster, forecast, now):
+            yield LONE_NAME
+        elif now < listing_ends(roster, race) and roster.is_final_sheet and len(roster.modes) < limits.FEW_PLACES:
+            yield FEW_PLACES
+    yield from _misspellings(ledger, tally, at, roster)
+    if places.race in tally.doubts:
+        yield from _stakes(ledger, tally, at, forecast)
+
+
+def listing_ends(roster: Roster, race: Race) -> float:
+    """Until when a feed may still be filling in its first report. One first seen long after the close is not."""
+    if not race.polls_close or not roster.path.times or roster.listed_at < roster.path.times[0]:
+        return -np.inf
+    latest = race.polls_close + limits.FIRST_VOTES_WAIT
+    return min(roster.path.times[0] + limits.LISTING_WAIT.total_seconds(), latest.timestamp())
+
+
+def _may_be_a_test(ledger: Ledger, tally: Tally, at: int) -> bool:
+    cells, layout = ledger.cells, tally.layout
+    root = cells.units_row[layout.places[at].race]
+    if np.isnan(cells.early_span[root, 0]) and np.isnan(cells.wiped_at[root]):
+        return False
+    own = layout.cell_races.rows_of(at)
+    rows = layout.cell_row[own]
+    is_accepted = np.array([row in ledger.vouched for row in rows.tolist()]) if ledger.vouched else rows == BLANK
+    return early_votes.may_be_a_test(cells, root, rows, tally.counted[own] * ~is_accepted)
+
+
+def _is_lone(roster: Roster, forecast: RaceForecast, now: float) -> bool:
+    """A race is unopposed if it was listed so before any votes, or has stayed so with its write-ins or to its end."""
+    names = [candidate.name for candidate in roster.ballot]
+    seats = 1 if forecast.race.rule is Rule.PARTY_LIST else forecast.race.seats
+    if roster.listed_at < roster.path.times[0] or sum(map(is_candidate, names)) > seats:
+        return False
+    is_whole = any(map(is_pool, names)) or forecast.remaining < _ALL_BUT_IN * forecast.counted
+    return now < listing_ends(roster, forecast.race) or not is_whole
+
+
+def _misspellings(ledger: Ledger, tally: Tally, at: int, roster: Roster) -> Iterator[str]:
+    """Two like names are two people if they have votes in the same places, and gain them together."""
+    places = tally.layout.places[at]
+    if (len(places.cell_row) == 1 and not roster.latecomers) or not (pairs := alike_candidates(places.ballot)):
+        return
+    votes = tally.votes_of(at)
+    totals, ranked = votes.sum(axis=0), np.sort(votes.sum(axis=0))
+    gaps = -np.diff(ranked[::-1])[: places.known.seats]
+    for pair in map(list, pairs):
+        names, fewer = [places.ballot[each].name for each in pair], totals[pair].min()
+        if not fewer or (fewer < limits.TRIVIAL_SHARE * totals.sum() and _CAUTION * fewer < gaps.min()):
+            continue
+        figures = places.cell_row[:, None], np.array(places.columns)[pair]
+        if roster.latecomers.isdisjoint(names):
+            are_two = (votes[~places.cell_unplaced][:, pair] > 0).all(axis=1).any()
+        else:
+            are_two = (ledger.cells.votes[figures] > ledger.cells.replaced[figures]).all(axis=1).any()
+        if not are_two and not tally.stated.status[at] > 0:
+            yield (
+                f"“{names[0]}” and “{names[1]}” may be one candidate, spelt in two ways. "
+                "Have the feed mended or, if they are two people, mark the race complete when it is."
+            )
+
+
+def _stakes(ledger: Ledger, tally: Tally, at: int, forecast: RaceForecast) -> Iterator[str]:
+    places, race = tally.layout.places[at], forecast.race
+    largest = float(tally.counted[tally.layout.cell_races.rows_of(at)].max())
+    stakes = stakes_of(ledger.cells, tally.doubts[places.race], largest)
+    roster, rows = ledger.rosters[places.race], forecast.candidates
+    columns = [roster.columns[row.candidate] for row in rows]
+    can_win = np.array([is_candidate(row.candidate) or is_pool(row.candidate) for row in rows])
+    counted = np.array([row.votes for row in rows], float)
+    final = np.array([row.share for row in rows]) / 100 * (forecast.counted + forecast.remaining)
+    shifts = stakes.shifts[:, columns]
+    if len(shifts) and forecast.counted:
+        # For each candidate, all the doubts that would help them against the favourite, and all that would harm them.
+        helps = shifts - shifts[:, :1] > 0
+        share_of_shift = shifts - shifts.sum(axis=1, keepdims=True) * final / final.sum()
+        worst = [*(helps.T @ shifts), *((share_of_shift < 0).T @ shifts), *((share_of_shift > 0).T @ shifts)]
+        result = _result(race, final, can_win)
+        if any(_result(race, np.maximum(final + _CAUTION * shift, 0), can_win) != result for shift in worst):
+            yield IN_DOUBT
+            return
+    if len(stakes.withdrawals):
+        rest = np.maximum(counted + stakes.withdrawals[:, columns].sum(axis=0), 0)
+        if not rest.any() or _result(race, rest, can_win) != _result(race, counted, can_win):
+            yield WITHDRAWN
+
+
+def _result(race: Race, votes: Floats, can_win: Bools) -> tuple[object, ...]:
+    """Who is first, who is elected or goes on, and who clears the threshold."""
+    order = np.argsort(-votes * can_win, kind="stable").tolist()
+    bar = race.share_to_clear
+    clears = () if bar is None else tuple((100 * votes > bar * votes.sum()).tolist())
+    has_no_runoff = race.rule is Rule.MAJORITY and any(clears)
+    return order[0], set(order[: 1 if has_no_runoff else race.places]), clears

@@ -1,0 +1,57 @@
+"""Tells a place that the feed has come to spell otherwise from a new place."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from forecaster.election.arrays import Ints
+from forecaster.matching.ids import match_units
+from forecaster.screening.cells import PRECINCTS, REPORTING, STATUS, Cells
+from forecaster.screening.gazetteer import UNKNOWN, Gazetteer
+from forecaster.screening.misspellings import is_one_letter_off, numbers_in
+from forecaster.screening.roster import Roster
+
+_GOES_ON = 0.9  # of each figure, which leaves room for a correction
+
+
+class Respelling(NamedTuple):
+    old: str
+    new: str
+    is_sure: bool
+
+
+def respellings(
+    race: str, new_units: Collection[str], reported: Collection[int], cells: Cells, roster: Roster, known: Gazetteer
+) -> Iterator[Respelling]:
+    """Of units that the feed lists for the first time. `reported` is the rows that have votes in the same report."""
+    for unit in sorted(roster.modes.keys() - roster.indexed - {"", *new_units}):
+        roster.indexed.add(unit)
+        roster.by_numbers.setdefault(numbers_in(unit), []).append(unit)
+    for new in sorted(new_units):
+        earlier = [unit for unit in roster.by_numbers.get(numbers_in(new), ()) if unit in roster.modes and unit != new]
+        if not earlier:
+            continue
+        same = match_units([new], earlier)[0]
+        alike = [earlier[same]] if same is not None else [unit for unit in earlier if is_one_letter_off(unit, new)]
+        if len(alike) != 1:
+            continue
+        old = alike[0]
+        rows, own = cells.rows_of_unit(race, old, roster.modes[old]), cells.rows_of_unit(race, new, roster.modes[new])
+        first, second = known.find([old])[0], known.find([new])[0]
+        if any(row in reported for row in rows) or (UNKNOWN not in (first, second) and first != second):
+            continue
+        before, after = cells.totals(np.array(rows[:1]))[0], _reported(cells, own)
+        if not after.any() or (after < _GOES_ON * before).any():
+            continue
+        was, now = cells.progress[rows[0]], cells.reported_progress[own[0]]
+        has_vanished = before.any() and not cells.reported[rows].any()
+        if has_vanished or (before == after).all():
+            yield Respelling(old, new, True)
+        elif same is not None or not (was[PRECINCTS] > 0 and now[PRECINCTS] > 0 and was[PRECINCTS] != now[PRECINCTS]):
+            carries_on = was[REPORTING] < was[PRECINCTS] == now[PRECINCTS] and not was[STATUS] > 0
+            yield Respelling(old, new, bool(same is not None or roster.lists_empty_units or carries_on))
+
+
+def _reported(cells: Cells, rows: list[int]) -> Ints:
+    return np.asarray(np.maximum(cells.reported[rows[0]], cells.reported[rows[1:]].sum(axis=0)))

@@ -13,7 +13,8 @@ By = Annotated[str, typer.Option(envvar="FORECASTER_EDITOR", help="Who decided; 
 Why = Annotated[str, typer.Option(help="The reason, for the desk page and the export.")]
 Unit = Annotated[str | None, typer.Option(help="The place, if several are in doubt.")]
 Mode = Annotated[str, typer.Option(help="The way of voting, if several are in doubt; `all` is their total.")]
-Votes = Annotated[int | None, typer.Option(help="Refuse unless the count in doubt still has this many votes.")]
+Candidate = Annotated[str, typer.Option(help="Only this candidate's figure.")]
+Votes = Annotated[int | None, typer.Option(help="Refuse unless the count or figure still has this many votes.")]
 Every = Annotated[bool, typer.Option("--all", help="Every such count in the race.")]
 
 

@@ -14,7 +14,7 @@ from forecaster.wording import escaped
 # In the order in which a newsroom meets them, which is that of --help.
 _COMMANDS = (
     *("demo", "init", "baseline", "check", "rehearse", "run", "status"),
-    *("call", "hold", "release", "accept", "reject", "left", "mark", "note"),
+    *("call", "hold", "release", "accept", "reject", "left", "mark", "note", "undo"),
     *("review", "backup", "export", "backtest", "replay", "reparse", "read"),
     *("trend", "polls", "share", "tie"),
 )

@@ -1,7 +1,7 @@
 """What editors can decide on. The daemon keeps it beside the desk page, so that a command need not fold the night."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from forecaster.election.errors import ForecasterError
 from forecaster.matching.ids import likely_match, match_units
@@ -18,6 +18,7 @@ class Doubted:
     name: str  # the unit's
     mode: str
     votes: int
+    figures: Mapping[str, int | None] = field(default_factory=dict)  # those that the desk page shows, by candidate
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,7 @@ class Listing:
     counted: int = 0
     leader: str = ""  # of the count
     held: bool = False
+    lines: Sequence[str] = ()  # that hold votes but are no candidates
     called: Sequence[str] = ()
     doubted: Sequence[Doubted] = ()
 

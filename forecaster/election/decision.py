@@ -20,7 +20,7 @@ class Act(StrEnum):
     CERTIFIED = "certified"
     COUNTING = "counting"
     NOTE = "note"
-    UNDO = "undo"  # its `candidate` is the kind of decision, and its `number` which of its race's such, from 1
+    UNDO = "undo"  # its `candidate` is the kind of decision, and its `number` which of its race's such; 1 is the latest
 
 
 class Decision(NamedTuple):
@@ -45,8 +45,8 @@ def undone(decisions: Sequence[Decision]) -> dict[int, int]:
             alike[decision.race, decision.kind].append(at)
             continue
         number, earlier = int(decision.number or 0), alike[decision.race, decision.candidate]
-        if 0 < number <= len(earlier) and earlier[number - 1] not in targets.values():
-            targets[at] = earlier[number - 1]
+        if 0 < number <= len(earlier) and earlier[-number] not in targets.values():
+            targets[at] = earlier[-number]
     return targets
 
 

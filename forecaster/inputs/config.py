@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, Field, ValidationError, ValidationInfo, model_validator
+from pydantic import BaseModel, Field, PrivateAttr, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
 from forecaster.election.errors import ForecasterError
@@ -45,6 +45,12 @@ class Config(Section):
     maps: list[MapSection] = Field(default=[])
     aliases: dict[str, Text] = Field(default={})
     names: dict[str, Text] = Field(default={})
+    _files: dict[Path, Path] = PrivateAttr(default_factory=dict)  # the file that it was read from, by its database
+
+    @property
+    def path(self) -> Path | None:
+        """The file that editors' commands must name. A copy that was given another database has none."""
+        return self._files.get(self.election.database)
 
     @property
     def watches(self) -> list[Watch]:
@@ -107,7 +113,9 @@ _CAUSES = {
 
 def read_config(path: Path, formats: Collection[str]) -> Config:
     """`formats` are the names that a feed's `format` may have. Paths come back absolute."""
-    return _validated(Config, _read_toml(path), path.absolute().parent, formats, f"{path}:")
+    config = _validated(Config, _read_toml(path), path.absolute().parent, formats, f"{path}:")
+    config._files = {config.election.database: path.absolute()}
+    return config
 
 
 def read_election_section(path: Path) -> ElectionSection:

@@ -125,11 +125,12 @@ class Screen:
         return next((roster.columns[name] for name in names if name in roster.columns), None)
 
     def figures_of(self, race: str, candidate: str) -> dict[tuple[str, str], int]:
-        """The feed's latest word on a candidate, by unit and mode."""
-        cells, column = self.ledger.cells, self.ledger.rosters[race].columns[candidate]
-        return {
-            cells.keys[row][1:]: int(cells.reported[row, column]) for row in cells.rows_in(race) if cells.listed[row]
-        }
+        """The feed's latest word on a candidate, or with none on all together, by unit and mode."""
+        cells, roster = self.ledger.cells, self.ledger.rosters.get(race) or Roster()
+        if not (columns := [column for name, column in roster.columns.items() if candidate in ("", name)]):
+            return {}
+        rows = [row for row in cells.rows_in(race) if cells.listed[row]]
+        return {cells.keys[row][1:]: int(cells.reported[row, columns].sum()) for row in rows}
 
     def _gazetteer(self, race: str) -> Gazetteer:
         if race not in self._gazetteers:

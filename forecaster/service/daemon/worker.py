@@ -51,7 +51,7 @@ class Worker:
         """After an error nothing has changed."""
         look, label = read_look(config.site, config.groups, config.maps), self._label
         publisher = Publisher(config.election.site, config.election.name, label, look)
-        self._desk_page = DeskPage(config.election.desk, Theme(config.election.name, label, look))
+        self._desk_page = DeskPage(config.election.desk, Theme(config.election.name, label, look), config.path)
         self._config, self._publisher, self._intake = config, publisher, None
         self._newsroom: Newsroom | None = None
         self._heard = {name: health for name, health in self._heard.items() if name in config.sources}

@@ -3,13 +3,13 @@
 import logging
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from forecaster.desk.directory import RACES_FILE, UNITS_FILE
 from forecaster.site.files import File, replacing_privately
 from forecaster.site.heartbeat import HEARTBEAT_FILE, heartbeat, new_edition
-from forecaster.site.private.desk_view import DeskState, desk_view
+from forecaster.site.private.desk_view import MOST_ROWS, DeskState, desk_view
 from forecaster.site.private.directory import races_json, units_json
 from forecaster.site.theme import Theme
 
@@ -22,8 +22,9 @@ class DeskPage:
     What changes with the clock alone travels with the heartbeat, and the page's script fills it in.
     """
 
-    def __init__(self, folder: Path, theme: Theme) -> None:
-        self._folder, self._render = folder, theme.render
+    def __init__(self, folder: Path, theme: Theme, config: Path | None = None) -> None:
+        """With no `config` to name, the page shows no commands."""
+        self._folder, self._render, self._config = folder, theme.render, config
         self._edition, self._is_failing = new_edition(), False
         self._shown: dict[str, object] = {}  # by file: what it was last drawn from
         self._clocks: dict[str, object] = {}
@@ -34,17 +35,20 @@ class DeskPage:
         feeds = [feed if feed.failures else replace(feed, last_good=None) for feed in state.feeds]
         shows = forecast, feeds, len(state.alerts), checks, len(state.decisions), state.fallbacks
         units = [check.units for check in checks.races.values()]
+        view = cache(partial(desk_view, state, self._config))
         self._keep(
             File(RACES_FILE, forecast, partial(races_json, forecast, checks.races, checks.awaited)),
             File(UNITS_FILE, (list(checks.races), units), partial(units_json, checks.races)),
             File("live.js", None, partial(self._render, "live.js")),
             File("desk.js", None, partial(self._render, "desk.js")),
-            File("index.html", shows, partial(self._page, state)),
+            File("index.html", shows, lambda: self._page(view())),
         )
+        if len(forecast.races) > MOST_ROWS:
+            self._keep(File("races.html", forecast, lambda: self._render("desk/races.html.j2", **view())))
 
-    def _page(self, state: DeskState) -> str:
+    def _page(self, view: dict[str, object]) -> str:
         self._edition = new_edition()
-        return self._render("desk.html.j2", **desk_view(state))
+        return self._render("desk.html.j2", **view)
 
     def beat(self, wall_time: datetime, finished: bool = False) -> None:
         if not self._is_failing:

@@ -1,23 +1,26 @@
 """Gathers what the desk page shows."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from forecaster.desk.figures import chance
 from forecaster.desk.rulings import editors_calls
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, CountCheck, FeedHealth, NightCheck
-from forecaster.election.decision import Decision
+from forecaster.election.decision import Decision, undone
 from forecaster.election.forecast import NightForecast
 from forecaster.inputs.config import FOLDER_NAME
 from forecaster.screening.verdicts import Fault
 from forecaster.site.alerts.items import feed_notices
-from forecaster.site.private.directory import settling_command
+from forecaster.site.private.directory import settling_command, undo_command
 from forecaster.wording import count_of
 
-_MOST_ROWS = 200  # of flags and of notes, as a rehearsal or a wrong file can raise thousands
+MOST_ROWS = 200  # in any list, as a whole ballot, a rehearsal or a wrong file can make thousands
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +42,20 @@ class CountRow(NamedTuple):
     standing: Standing
 
 
-def desk_view(state: DeskState) -> dict[str, object]:
+def desk_view(state: DeskState, config: Path | None) -> dict[str, object]:
     names = {race: each.race.name for race, each in state.forecast.races.items()}
     names |= {race.id: race.name for race in state.checks.awaited}
     flags = [(race, flag) for race, check in state.checks.races.items() for flag in check.flags]
-    flags.sort(key=lambda pair: (pair[1].reason != Fault.REJECTED.value, pair[1].since), reverse=True)
+    blocked = defaultdict(list)
+    for race, forecast in state.forecast.races.items():
+        for obstacle in forecast.obstacles:
+            blocked[obstacle].append(names[race])
+    # Those that stand in a projection's way come first, and those that an editor has dealt with come last.
+    is_urgent = {race: bool(forecast.obstacles) for race, forecast in state.forecast.races.items()}
+    flags.sort(
+        key=lambda pair: (pair[1].reason != Fault.REJECTED.value, is_urgent.get(pair[0], False), pair[1].since),
+        reverse=True,
+    )
     notes = [*state.checks.notes]
     notes += [f"{names[race]}: {note}" for race, check in state.checks.races.items() for note in check.notes]
     disputes = [(feed.name, each) for feed in state.feeds for each in feed.disagreements]
@@ -53,6 +65,7 @@ def desk_view(state: DeskState) -> dict[str, object]:
         "silent feed": len(troubled["silent"]),
         "disputed race": len(disputes),
         "doubtful count": sum(flag.reason != Fault.REJECTED.value for _, flag in flags),
+        "blocked race": sum(is_urgent.values()),
         "note": len(notes),
     }
     return {
@@ -63,12 +76,16 @@ def desk_view(state: DeskState) -> dict[str, object]:
         "disputes": disputes,
         "flags": flags,
         "rejected": Fault.REJECTED.value,
-        "command": settling_command,
+        "unreadable": Fault.UNREADABLE.value,
+        "command": config and partial(settling_command, config),
+        "undo": config and partial(undo_command, config),
+        "blocked": sorted(blocked.items(), key=lambda pair: len(pair[1])),
+        "undone": set(undone(state.decisions).values()),
         "uncalled": [each for each in map(Standing, state.forecast.races.values()) if _awaits_call(each)],
         "notes": notes,
         "counts": _count_rows(state),
         "folder": FOLDER_NAME,
-        "most": _MOST_ROWS,
+        "most": MOST_ROWS,
     }
 
 

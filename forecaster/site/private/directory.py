@@ -2,14 +2,17 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from forecaster.desk.directory import Doubted, Listing
 from forecaster.desk.rulings import editors_calls
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import CountCheck
+from forecaster.election.decision import Decision
 from forecaster.election.detail import Flag
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.race import Race
+from forecaster.election.times import format_time
 from forecaster.json_text import json_text
 
 
@@ -23,11 +26,23 @@ def units_json(checks: Mapping[str, CountCheck]) -> str:
     return json_text({race: check.units for race, check in checks.items()})
 
 
-def settling_command(verb: str, race: str, flag: Flag) -> str:
+def settling_command(config: Path, verb: str, race: str, flag: Flag) -> str:
     """Safe to paste into a shell, whatever the feed calls its places."""
-    options = [f"--unit={flag.unit_id}", *([f"--mode={flag.mode}"] if flag.mode else []), f"--votes={flag.votes}"]
-    words = [*options, "--", race] if race.startswith("-") else [race, *options]
-    return shlex.join(["forecaster", verb, "election.toml", *words])
+    options = [f"--unit={flag.unit_id}", *([f"--mode={flag.mode}"] if flag.mode else [])]
+    if flag.is_one_figure and flag.figures and (figure := flag.figures[0]).now is not None:
+        options += [f"--candidate={figure.candidate}", f"--votes={figure.now}"]
+    else:
+        options.append(f"--votes={flag.votes}")
+    return _command(config, verb, race, options)
+
+
+def undo_command(config: Path, decision: Decision) -> str:
+    return _command(config, "undo", "", [f"--made={format_time(decision.made or decision.time)}"])
+
+
+def _command(config: Path, verb: str, race: str, options: list[str]) -> str:
+    words = [*options, "--", race] if race.startswith("-") else [*filter(None, [race]), *options]
+    return shlex.join(["forecaster", verb, str(config), *words])
 
 
 def _listing(forecast: RaceForecast, check: CountCheck) -> Listing:
@@ -38,6 +53,10 @@ def _listing(forecast: RaceForecast, check: CountCheck) -> Listing:
         counted=standing.counted,
         leader=standing.leader.candidate if standing.contested and standing.gap else "",
         held=forecast.held,
+        lines=[row.candidate for row in forecast.candidates if row not in standing.contenders],
         called=editors_calls(forecast.race.calls),
-        doubted=[Doubted(flag.unit_id, flag.unit, flag.mode, flag.votes) for flag in check.flags],
+        doubted=[
+            Doubted(flag.unit_id, flag.unit, flag.mode, flag.votes, {each.candidate: each.now for each in flag.figures})
+            for flag in check.flags
+        ],
     )

@@ -42,6 +42,7 @@ class Cells:
 
         self.reported: Ints = self._column("reported", 0, 1)  # the feed's latest word, believed or not
         self.unreadable: Bools = self._column("unreadable", False, 1)  # `reported` then keeps the figure before
+        self.pooled: Bools = self._column("pooled", False, 1)  # the figure is no candidate's, as with write-ins
         self.rehearsal: Bools = self._column("rehearsal", False)
         self.votes: Ints = self._column("votes", 0, 1)  # the count that stands
         self.replaced: Ints = self._column("replaced", 0, 1)  # the one that stood before it
@@ -132,7 +133,7 @@ class Cells:
 
     def widen(self, candidates: int) -> None:
         if candidates > self.votes.shape[1]:
-            for name in ("reported", "unreadable", "votes", "replaced", "previous", "parts", "snapshots"):
+            for name in ("reported", "unreadable", "pooled", "votes", "replaced", "previous", "parts", "snapshots"):
                 self._pad(name, axis=-1, size=candidates)
 
     def _pad(self, name: str, axis: int, size: int) -> None:

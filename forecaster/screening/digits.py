@@ -8,12 +8,15 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.screening import limits
 
+_LEAST_KEPT = 0.99
+
 
 class Usual(NamedTuple):
     """How a place's votes might be shared."""
 
     shares: Floats  # by column; NaN where unknown
     digit_odds: float  # a figure with this many times its usual odds may have gained a digit
+    pooled: Bools  # by column: it is no candidate's
 
 
 def may_have_gained(before: Ints, after: Ints, most: Floats, guess: Floats) -> Bools:
@@ -34,16 +37,19 @@ def extra_digits(before: Ints, after: Ints, most: float, guess: float, usual: Ca
     for column in np.flatnonzero((after >= limits.LEAP * before) & (after - before >= limits.DIGIT_GAIN)).tolist():
         old, new = int(before[column]), int(after[column])
         rest_before, rest = int(before.sum()) - old, total - new
-        shares, digit_odds = usual()
+        shares, digit_odds, pooled = usual()
         odds = new / max(rest, 1) * (1 - shares[column]) / max(shares[column], 1e-3)  # over its usual odds, or NaN
         # With no rivals' votes to compare, a large figure is only a landslide or a half-filled row.
-        is_odd = rest > 0 and odds >= digit_odds
+        has_rivals = np.delete(after * ~pooled, column).any()
+        is_odd = has_rivals and odds >= digit_odds
+        # Where a rival's figure fell too, the whole count was entered anew.
+        goes_on = rest >= _LEAST_KEPT * rest_before > 0 and (has_rivals or (new // 10, rest) == (old, rest_before))
         if total > most and rest + new / 10 <= most and new > 2 * rest and (new > most + limits.DIGIT_GAIN or is_odd):
             found.append(column)
         elif is_odd and new > limits.DIGIT_SIZE * guess and rest + new / 10 <= limits.DIGIT_SIZE * guess:
             if rest <= guess and odds < 10 * digit_odds:
                 found.append(column)
-        elif old >= limits.DIGIT_VOTES and new >= 10 * old and rest_before and not odds < 10**0.5:
+        elif old >= limits.DIGIT_VOTES and new >= 10 * old and goes_on and not odds < 10**0.5:
             pace = (new / old - 1) / max(rest / rest_before - 1, 1e-9)
             is_lopsided = new - old >= limits.LEAP * (rest - rest_before)
             least = limits.DIGIT_PACE if is_lopsided and not total <= guess else limits.DIGIT_PACE_FITTING

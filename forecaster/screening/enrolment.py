@@ -77,10 +77,11 @@ def usual_shares(cells: Cells, row: int, roster: Roster, known: Known) -> Usual:
         if party is not None and earlier[party] > 0:
             shares[roster.columns[name]] = earlier[party] / earlier.sum()
     if np.isfinite(shares).sum() > 1:
-        return Usual(shares, limits.DIGIT_ODDS)
+        return Usual(shares, limits.DIGIT_ODDS, cells.pooled[row])
     elsewhere = cells.parts[cells.root[row]] - cells.totals(np.array([row]))[0]
     is_telling = unit and elsewhere.sum() >= limits.DIGIT_GAIN
-    return Usual(elsewhere / elsewhere.sum() if is_telling else shares * np.nan, limits.DIGIT_ODDS_AMONG_PLACES)
+    shares = elsewhere / elsewhere.sum() if is_telling else shares * np.nan
+    return Usual(shares, limits.DIGIT_ODDS_AMONG_PLACES, cells.pooled[row])
 
 
 def note_empty_units(rows: Ints, cells: Cells, rosters: dict[str, Roster]) -> None:

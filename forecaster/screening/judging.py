@@ -20,7 +20,7 @@ def whole_faults(cells: Cells, rows: Ints, before: Ints, is_old_copy: Bools, now
     """Which of the rows' reported counts have each fault. A count that has several is held for the first."""
     after, since_rehearsals = cells.reported[rows], now - cells.rehearsal_ends[rows]
     polls_closed = since_rehearsals >= limits.REHEARSAL_LEAD.total_seconds()
-    lost_digit = verdicts.lost_a_digit(before, after) if (after < before).any() else after < before
+    lost_digit = verdicts.lost_a_digit(before, after, cells.pooled[rows]) if (after < before).any() else after < before
     return {
         Fault.REHEARSAL: cells.rehearsal[rows] | (since_rehearsals < 0),
         Fault.UNREADABLE: np.asarray(cells.unreadable[rows].any(axis=1)),
@@ -104,7 +104,7 @@ def old_copies(cells: Cells, rows: Ints, stamp: Floats, seen: Sightings, doubts:
         # Going back from a doubted count to the one before it is a repair.
         is_repair = row in doubts and doubts[row].fault in (Fault.REVERSAL, Fault.FALL, Fault.ONE_SIDED)
         old[at] = not after[at].any() or (
-            not is_repair and seen.has_stood(cells, row) and not verdicts.mends_a_digit(before[[at]], after[[at]])[0]
+            not is_repair and seen.has_stood(cells, row) and not verdicts.is_repair(before[[at]], after[[at]])[0]
         )
     return old
 

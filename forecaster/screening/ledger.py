@@ -7,6 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.lines import is_candidate
 from forecaster.election.report import UNREADABLE, Report
 from forecaster.screening import digits, early_votes, judging, limits, verdicts
 from forecaster.screening.cells import CERTIFIED, EXPECTED, STATUS, STATUSES, Cells, grouped
@@ -46,6 +47,7 @@ class Ledger:
             return
         columns = enrol_candidates(counts, cells, self.rosters, now)
         own_rows, new_units = enrol_cells(counts, cells, self.rosters, known)
+        cells.pooled[own_rows, columns] = ~np.fromiter(map(is_candidate, counts.candidate.tolist()), bool, len(counts))
         order, starts, rows = grouped(own_rows)
         status = np.fromiter(map(_STATUS_CODES.__getitem__, counts.status.tolist()), float, len(counts))
         said = (counts.expected_votes, counts.precincts_reporting, counts.precincts_total, status)
@@ -168,6 +170,7 @@ class Ledger:
         cells.stamp[rows[passes & is_new]] = stamp[passes & is_new]
         rows, after, is_own = self._without_slips(rows[passes], before[passes], earlier_by_row, known, now)
         is_own &= ~np.isin(rows, np.array(list(doubts), np.int64))
+        is_own &= (cells.reported_at[rows] == now) | has_waited  # else an editor's word brought it in
         if wiped.any():
             is_own &= cells.wiped_at[cells.root[rows]] != now
         if (moved := (after != cells.votes[rows]).any(axis=1)).any():
@@ -178,7 +181,7 @@ class Ledger:
         if fault is Fault.REHEARSAL and not self.cells.rehearsal[row]:
             until = self.cells.closes[row]
         figures = {
-            Fault.LOST_DIGIT: verdicts.lost_a_digit,
+            Fault.LOST_DIGIT: partial(verdicts.lost_a_digit, pooled=self.cells.pooled[[row]]),
             Fault.FALL: verdicts.fallen,
             Fault.ONE_SIDED: verdicts.left_behind,
             Fault.UNREADABLE: lambda *_: self.cells.unreadable[[row]],

@@ -26,9 +26,8 @@ BUILD_UP = timedelta(minutes=10)
 REHEARSAL_WAIT = timedelta(hours=1)
 # A race's first votes come within this of its polls closing.
 FIRST_VOTES_WAIT = timedelta(hours=6)
-# How long a feed gets to add to a first report that has a lone name, or fewer than this many places.
+# How long a feed gets to add to a first report that has a lone name, or only places that are final.
 LISTING_WAIT = timedelta(hours=1)
-FEW_PLACES = 3
 
 # Feeds that publish shares let a candidate's votes dip by this part of the total, which is no correction.
 ROUNDING = 0.003

@@ -22,7 +22,7 @@ MAY_BE_A_TEST = (
     "If they are the whole count, mark the race complete."
 )
 LONE_NAME = "The feed has named no opponent, and may not have listed the whole ballot yet."
-FEW_PLACES = "The feed has only just listed its few places, and may add more."
+JUST_LISTED = "The feed has only just listed its places, all as final, and may yet add more."
 IN_DOUBT = "A count in doubt could change the result."
 WITHDRAWN = "The feed has gone back to an earlier count, which would change the result."
 
@@ -43,8 +43,8 @@ def obstacles(ledger: Ledger, tally: Tally, at: int, forecast: RaceForecast, now
             yield MAY_BE_A_TEST
         if _is_lone(roster, forecast, now):
             yield LONE_NAME
-        elif now < listing_ends(roster, race) and roster.is_final_sheet and len(roster.modes) < limits.FEW_PLACES:
-            yield FEW_PLACES
+        elif now < listing_ends(roster, race) and roster.is_final_sheet:
+            yield JUST_LISTED
     yield from _misspellings(ledger, tally, at, roster)
     if places.race in tally.doubts:
         yield from _stakes(ledger, tally, at, forecast)

@@ -42,7 +42,8 @@ def odd_figures(cells: Cells, layout: Layout, votes: Floats, counted: Floats) ->
     odds = figure / np.maximum(size - figure, 1) * (1 - usual) / usual
     has_baseline, has_nothing = ~np.isnan(by_baseline[rows, first]), np.isnan(shares[rows, first])
     is_odd = odds >= np.where(has_baseline, limits.DIGIT_ODDS, limits.DIGIT_ODDS_AMONG_PLACES)
-    is_odd &= (figure >= limits.DIGIT_GAIN) & (figure < size) & ~(has_nothing & (odds > limits.DIGIT_ODDS_MOST))
+    has_rivals = ((own > 0) & ~cells.pooled[layout.cell_row[at, None], layout.columns[race]]).sum(axis=1) > 1
+    is_odd &= (figure >= limits.DIGIT_GAIN) & has_rivals & ~(has_nothing & (odds > limits.DIGIT_ODDS_MOST))
     is_odd &= figure >= limits.LEAP * cells.previous[layout.cell_row[at], layout.columns[race, first]]
     is_odd &= _is_large(cells, layout, counted, at, figure, size_elsewhere, has_baseline)
     return {int(at[row]): (Fault.OUTSIZED, int(first[row])) for row in np.flatnonzero(is_odd)} | found

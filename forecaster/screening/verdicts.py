@@ -73,9 +73,10 @@ def fallen(before: Ints, after: Ints) -> Bools:
     return np.asarray(before - after > least)
 
 
-def lost_a_digit(before: Ints, after: Ints) -> Bools:
+def lost_a_digit(before: Ints, after: Ints, pooled: Bools) -> Bools:
     """The figures that collapsed beside their rivals', in a count that otherwise went on. A slip's repair does not."""
-    collapsed = fallen(before, after) & (2 * after < before)
+    is_major = (before > limits.MAJOR_SHARE * before.sum(axis=1, keepdims=True)) & ~pooled
+    collapsed = fallen(before, after) & (2 * after < before) & is_major
     others_before, others_after = ((votes * ~collapsed).sum(axis=1, keepdims=True) for votes in (before, after))
     went_on = ((after >= before) | collapsed).all(axis=1, keepdims=True) & (others_after > others_before)
     is_moved = abs(after.sum(axis=1) - before.sum(axis=1)) <= limits.FALL_SIZE * before.sum(axis=1)
@@ -93,8 +94,9 @@ def left_behind(before: Ints, after: Ints) -> Bools:
     return np.asarray(has_grown & (after == before) & (before > limits.MAJOR_SHARE * total))
 
 
-def mends_a_digit(before: Ints, after: Ints) -> Bools:
-    """Only the largest figure changed, to about a tenth."""
+def is_repair(before: Ints, after: Ints) -> Bools:
+    """Only the largest figure changed, to about a tenth; or all were halved, as they had been entered twice."""
     top = before.argmax(axis=1)[:, None] == np.arange(before.shape[1])
     shortened = (after > 0) & (limits.LEAP * after <= before)
-    return np.asarray(np.where(top, shortened, after == before).all(axis=1) & (after * ~top).any(axis=1))
+    lost_its_digit = np.where(top, shortened, after == before).all(axis=1) & (after * ~top).any(axis=1)
+    return np.asarray(lost_its_digit | (before == 2 * after).all(axis=1))

@@ -42,7 +42,7 @@ class Town:
         self.folder, self.config = folder, folder / "election.toml"
         self.config.write_text(CONFIG)
         (folder / "data").mkdir()
-        (folder / "data/races.csv").write_text("race,name\nmayor,<i>Mayor</i>\n")
+        (folder / "data/races.csv").write_text("race,name,polls_close\nmayor,<i>Mayor</i>,2020-11-04T01:00:00Z\n")
         (folder / "data/units.csv").write_text("race,unit,name,electorate\nmayor,01,Elm,12000\nmayor,02,Oak,12000\n")
 
     def count(self, elm, oak):
@@ -76,7 +76,7 @@ def test_the_desk_page_shows_feeds_doubts_notes_and_decisions_but_no_address(tow
     town.count((8000, 1000), (700_000, 1000))
     words = town.words("desk/index.html")
     assert "To look at: 1 failing feed, 1 doubtful count, 2 notes." in words
-    assert "&lt;i&gt;Mayor&lt;/i&gt; Oak Left out of the count The feed gave far more votes" in words
+    assert "&lt;i&gt;Mayor&lt;/i&gt; Oak Amber : 7,000 before" in words
     assert "[[alerts]] number 1 cannot fire" in words
     assert re.search("ed Hold .* &lt;b&gt;Late", words)
     assert "a doubtful count from Oak is being left out" in town.words("site/alerts.html")

@@ -51,7 +51,8 @@ def test_not_knowing_what_is_left_is_not_nothing_left():
 
 
 def test_units_that_the_feed_has_yet_to_list_are_not_taken_for_none():
-    night = Night().take(30, *(cell([560, 440], f"p{n}", status="complete") for n in range(30)))
+    places = [cell([560, 440], f"p{n}", status="complete") for n in range(30)]
+    night = Night().take(25, *places[:10]).take(30, *places)
     assert night.race.remaining > 15_000
 
 

@@ -30,7 +30,7 @@ def test_other_cannot_win_and_is_nobodys_rival():
 
 
 def test_lone_candidate():
-    night = Night().take(300, cell([500], status="complete"))
+    night = Night().take(-60, cell([0])).take(300, cell([500], status="complete"))
     assert (night["A"].share, night["A"].win_probability, night.projected) == (100, 1, ["A"])
 
 

@@ -15,6 +15,8 @@ from forecaster.service.recordings.backtest import write_backtest
 from forecaster.service.recordings.export import export_night
 from forecaster.store.database import Database
 
+CLOSED = '[[races]]\npolls_close = "2030-11-06T02:00:00Z"\n'  # as a Newsdesk's clock starts
+
 
 def feed(name, format_name="counts-csv", more=""):
     return f'[[feeds]]\nname = "{name}"\nformat = "{format_name}"\nurl = "{name}.dat"\n{more}\n'

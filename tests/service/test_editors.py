@@ -14,6 +14,8 @@ from typer.testing import CliRunner
 from forecaster.cli.main import build_app
 from forecaster.desk.directory import pick
 from forecaster.election.errors import ForecasterError
+from forecaster.feeds.formats import FORMATS
+from forecaster.inputs.config import read_config
 from forecaster.inputs.decisions import parse_decisions
 from tests.service.newsdesk import Newsdesk, checked_export, feed, table
 
@@ -113,6 +115,61 @@ def test_the_command_on_the_desk_page_settles_its_count(desk):
     desk.type("reject", "mayor")
     assert desk.shown()["mayor"][NAMES[0]] == 87_000
     assert "An editor rejected this count." in desk.text("desk/index.html")
+
+
+def test_a_slip_is_one_entry_whose_commands_work_under_any_name_of_the_config(desk):
+    def paste(verb):
+        lines = map(shlex.split, re.findall("<code>(.*?)</code>", desk.text("desk/index.html")))
+        result = CliRunner().invoke(build_app(), next(line for line in lines if line[1] == verb)[1:])
+        assert result.exit_code == 0, result.exception
+        desk.wait(1)
+        return desk.shown()["mayor"][NAMES[0]]
+
+    renamed = (desk.folder / "election.toml").rename(desk.folder / "our night.toml")
+    desk.worker.configure(read_config(renamed, FORMATS))
+    desk.count()
+    desk.count(oak=(70_000, 2000))
+    assert desk.text("desk/index.html").count("<b>Candidate Amber</b>: 7,000 before, 70,000 now") == 1
+    assert [paste(verb) for verb in ("accept", "undo", "reject")] == [77_000, 14_000, 14_000]
+    desk.count(oak=(70_000, 2001))
+    assert desk.shown()["mayor"] == dict(zip(NAMES, (14_000, 4001), strict=True))
+
+
+def test_a_count_accepted_by_mistake_can_be_rejected_and_then_mended(desk):
+    desk.count()
+    desk.count(oak=(70_000, 2000))
+    desk.type("accept", "mayor")
+    assert desk.type("reject", "mayor") == "Mayor of Elm: rejected 72,000 votes from Oak County.\n"
+    assert desk.shown()["mayor"][NAMES[0]] == 14_000
+    desk.count(oak=(7100, 2000))
+    assert desk.shown()["mayor"][NAMES[0]] == 14_100
+    checked_export(desk.folder)
+
+
+def test_any_figure_can_be_rejected_and_any_decision_undone(desk):
+    desk.count(oak=(3000, 1000))
+    desk.count(oak=(7600, 2000))
+    with pytest.raises(ForecasterError, match=r"has 2 figures, such as .*7,600 from Oak County"):
+        desk.type("reject", "mayor", "--candidate", "amber")
+    said = desk.type("reject", "mayor", "--unit", "oak", "--candidate", "amber")
+    assert said == "Mayor of Elm: rejected 7,600 votes for Candidate Amber from Oak County.\n"
+    desk.type("call", "mayor", "teal")
+    desk.type("note", "Phone the clerk")
+    desk.type("undo")
+    assert desk.type("undo", "mayor") == "Mayor of Elm: undid “call Candidate Teal”.\n"
+    assert (len(desk.alerts("call_withdrawn")), desk.shown()["mayor"][NAMES[0]]) == (1, 10_000)
+    desk.type("undo", "mayor")
+    desk.start(units=UNITS.replace("10000", "10500"))
+    assert desk.shown()["mayor"][NAMES[0]] == 14_600
+    with pytest.raises(ForecasterError, match="no such decision"):
+        desk.type("undo")
+    checked_export(desk.folder)
+
+
+def test_the_desk_page_says_why_a_race_is_blocked(desk):
+    desk.start(races="race,name\nmayor,Mayor of Elm\n")
+    desk.count()
+    assert "<b>Mayor of Elm</b>: The race has no closing time" in desk.text("desk/index.html")
 
 
 def test_a_backtest_and_a_replay_of_the_export_give_the_live_numbers(desk, forecaster):

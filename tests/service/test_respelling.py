@@ -72,7 +72,7 @@ def desk(tmp_path, request, monkeypatch):
     ids=["given", "changed", "removed"],
 )
 def test_an_edit_of_the_names_is_no_news(desk, first, then, name):
-    desk.start(first, units=UNITS)
+    desk.start(first, units=UNITS, races="race,polls_close\nmayor,2030-11-06T02:00:00Z\n")
     count(desk)
     call(desk, "dem")
     before = told(desk)

@@ -4,7 +4,7 @@ import pytest
 
 from forecaster.election.race import Call
 from tests.feeds.replies import ap_race, ap_reply, ap_unit, clarity_contest, clarity_xml
-from tests.service.newsdesk import Newsdesk, checked_export, feed, table
+from tests.service.newsdesk import CLOSED, Newsdesk, checked_export, feed, table
 
 TWO = feed("one") + feed("two")
 SUM = '[[races]]\nmatch = "mayor"\nsum = ["one", "two"]\n'
@@ -180,10 +180,10 @@ def test_a_slice_is_never_the_backup_of_the_whole_race(desk):
 
 def test_a_slice_is_projected_only_once_it_is_marked_whole(desk):
     rows = "".join(f"mayor,{name},{votes},complete\n" for name, votes in (("Amber", 9000), ("Teal", 1000)))
-    desk.start(feed("one", more='county = "Elm"'))
+    desk.start(feed("one", more='county = "Elm"') + CLOSED)
     desk.send("one", f"race,candidate,votes,status\n{rows}".encode())
     assert desk.shown("projected")["mayor"]["Amber"] == 0
-    desk.start(feed("one", more='county = "Elm"') + '[[races]]\nmatch = "may*"\nwhole = true\n')
+    desk.start(feed("one", more='county = "Elm"') + '[[races]]\nmatch = "may*"\nwhole = true\n' + CLOSED)
     assert desk.shown("projected")["mayor"]["Amber"] == 1
     checked_export(desk.folder)
 

@@ -31,7 +31,7 @@ def row(name, votes, share, lead, chance, spread=3.0, **fields):
 
 
 def race(*rows, id="mayor", remaining=10_000, recount=0.0, blocs=(), members=(), **rules):
-    about = Race(id, rules.pop("name", id.title()), blocs=members, **rules)
+    about = Race(id, rules.pop("name", id.title()), blocs=members, **{"polls_close": START} | rules)
     return RaceForecast(about, rows, remaining, remaining * 8 // 10, remaining * 13 // 10, recount, blocs)
 
 

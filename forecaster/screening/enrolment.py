@@ -67,10 +67,10 @@ def enrol_cells(
     return rows, new_units
 
 
-def usual_shares(cells: Cells, row: int, roster: Roster, known: Known) -> Usual:
+def usual_shares(cells: Cells, rosters: dict[str, Roster], known: Known, row: int) -> Usual:
     """Those of the cell's baseline, or else of its race's other places."""
     race, unit, mode = cells.keys[row]
-    gazetteer, shares = known.gazetteer(race), np.full(cells.votes.shape[1], np.nan)
+    roster, gazetteer, shares = rosters[race], known.gazetteer(race), np.full(cells.votes.shape[1], np.nan)
     place = gazetteer.find([roster.first_spelling.get(unit, unit)])[0]
     earlier = gazetteer.baseline.get(mode, gazetteer.baseline[""])[place]
     for (name, _), party in zip(roster.ballot, match_parties(roster.ballot, gazetteer.parties), strict=True):

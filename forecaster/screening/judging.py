@@ -1,19 +1,25 @@
-"""Why a cell's new count, or one figure of it, should be held back, given all that the ledger knows of the cell."""
+"""Why a cell's whole new count should be held back or flagged, given all that the ledger knows of the cell."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import TypeVar
 
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.screening import digits, limits, verdicts
-from forecaster.screening.cells import CERTIFIED, EXPECTED, STATUS, Cells
+from forecaster.screening import limits, verdicts
+from forecaster.screening.cells import CERTIFIED, STATUS, Cells
 from forecaster.screening.sightings import Sightings
 from forecaster.screening.verdicts import TOO_LARGE, Doubt, Fault, widened
 
 _Value = TypeVar("_Value")
-_CAUGHT_UP = 4  # the others have grown this many times, so a large figure was only the first of them to be entered
+_CORRECTIONS = (Fault.REVERSAL, Fault.FALL, Fault.ONE_SIDED)
+WAITS = {
+    Fault.OLD_COPY: limits.OLD_COPY_WAIT,
+    Fault.LOST_DIGIT: limits.OLD_COPY_WAIT,
+    Fault.REVERSAL: limits.REVERSAL_WAIT,
+    Fault.FALL: limits.FALL_WAIT,
+    Fault.ONE_SIDED: limits.FALL_WAIT,
+}
 
 
 def whole_faults(cells: Cells, rows: Ints, before: Ints, is_old_copy: Bools, now: float) -> dict[Fault, Bools]:
@@ -29,70 +35,44 @@ def whole_faults(cells: Cells, rows: Ints, before: Ints, is_old_copy: Bools, now
     }
 
 
-def sizes(cells: Cells, rows: Ints, vouched: Mapping[int, Ints]) -> tuple[Floats, Floats]:
-    """The votes that each one's electorate could cast, and the largest guess at its final count. Either may be NaN."""
-    most, usual = cells.known_size[rows].T
-    # A feed may work its expected vote out from the very count in doubt, so only its earlier figures are used.
-    guess = np.fmax(usual, np.fmax(cells.opening_expected[rows], cells.progress[rows, EXPECTED]))
-    guess = np.where(guess > 0, guess, cells.reported_progress[rows, EXPECTED])
-    most = np.maximum(most, np.nan_to_num(usual))
-    for at, votes in among(rows, vouched):
-        most[at], guess[at] = np.maximum(most[at], 2 * votes.sum()), np.fmax(guess[at], votes.sum())
-    return most, np.where(guess > 0, guess, np.nan)
+def flags(
+    cells: Cells, rows: Ints, before: Ints, is_reversed: Bools, earlier: Mapping[int, Doubt], now: float
+) -> dict[int, Doubt]:
+    """Of counts that have just come to stand.
+
+    Each is compared with the last that was in no doubt, so that a row which is filled in by stages clears.
+    """
+    after, found = cells.votes[rows], {}
+    for at, doubt in among(rows, earlier):
+        if doubt.fault in _CORRECTIONS:
+            before[at] = widened(doubt.before, before.shape[1])
+    has_fallen = np.asarray(verdicts.fallen(before, after).any(axis=1) & after.any(axis=1))
+    is_one_sided = verdicts.left_behind(before, after).any(axis=1)
+    for at in np.flatnonzero(is_reversed | has_fallen | is_one_sided).tolist():
+        fault = Fault.REVERSAL if is_reversed[at] else Fault.FALL if has_fallen[at] else Fault.ONE_SIDED
+        old = None if is_reversed[at] else earlier.get(int(rows[at]))
+        if old and old.fault in _CORRECTIONS:
+            found[int(rows[at])] = old
+        elif not (old and old.fault.held):  # else it mends a held count
+            found[int(rows[at])] = doubt_of(cells, fault, int(rows[at]), before[at], after[at], now)
+    return found
 
 
-def is_impossible(after: Ints, most: Floats) -> Bools:
-    return np.asarray(after.sum(axis=-1) > limits.ELECTORATE_MULTIPLE * most + limits.SLACK_VOTES)
-
-
-def figures_that_stand(
-    standing: Ints,
-    after: Ints,
-    size: tuple[float, float],
-    usual: Callable[[], digits.Usual],
-    earlier: Doubt | None,
-    rejected: list[int],
-    is_certified: bool,
-    now: float,
-) -> tuple[Ints, Doubt | None]:
-    """One cell's count without the figures that are too large or rejected, and the doubt about those."""
-    earlier = earlier if earlier and earlier.fault in TOO_LARGE else None
-    before = widened(earlier.before, len(after)) if earlier else standing
-    offered = after.copy()
-    offered[rejected] = standing[rejected]
-    slips = [] if is_certified else _slips(before, offered, size, usual, earlier)
-    kept = offered.copy()
-    kept[slips] = standing[slips]
-    columns: list[int] = []
-    if is_impossible(kept, np.array(size[0])) and not is_certified:
-        fault, kept = Fault.IMPOSSIBLE, standing
-    elif slips or rejected:
-        fault, columns = (Fault.EXTRA_DIGIT, slips) if slips else (Fault.REJECTED, rejected)
-        # In a first report the figure has none to fall back on, and is not zero, so its whole place waits.
-        kept = kept if before.any() else standing
-    else:
-        return after, None
-    mixed = bool(abs(kept - before).sum() > limits.FALL_SIZE * before.sum())
-    doubt = Doubt(fault, now, np.inf, tuple(before.tolist()), tuple(after.tolist()), tuple(columns), mixed)
-    if earlier and (earlier.fault, earlier.columns) == (fault, doubt.columns):
-        doubt = replace(earlier, mixed=mixed)
-    return kept, doubt
-
-
-def _slips(
-    before: Ints, after: Ints, size: tuple[float, float], usual: Callable[[], digits.Usual], earlier: Doubt | None
-) -> list[int]:
-    """A figure that was too large stays so, even if it grows, until the feed mends it."""
-    found = set(digits.extra_digits(before, after, *size, usual))
-    if earlier:
-        doubted = widened(earlier.doubted, len(after))
-        for column in earlier.columns:
-            was_slip = earlier.fault is Fault.EXTRA_DIGIT or doubted[column] >= limits.LEAP * before[column] > 0
-            rest, rest_then = after.sum() - after[column], doubted.sum() - doubted[column]
-            has_caught_up = rest >= max(_CAUGHT_UP * rest_then, after[column] / 2)
-            if was_slip and 2 * after[column] > doubted[column] and not has_caught_up:
-                found.add(column)
-    return sorted(found)
+def doubt_of(cells: Cells, fault: Fault, row: int, before: Ints, after: Ints, now: float) -> Doubt:
+    until = now + WAITS[fault].total_seconds() if fault in WAITS else np.inf
+    figures = np.zeros(0, bool)
+    match fault:
+        case Fault.REHEARSAL if not cells.rehearsal[row]:
+            until = cells.closes[row]
+        case Fault.UNREADABLE:
+            figures = cells.unreadable[row]
+        case Fault.LOST_DIGIT:
+            figures = verdicts.lost_a_digit(before[None], after[None], cells.pooled[[row]])
+        case Fault.FALL:
+            figures = verdicts.fallen(before[None], after[None])
+        case Fault.ONE_SIDED:
+            figures = verdicts.left_behind(before[None], after[None])
+    return Doubt(fault, now, until, *(tuple(each.tolist()) for each in (before, after, np.flatnonzero(figures))))
 
 
 def old_copies(cells: Cells, rows: Ints, stamp: Floats, seen: Sightings, doubts: Mapping[int, Doubt]) -> Bools:
@@ -102,7 +82,7 @@ def old_copies(cells: Cells, rows: Ints, stamp: Floats, seen: Sightings, doubts:
     for at in ((after < before).any(axis=1) & ~(stamp > standing_stamp) & ~old).nonzero()[0].tolist():
         row = int(rows[at])
         # Going back from a doubted count to the one before it is a repair.
-        is_repair = row in doubts and doubts[row].fault in (Fault.REVERSAL, Fault.FALL, Fault.ONE_SIDED)
+        is_repair = row in doubts and doubts[row].fault in _CORRECTIONS
         old[at] = not after[at].any() or (
             not is_repair and seen.has_stood(cells, row) and not verdicts.is_repair(before[[at]], after[[at]])[0]
         )

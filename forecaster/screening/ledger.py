@@ -2,30 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.lines import is_candidate
 from forecaster.election.report import UNREADABLE, Report
-from forecaster.screening import digits, early_votes, judging, limits, verdicts
-from forecaster.screening.cells import CERTIFIED, EXPECTED, STATUS, STATUSES, Cells, grouped
+from forecaster.screening import early_votes, judging, verdicts
+from forecaster.screening.cells import EXPECTED, STATUS, STATUSES, Cells, grouped
 from forecaster.screening.enrolment import Known, enrol_candidates, enrol_cells, note_empty_units, usual_shares
 from forecaster.screening.respelt_units import respellings
 from forecaster.screening.roster import Roster
 from forecaster.screening.sightings import Sightings
+from forecaster.screening.slips import Slips
 from forecaster.screening.snapshots import Past, keep_snapshots
-from forecaster.screening.verdicts import TOO_LARGE, Doubt, Fault, widened
+from forecaster.screening.verdicts import Doubt, Fault
 
 _STATUS_CODES = {status: float(code) for code, status in enumerate(STATUSES)} | {UNREADABLE: np.nan}
-_WAITS = {
-    Fault.OLD_COPY: limits.OLD_COPY_WAIT,
-    Fault.LOST_DIGIT: limits.OLD_COPY_WAIT,
-    Fault.REVERSAL: limits.REVERSAL_WAIT,
-    Fault.FALL: limits.FALL_WAIT,
-    Fault.ONE_SIDED: limits.FALL_WAIT,
-}
 
 
 class Ledger:
@@ -160,79 +154,22 @@ class Ledger:
         is_new = (after != cells.votes[rows]).any(axis=1) | cells.unreadable[rows].any(axis=1)
         passes = np.ones(len(rows), bool)
         for fault, found in judging.whole_faults(cells, rows, before, is_old_copy, now).items():
-            if has_waited and fault in _WAITS:
+            if has_waited and fault in judging.WAITS:
                 continue
             for at in (found & is_new & passes).nonzero()[0].tolist():
-                doubt = self._doubt(fault, int(rows[at]), before[at], after[at], now)
+                doubt = judging.doubt_of(cells, fault, int(rows[at]), before[at], after[at], now)
                 since = earlier[at].since if at in earlier and earlier[at].fault is fault else now
                 doubts[int(rows[at])], passes[at] = replace(doubt, since=since), False
         earlier_by_row = {int(rows[at]): doubt for at, doubt in earlier.items()}
         cells.stamp[rows[passes & is_new]] = stamp[passes & is_new]
-        rows, after, is_own = self._without_slips(rows[passes], before[passes], earlier_by_row, known, now)
+        slips = Slips(cells, doubts, self.vouched, self.rejected, partial(usual_shares, cells, self.rosters, known))
+        rows, after, is_own = slips.left_out(rows[passes], before[passes], earlier_by_row, now)
         is_own &= ~np.isin(rows, np.array(list(doubts), np.int64))
         is_own &= (cells.reported_at[rows] == now) | has_waited  # else an editor's word brought it in
         if wiped.any():
             is_own &= cells.wiped_at[cells.root[rows]] != now
         if (moved := (after != cells.votes[rows]).any(axis=1)).any():
             self._accept(rows[moved], after[moved], is_own[moved], now, earlier_by_row)
-
-    def _doubt(self, fault: Fault, row: int, before: Ints, after: Ints, now: float) -> Doubt:
-        until = now + _WAITS[fault].total_seconds() if fault in _WAITS else np.inf
-        if fault is Fault.REHEARSAL and not self.cells.rehearsal[row]:
-            until = self.cells.closes[row]
-        figures = {
-            Fault.LOST_DIGIT: partial(verdicts.lost_a_digit, pooled=self.cells.pooled[[row]]),
-            Fault.FALL: verdicts.fallen,
-            Fault.ONE_SIDED: verdicts.left_behind,
-            Fault.UNREADABLE: lambda *_: self.cells.unreadable[[row]],
-        }.get(fault)
-        columns = tuple(np.flatnonzero(figures(before[None], after[None])).tolist()) if figures else ()
-        return Doubt(fault, now, until, tuple(before.tolist()), tuple(after.tolist()), columns)
-
-    def _without_slips(
-        self, rows: Ints, before: Ints, earlier: dict[int, Doubt], known: Known, now: float
-    ) -> tuple[Ints, Ints, Bools]:
-        """The rows and any totals that they bear on, the counts that stand in them, and which are the feed's own."""
-        cells, after = self.cells, self.cells.reported[rows]
-        most, guess = judging.sizes(cells, rows, self.vouched)
-        is_suspect = digits.may_have_gained(before, after, most, guess) | judging.is_impossible(after, most)
-        was_held = {row for row, doubt in earlier.items() if doubt.fault in TOO_LARGE} | self.rejected.keys()
-        still_held = [row for row, doubt in self.doubts.items() if doubt.fault in TOO_LARGE]
-        if not (is_suspect.any() or was_held or still_held):
-            return rows, after, np.ones(len(rows), bool)
-
-        place = {row: at for at, row in enumerate(rows.tolist())}
-        suspects = {*rows[is_suspect].tolist(), *(was_held & place.keys())}
-        totals = {total for row in suspects for total in cells.totals_of(row)} - self.doubts.keys()
-        excess: dict[int, Ints] = {}  # by total: what its parts leave out
-
-        def leave_out(row: int, votes: Ints) -> None:
-            for total in cells.totals_of(row):
-                excess[total] = excess.get(total, 0) + np.maximum(votes, 0)
-
-        for row in still_held:
-            leave_out(row, cells.reported[row] - cells.votes[row])
-        added = np.array(sorted(totals - place.keys()), np.int64)
-        place |= {row: at for at, row in enumerate(added.tolist(), len(rows))}
-        rows, before = np.concatenate([rows, added]), np.concatenate([before, cells.votes[added]])
-        after, is_own = cells.reported[rows], np.ones(len(rows), bool)
-        most, guess = judging.sizes(cells, rows, self.vouched)
-        for row in sorted(suspects | totals | (excess.keys() & place.keys()), key=cells.parts_first):
-            at = place[row]
-            net = np.where(after[at] >= excess.get(row, 0), after[at] - excess.get(row, 0), after[at])
-            rejected = {c: votes for c, votes in self.rejected.pop(row, {}).items() if votes == cells.reported[row, c]}
-            if rejected:
-                self.rejected[row] = rejected
-            usual = cache(partial(usual_shares, cells, row, self._roster_of(row), known))
-            is_certified = cells.reported_progress[row, STATUS] == CERTIFIED
-            after[at], doubt = judging.figures_that_stand(
-                before[at], net, (most[at], guess[at]), usual, earlier.get(row), sorted(rejected), is_certified, now
-            )
-            is_own[at] = row in suspects and row not in excess
-            if doubt:
-                self.doubts[row] = doubt
-                leave_out(row, net - after[at])
-        return rows, after, is_own
 
     def _accept(
         self, rows: Ints, after: Ints, is_own: Bools, now: float, earlier: dict[int, Doubt] | None = None
@@ -265,28 +202,9 @@ class Ledger:
             is_reversed |= fell & verdicts.reverses_lead(races_before, races_after)[place]
             for row in rows[fell & verdicts.is_correction(before, after)].tolist():
                 self._roster_of(row).corrections += 1
-        self._flag(rows[is_own], before[is_own], after[is_own], is_reversed[is_own], earlier or {}, now)
+        self.doubts |= judging.flags(cells, rows[is_own], before[is_own], is_reversed[is_own], earlier or {}, now)
         moved = (races_before != races_after).any(axis=1)
         self._extend_paths(roots[moved], races_after[moved], now)
-
-    def _flag(
-        self, rows: Ints, before: Ints, after: Ints, is_reversed: Bools, earlier: dict[int, Doubt], now: float
-    ) -> None:
-        """A count is compared with the last that was in no doubt, so that a row which is filled in by stages clears."""
-        carried = dict(judging.among(rows, earlier))
-        for at, doubt in carried.items():
-            if doubt.fault in (Fault.FALL, Fault.ONE_SIDED, Fault.REVERSAL):
-                before[at] = widened(doubt.before, before.shape[1])
-        has_fallen = np.asarray(verdicts.fallen(before, after).any(axis=1) & after.any(axis=1))
-        is_one_sided = verdicts.left_behind(before, after).any(axis=1)
-        for at in np.flatnonzero(is_reversed | has_fallen | is_one_sided).tolist():
-            fault = Fault.REVERSAL if is_reversed[at] else Fault.FALL if has_fallen[at] else Fault.ONE_SIDED
-            old, doubt = carried.get(at), self._doubt(fault, int(rows[at]), before[at], after[at], now)
-            if old and not old.fault.held and fault is not Fault.REVERSAL and old.fault in _WAITS:
-                doubt = old
-            elif old and old.fault.held and fault is not Fault.REVERSAL:
-                continue  # it mends a held count
-            self.doubts[int(rows[at])] = doubt
 
     def _extend_paths(self, roots: Ints, totals: Ints, now: float) -> None:
         for roster, own in zip(map(self._roster_of, roots.tolist()), totals, strict=True):

@@ -72,7 +72,8 @@ def doubt_of(cells: Cells, fault: Fault, row: int, before: Ints, after: Ints, no
             figures = verdicts.fallen(before[None], after[None])
         case Fault.ONE_SIDED:
             figures = verdicts.left_behind(before[None], after[None])
-    return Doubt(fault, now, until, *(tuple(each.tolist()) for each in (before, after, np.flatnonzero(figures))))
+    columns = tuple(np.flatnonzero(figures).tolist())
+    return Doubt(fault, now, until, tuple(before.tolist()), tuple(after.tolist()), columns)
 
 
 def old_copies(cells: Cells, rows: Ints, stamp: Floats, seen: Sightings, doubts: Mapping[int, Doubt]) -> Bools:

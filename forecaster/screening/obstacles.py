@@ -43,7 +43,7 @@ def obstacles(ledger: Ledger, tally: Tally, at: int, forecast: RaceForecast, now
             yield MAY_BE_A_TEST
         if _is_lone(roster, forecast, now):
             yield LONE_NAME
-        elif now < listing_ends(roster, race) and roster.is_final_sheet:
+        elif now < listing_ends(roster, race) and roster.is_final_sheet and not places.trusts_inputs:
             yield JUST_LISTED
     yield from _misspellings(ledger, tally, at, roster)
     if places.race in tally.doubts:
@@ -96,10 +96,10 @@ def _misspellings(ledger: Ledger, tally: Tally, at: int, roster: Roster) -> Iter
             are_two = (votes[~places.cell_unplaced][:, pair] > 0).all(axis=1).any()
         else:
             are_two = (ledger.cells.votes[figures] > ledger.cells.replaced[figures]).all(axis=1).any()
-        if not are_two and not tally.stated.status[at] > 0:
+        if not are_two:
             yield (
                 f"“{names[0]}” and “{names[1]}” may be one candidate, spelt in two ways. "
-                "Have the feed mended or, if they are two people, mark the race complete when it is."
+                "Have the feed mended, or make the call yourself."
             )
 
 

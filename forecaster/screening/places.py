@@ -44,8 +44,9 @@ class Places:
 
     @classmethod
     def of(cls, race: str, roster: Roster, cells: Cells, known: Gazetteer, by_unit: bool) -> Self:
-        is_whole_list = roster.lists_empty_units or roster.is_final_sheet
-        may_grow = by_unit and not is_whole_list and not _has_all_units(roster, known)
+        lists_only_some = by_unit and not roster.lists_empty_units
+        trusts_inputs = lists_only_some and _has_all_units(roster, known)
+        may_grow = lists_only_some and not trusts_inputs and not roster.is_final_sheet
         units = _units(roster, known, may_grow) if by_unit else {"": WHOLE_RACE}
         modes = _modes([roster.modes[unit] for unit in units if unit in roster.modes and (unit or not by_unit)], known)
         keys: list[tuple[int, str, int]] = []
@@ -69,7 +70,7 @@ class Places:
             party_of=match_parties(roster.ballot, known.parties),
             known=known,
             may_grow=may_grow,
-            trusts_inputs=by_unit and not is_whole_list and not may_grow,
+            trusts_inputs=trusts_inputs,
             unit_id=list(units),
             unit_known=unit_known,
             unit_row=np.array([cells.row_of.get((race, unit, ""), BLANK) for unit in units]),

@@ -62,9 +62,9 @@ class Gazetteer:
         return cls(ids, names, groups, electorate, covariates, parties, votes, size, whole, seats, **more)
 
     def known_size(self, units: Sequence[str]) -> Floats:
-        """(units, 2): the votes that each one's electorate could cast, and those of its baseline."""
+        """(units, 2): the votes that each one's electorate could cast, and its baseline's, a guess taken at its top."""
         rows = self.find(units)
-        return np.column_stack([self.seats * self.electorate[rows], self.size[rows]])
+        return np.column_stack([self.seats * self.electorate[rows], self.size[rows] * np.exp(2 * self.size_sd[rows])])
 
     def has_baseline_of(self, other: Self) -> bool:
         if (self.parties, list(self.baseline)) != (other.parties, list(other.baseline)):

@@ -22,3 +22,9 @@ def test_guesses_are_kept_by_unit_and_the_whole_race_takes_their_mean():
     assert places.size_sd[rows].tolist() == pytest.approx([0.1, 0.4, 0, 0])
     assert places.lean_sd[rows].tolist() == pytest.approx([5, 20, 0, 0])
     assert places.late_share[rows].tolist() == pytest.approx([0.1, np.nan, 0.1, np.nan], nan_ok=True)
+
+
+def test_a_guessed_size_leaves_room_for_a_larger_count():
+    places = known("race,unit,party,votes,size_sd\nr,a,D,100,1\nr,b,D,100,\n")
+    guessed, ordinary = places.known_size(["a", "b"])[:, 1]
+    assert guessed > 500 and ordinary == 100

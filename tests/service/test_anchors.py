@@ -154,3 +154,9 @@ def test_a_recording_gives_its_last_version_and_its_late_votes(anchors, tmp_path
     (folder / "notes.pdf").write_text("%PDF")
     found = anchors(listed("Governor", {"Elm": 40}), None, "--from", "saved", "--format", "counts-csv")
     assert (found["Governor", "Elm"]["dem"], found["Governor", "Elm"]["late_share"]) == (600, 0.2)
+
+
+def test_a_judge_gets_the_turnout_that_judges_had(anchors):
+    earlier = PRESIDENT + "Judge Seat 1,Elm,Sy Slate,,5000,40,40\nJudge Seat 1,Oak,Sy Slate,,2500,20,20\n"
+    part = anchors(GOVERNOR + "Judge Seat 2,Elm,Mo Moss,,0,0,40\n", earlier)["Judge Seat 2", "Elm"]
+    assert part["dem"] + part["rep"] == 5000

@@ -3,10 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from math import hypot, sqrt
+from statistics import median
 from typing import Self
 
 from forecaster.election.election import NO_SIZE
+from forecaster.election.lines import is_candidate
 from forecaster.inputs.spellings import party_name
 from forecaster.matching.names import party_key
 from forecaster.service.setup.choosing import Choice, matched_parties
@@ -88,7 +91,11 @@ class Anchor:
 
 
 def anchors_of(
-    chosen: Mapping[Contest, Choice], tonight: Sequence[Contest], lineage: Lineage, leans: Mapping[Contest, Leans]
+    chosen: Mapping[Contest, Choice],
+    earlier: Sequence[Contest],
+    tonight: Sequence[Contest],
+    lineage: Lineage,
+    leans: Mapping[Contest, Leans],
 ) -> dict[Contest, Anchor]:
     anchors, divider = {race: Anchor.of(choice) for race, choice in chosen.items()}, Parts(tonight)
     parts = {race: divider.of(race) for race in chosen}
@@ -97,11 +104,15 @@ def anchors_of(
         if not chosen[race].is_own:
             sizes[race].update({name: round(sum(unit.by_party.values())) for name, unit in anchor.units.items()})
     divider.even_out(parts, sizes)
+    turnout = cache(partial(_nonpartisan_turnout, earlier))
     for race, choice in chosen.items():
         anchor = anchors[race]
         if not choice.is_own:
             anchor.parts = {name: part for name, part in parts[race].items() if name in anchor.units}
-            _borrow(race, anchor, choice, lineage)
+            votes_each = race.race.seats / choice.past.race.seats
+            if not (race.sides or anchor.parts):
+                votes_each *= turnout(choice.past, _is_contested(race))
+            _borrow(race, anchor, choice, lineage, votes_each)
         elif not choice.is_same_ground and district_of(race).label:
             for unit in anchor.units.values():
                 unit.size_sd, unit.lean_sd = _OTHER_GROUND_SD, _PART_LEAN_SD / sqrt(1 + _NEIGHBOUR_WEIGHT)
@@ -110,9 +121,25 @@ def anchors_of(
     return anchors
 
 
-def _borrow(race: Contest, anchor: Anchor, choice: Choice, lineage: Lineage) -> None:
+def _nonpartisan_turnout(earlier: Sequence[Contest], top: Contest, contested: bool) -> float:
+    """Many who vote at the top of the ticket skip a judge, and more skip one who is unopposed."""
+    alike = (past for past in earlier if not past.sides and past.race.seats == 1 and _is_contested(past) == contested)
+    ratios = [
+        size / top.sizes[unit]
+        for past in alike
+        for unit, size in past.sizes.items()
+        if size and top.sizes.get(unit) and not district_of(past).label
+    ]
+    return min(median(ratios), 1) if ratios and top.sides else 1
+
+
+def _is_contested(race: Contest) -> bool:
+    return sum(is_candidate(name) for name, _ in race.ballot) > race.race.seats
+
+
+def _borrow(race: Contest, anchor: Anchor, choice: Choice, lineage: Lineage, votes_each: float) -> None:
     """part's lean = the mean of the unit's and of earlier districts' leans in it, by their weights"""
-    sides, votes_each = choice.past.sides, race.race.seats / choice.past.race.seats
+    sides = choice.past.sides
     turnout_sd = _BORROWED_SD if len(race.sides) == 2 else _ROLL_OFF_SD
     clues = list(_clues(race, lineage, sides)) if anchor.parts and race.sides and len(sides) == 2 else []
     for name, unit in anchor.units.items():

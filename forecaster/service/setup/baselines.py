@@ -49,7 +49,7 @@ def write_baseline(
     chooser = Chooser(offered, tonight, lineage, told=bool(contests))
     # A race's part of a unit depends on the other districts, whether or not they are wanted.
     chosen = {race: choice for race in tonight if (choice := chooser.choose(race))}
-    found = anchors_of(chosen, tonight, lineage, leans)
+    found = anchors_of(chosen, earlier, tonight, lineage, leans)
     if not (anchors := {race: found[race] for race in wanted if race in found}):
         raise ForecasterError(f"No contest fits any of tonight's races, so nothing was written{_why(wanted, earlier)}.")
     for past in earlier:  # the config may lend a contest to races by name

@@ -21,7 +21,7 @@ _NO_VOTE = frozenset(
 )
 _TALLY = frozenset(
     """total totals subtotal subtotals sum ballots cards votes voters cast counted counter turnout registered
-    registration electorate precincts absentee affidavit affidavits provisional provisionals emergency
+    registration electorate precincts absentee affidavit affidavits provisional provisionals emergency statistics
     federal""".split()  # noqa: SIM905
 )
 # These say nothing alone, and some are surnames.
@@ -32,9 +32,12 @@ _COUNTING = (
         """all and of the for in by no not number count vote voted voting voter reg ballot sub grand contest race
         valid estimated est times public machine manually hand military overseas special
         presidential mail early election day eligible active reporting reported continuing percent percentage pct
-        statistics applicable""".split()  # noqa: SIM905
+        applicable""".split()  # noqa: SIM905
     )
 )
+_TURNOUT = re.compile(r"regist|turnout|ballots|cards|cast|voters|times|statistics")
+_BALLOTS = re.compile(r"(registered voters|(total )?(ballots|cards|votes) cast|voter turnout|total ballots)\b")
+_STRAIGHT = re.compile(r"straight (party|ticket)\b")
 
 
 class LineKind(Enum):
@@ -71,6 +74,17 @@ def is_statistic(name: str) -> bool:
     return _figure(name) is not None
 
 
+def is_person(name: str) -> bool:
+    """For a line as a feed lists it, before the statistics are left out."""
+    return is_candidate(name) and not is_statistic(name)
+
+
+def is_statistic_contest(title: str) -> bool:
+    """Turnout, or the straight-party votes that are already in each race."""
+    words = " ".join(_words(title))
+    return bool(_STRAIGHT.match(words) or (is_statistic(title) and _TURNOUT.search(words)))
+
+
 def has_counting_word(name: str) -> bool:
     return not (_NO_VOTE | _TALLY).isdisjoint(_words(name))
 
@@ -79,6 +93,8 @@ def has_counting_word(name: str) -> bool:
 def _figure(name: str) -> frozenset[str] | None:
     """A figure's name is made only of the words of counting, so `Total valid votes` is one and `Jo Blank` is not."""
     words = {word for word in _words(name) if not word.isdecimal()}
+    if _BALLOTS.match(" ".join(_words(name))):
+        return _TALLY
     if words & _TALLY:
         words -= {"candidate", "candidates"}
     if not words <= _COUNTING or is_pool(name):

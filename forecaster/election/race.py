@@ -6,6 +6,11 @@ from enum import StrEnum
 from typing import NamedTuple
 
 OTHER = "Other"  # sums minor candidates, and cannot win
+MERGED_PRIMARIES = (  # an ambiguity that a rule under which all parties share a ballot also settles
+    "One party has several candidates beside another party's, so this may be their primaries merged. If so, set "
+    "`primary = true` in a flat feed's columns, or name them apart in the file. If not, set `confirmed = true` on the "
+    "race."
+)
 
 
 class Candidate(NamedTuple):

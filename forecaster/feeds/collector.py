@@ -1,7 +1,8 @@
 """Gathers a reader's findings into the columns of a `Reading`."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import nan
 
 import numpy as np
@@ -9,12 +10,16 @@ import numpy as np
 from forecaster.election.arrays import Ints
 from forecaster.election.election import Units
 from forecaster.election.errors import ForecasterError
-from forecaster.election.lines import is_statistic
 from forecaster.election.race import Candidate, Race
 from forecaster.election.report import Counts
-from forecaster.feeds.decoding import MOST_VOTES
-from forecaster.feeds.reading import Reading
-from forecaster.matching.names import party_of
+from forecaster.feeds.decoding import NO_COUNT
+from forecaster.feeds.reading import Options, Reading
+from forecaster.feeds.sorting.people import people_of
+from forecaster.feeds.sorting.rows import Rows
+from forecaster.feeds.sorting.steps import sorted_reading, with_lines_added
+from forecaster.inputs.tables.columns import Column, groups
+from forecaster.inputs.tables.damage import MOST_SENTENCES
+from forecaster.matching.names import party_key
 
 MOST_ROWS = 10_000_000
 _KEYS = ("race", "unit", "mode")
@@ -34,18 +39,21 @@ _Key = tuple[str, str, str]
 class Collector:
     """An empty unit is the whole race, and an empty mode all modes. Totals may be given beside their parts.
 
-    Candidates of one name are added together, and overvotes and blanks are left out.
+    A count of None is a blank, and one of NO_COUNT or more is unreadable.
     """
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, adds_repeats: bool = False) -> None:
+        """`adds_repeats` is for a reader that tells people of one name and party apart itself."""
+        self._adds_repeats = adds_repeats
         self.source = source
         self.labels: dict[str, str] = {}
         self._races: dict[str, Race] = {}
         self._units: dict[str, dict[str, tuple[str, str, float]]] = {}
         self._blocks: list[tuple[object, ...]] = []
+        self._damage: list[str] = []
         self._unit_ids: list[str] = []
         self._ballots: dict[tuple[Candidate, ...], int] = {}
-        self._votes: list[int] = []
+        self._votes: list[int | None] = []
 
     def race(self, race: Race, label: str = "") -> None:
         """`label` is what the feed calls the race, where that could not serve as its id."""
@@ -64,7 +72,7 @@ class Collector:
         unit: str,
         mode: str,
         ballot: Sequence[Candidate],
-        votes: Sequence[int],
+        votes: Sequence[int | None],
         *,
         expected: float | None = None,
         reporting: float | None = None,
@@ -74,7 +82,12 @@ class Collector:
         test: bool = False,
     ) -> None:
         if len(ballot) != len(votes):
-            raise self.fault((race, unit, mode), f"has {len(votes)} vote counts for {len(ballot)} candidates")
+            self._damage.append(
+                self._sentence((race, unit, mode), f"has {len(votes)} vote counts for {len(ballot)} candidates")
+            )
+            votes = [NO_COUNT] * len(ballot)
+        if expected and expected >= NO_COUNT:
+            expected = None
         if precincts == 0:
             reporting = precincts = None
         number = self._ballots.setdefault(tuple(ballot), len(self._ballots))
@@ -107,59 +120,74 @@ class Collector:
             raise ForecasterError(f"{self.source} comes to more than the limit of {MOST_ROWS:,} rows of counts.")
 
     def fault(self, key: _Key, cause: str) -> ForecasterError:
+        return ForecasterError(self._sentence(key, cause))
+
+    def reading(self, options: Options, is_whole: bool = False) -> Reading:
+        rows, namesake = self._rows()
+        people = people_of(rows.race, rows.candidate, rows.party, namesake, options.get("fusion"))
+        rows = with_lines_added(replace(rows, candidate=people.name, party=people.party))
+        bad = np.isinf(rows.votes)
+        for row in np.flatnonzero(bad)[:MOST_SENTENCES]:
+            self._note(rows, row, f"has no readable count of votes for {_text(rows.candidate, row)!r}")
+        # One bad count spoils the totals over it, so the damage is measured in the units if there are any.
+        placed = rows.unit.where(bool)
+        if 2 * (bad := bad[placed] if placed.any() else bad).sum() > len(bad):
+            raise ForecasterError(f"{self._damage[0]} Most of the reply cannot be read, so none of it is used.")
+        units = {race: _units(own) for race, own in self._units.items()}
+        said = Reading(Counts.of(votes=[]), list(self._races.values()), units, self.labels, self._damage, is_whole)
+        return sorted_reading(rows, said, people.ambiguities, options)
+
+    def _sentence(self, key: Sequence[str], cause: str) -> str:
         place = ", ".join(f"{kind} {name!r}" for kind, name in zip(_KEYS, key, strict=True) if name)
-        return ForecasterError(f"{self.source}: {place} {cause}.")
+        return f"{self.source}: {place} {cause}."
 
-    def reading(self) -> Reading:
-        units = {race: _units(rows) for race, rows in self._units.items()}
-        counts, races = self._counts(), list(self._races.values())
-        listed = {name.strip() for ballot in self._ballots for name, _ in ballot}
-        if not (no_votes := set(filter(is_statistic, listed))):
-            return Reading(counts, races, units, self.labels)
-        kept = np.array([name not in no_votes for name in counts.candidate.tolist()], bool)
-        return Reading(counts[kept], races, units, self.labels, as_listed=counts)
+    def _note(self, rows: Rows, row: int, cause: str) -> None:
+        self._damage.append(self._sentence([_text(key, row) for key in (rows.race, rows.unit, rows.mode)], cause))
 
-    def _counts(self) -> Counts:
-        """A cell is a race, unit and mode. Names are worked on once a ballot, and then spread over the cells."""
+    def _rows(self) -> tuple[Rows, Ints]:
+        """With each row's count of earlier namesakes. Names are worked on once a ballot, then spread over the cells."""
         blocks = np.array(self._blocks, _BLOCK)
         block = np.arange(len(blocks)).repeat(blocks["units"])
-        keys = list(zip(blocks["race"][block].tolist(), self._unit_ids, blocks["mode"][block].tolist(), strict=True))
-        if len(set(keys)) < len(keys):
-            raise self.fault(Counter(keys).most_common(1)[0][0], "is listed twice")
-
+        race, mode = (_column(blocks[name].tolist())[block] for name in ("race", "mode"))
+        unit = _column(self._unit_ids)
         listed = [candidate for ballot in self._ballots for candidate in ballot]
         sizes, ballot_of = np.array([len(ballot) for ballot in self._ballots], np.int64), blocks["ballot"][block]
         cell = np.arange(len(ballot_of)).repeat(sizes[ballot_of])
         entry = np.arange(len(cell)) + (_starts(sizes)[ballot_of] - _starts(sizes[ballot_of]))[cell]
-        names = np.array([name.strip() for name, _ in listed], object)
-        if (nameless := (names == "")[entry]).any():
-            raise self.fault(keys[cell[nameless.argmax()]], "has a candidate with no name")
-        if self._votes and not 0 <= min(self._votes) <= max(self._votes) <= MOST_VOTES:
-            row = next(row for row, votes in enumerate(self._votes) if not 0 <= votes <= MOST_VOTES)
-            raise self.fault(keys[cell[row]], f"gives {names[entry[row]]!r} an impossible number of votes")
-        del keys
+        names, parties = _column([name.strip() for name, _ in listed]), _column([party for _, party in listed])
+        votes = np.array(self._votes, float)
+        votes[(votes < 0) | (votes >= NO_COUNT)] = np.inf
+        details = {name: blocks[name] for name in (_BLOCK.names or ())[4:]}
+        rows = Rows(race[cell], unit[cell], mode[cell], names[entry], parties[entry], votes, block[cell], details)
 
-        votes = np.array(self._votes, np.int64)
-        back = np.array([steps for ballot in self._ballots for steps in _steps_to_namesake(ballot)], np.int64)[entry]
-        again = np.flatnonzero(back)
-        np.add.at(votes, again - back[again], votes[again])
-        votes, cell, entry = (column[back == 0] for column in (votes, cell, entry))
-        return Counts.of(
-            votes=votes,
-            unit=np.array(self._unit_ids, object)[cell],
-            candidate=names[entry],
-            party=np.array([party_of(*candidate) for candidate in listed], object)[entry],
-            **{name: blocks[name][block[cell]] for name in (_BLOCK.names or ())[2:]},
-        )
+        firsts, key = groups(race.codes, unit.codes, mode.codes)
+        again, nameless = (firsts[key] != np.arange(len(key)))[cell], ~rows.candidate.where(bool) & (votes > 0)
+        for faulty, cause in ((again, "is listed twice"), (nameless, "has a candidate with no name")):
+            for row in np.flatnonzero(faulty)[groups(cell[faulty])[0]][:MOST_SENTENCES]:
+                self._note(rows, row, cause)
+            votes[np.isin(key[cell], key[cell[faulty]])] = np.inf
+        earlier = [count for ballot in self._ballots for count in _earlier_namesakes(ballot)]
+        return rows, np.array(earlier, np.int64)[entry] * (not self._adds_repeats)
+
+
+def _column(texts: list[str]) -> Column:
+    codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+    return Column(list(codes), np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts)))
+
+
+def _text(column: Column, row: int) -> str:
+    return str(column.values[column.codes[row]])
 
 
 def _starts(sizes: Ints) -> Ints:
     return np.cumsum(sizes) - sizes
 
 
-def _steps_to_namesake(ballot: Sequence[Candidate]) -> list[int]:
-    first: dict[str, int] = {}
-    return [at - first.setdefault(name.strip(), at) for at, (name, _) in enumerate(ballot)]
+def _earlier_namesakes(ballot: Sequence[Candidate]) -> Iterator[int]:
+    seen: Counter[tuple[str, str]] = Counter()
+    for name, party in ballot:
+        yield seen[line := (name.strip(), party_key(party))]
+        seen[line] += 1
 
 
 def _units(rows: dict[str, tuple[str, str, float]]) -> Units:

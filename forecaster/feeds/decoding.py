@@ -5,22 +5,27 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from typing import Annotated, TypeAlias, TypeVar
+from contextlib import suppress
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
 from lxml import etree
+from msgspec import inspect
 
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs.files import as_utf8, check_size, inflated
+from forecaster.inputs.tables.numbers import MOST_VOTES
 
 MOST_NODES = 10_000_000  # XML tags, or JSON objects and lists
-MOST_VOTES = 10**10
+NO_COUNT = MOST_VOTES  # stands for votes that cannot be read; any sum that holds it is at least as large
 MOST_FILES = 100  # in a zip
 
 Shape = TypeVar("Shape")
 Element: TypeAlias = etree._Element
 Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=MOST_VOTES)]
 Amount: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=MOST_VOTES)]
+Votes: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=MOST_VOTES, extra={"unreadable": NO_COUNT})]
+VoteAmount: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=MOST_VOTES, extra={"unreadable": NO_COUNT})]
 Id: TypeAlias = str | int
 
 _MARKUP = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
@@ -62,13 +67,54 @@ def from_json(data: bytes, source: str, shape: type[Shape]) -> Shape:
         raise ForecasterError(f"{source} is XML where JSON was due.")
     _check_nodes(data.count(b"{") + data.count(b"["), source)
     try:
-        return msgspec.json.decode(as_utf8(data, source), type=shape, strict=False)
+        text = as_utf8(data, source)
+        try:
+            return msgspec.json.decode(text, type=shape, strict=False)
+        except msgspec.ValidationError:
+            return converted(msgspec.json.decode(text), shape)
     except msgspec.ValidationError as error:
         raise ForecasterError(f"{source} does not have its format's layout: {error}.") from None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise ForecasterError(f"{source} is cut short, or is not JSON: {error}.") from None
     except RecursionError:
         raise ForecasterError(f"{source} is nested more deeply than the limit of about 1,000 levels.") from None
+
+
+def converted(value: object, shape: type[Shape]) -> Shape:
+    """Votes that are no count become NO_COUNT, and any other bad figure that may be missing is."""
+    try:
+        return msgspec.convert(value, shape, strict=False)
+    except msgspec.ValidationError:
+        return msgspec.convert(_mended(value, inspect.type_info(shape)), shape, strict=False)
+
+
+def _mended(value: Any, kind: inspect.Type) -> Any:
+    match kind, value:
+        case inspect.StructType(), dict():
+            with suppress(msgspec.ValidationError):
+                return msgspec.convert(value, kind.cls, strict=False)
+            own = (one for one in kind.fields if one.encode_name in value or isinstance(one.type, inspect.Metadata))
+            return {one.encode_name: _mended(value.get(one.encode_name), one.type) for one in own}
+        case inspect.ListType() | inspect.VarTupleType(), list():
+            return [_mended(item, kind.item_type) for item in value]
+        case inspect.DictType(), dict():
+            return {key: _mended(item, kind.value_type) for key, item in value.items()}
+        case inspect.Metadata(), _:
+            return value if _is_figure(value, kind.type) else NO_COUNT
+        case inspect.UnionType(), _ if value is not None:
+            first = kind.types[0]
+            if kind.includes_none and isinstance(first, inspect.IntType | inspect.FloatType) and first.ge == 0:
+                return value if _is_figure(value, first) else None
+            return _mended(value, first)
+    return value
+
+
+def _is_figure(value: object, kind: inspect.Type) -> bool:
+    try:
+        msgspec.convert(value, Count if isinstance(kind, inspect.IntType) else Amount, strict=False)
+    except msgspec.ValidationError:
+        return False
+    return True
 
 
 def xml_root(data: bytes, source: str) -> Element:
@@ -98,17 +144,17 @@ def text_at(element: Element, attribute: str, source: str) -> str:
     raise xml_fault(element, source, f"has no {attribute}")
 
 
-def count_at(element: Element, attribute: str, source: str) -> int:
+def votes_at(element: Element, attribute: str) -> int:
+    count = optional_count_at(element, attribute)
+    return NO_COUNT if count is None else count
+
+
+def optional_count_at(element: Element, attribute: str) -> int | None:
+    """None if it is missing, or no count."""
     try:
-        if 0 <= (count := int(element.get(attribute, ""))) <= MOST_VOTES:
-            return count
+        return count if 0 <= (count := int(element.get(attribute, ""))) < MOST_VOTES else None
     except ValueError:
-        text_at(element, attribute, source)
-    raise xml_fault(element, source, f"has a value of {attribute} that is not a count")
-
-
-def optional_count_at(element: Element, attribute: str, source: str) -> int | None:
-    return count_at(element, attribute, source) if element.get(attribute) else None
+        return None
 
 
 def xml_fault(element: Element, source: str, cause: str) -> ForecasterError:

@@ -1,6 +1,6 @@
 """What a reader is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -15,8 +15,10 @@ class Reading:
     races: Sequence[Race] = ()  # as the feed describes them; a race with no results yet is here and has no counts
     units: Mapping[str, Units] = field(default_factory=dict)  # by race id; the feed may list only some
     labels: Mapping[str, str] = field(default_factory=dict)  # race id or candidate -> the feed's own text, if other
-    as_listed: Counts | None = None  # for checking totals: with the overvotes and misspellings that `counts` drops
     damage: Sequence[str] = ()  # a sentence for each cell or row that could not be read
+    is_whole: bool = False  # it lists every row, so one that it lacks has been withdrawn
+    summing_lines: Collection[tuple[str, str]] = ()  # each race and name that arithmetic showed to be a total
+    summing_units: Collection[tuple[str, str]] = ()
 
 
 Parts: TypeAlias = Sequence[bytes]  # the reply, then its companion files

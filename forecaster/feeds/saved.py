@@ -18,19 +18,25 @@ from forecaster.inputs.writing import write_counts, write_totals
 from forecaster.matching.ids import likely_match
 
 
-def print_saved(format_name: str, files: Sequence[Path], totals: bool, columns: str, out: TextIO) -> None:
+def print_saved(format_name: str, files: Sequence[Path], totals: bool, columns: str, out: TextIO) -> Sequence[str]:
+    """Returns a sentence for each cell that could not be read."""
     if format_name not in FORMATS:
         guess, known = likely_match(format_name, list(FORMATS)), ", ".join(sorted(FORMATS))
         raise ForecasterError(f"There is no format {format_name!r}{guess}; the formats are {known}.")
     source = " with ".join(map(str, files[:2])) + (f" and {len(files) - 2} more" if files[2:] else "")
-    options = {"modes": [path.stem for path in files[1:]], "columns": EVERY_UNIT | typed_columns(columns)}
+    options = {
+        "modes": [path.stem for path in files[1:]],
+        "columns": EVERY_UNIT | typed_columns(columns),
+        "as_listed": totals,
+    }
     reading = FORMATS[format_name]([read_file(path) for path in files], source, options)
     if isinstance(out, io.TextIOWrapper):
         out.reconfigure(encoding="utf-8")
     if totals:
         labels = reading.labels
-        rows = race_totals(reading.as_listed or reading.counts).items()
+        rows = race_totals(reading.counts).items()
         write_totals(((labels.get(race, race), labels.get(name, name), votes) for (race, name), votes in rows), out)
     else:
         newest = np.fmax.reduce(reading.counts.stamp, initial=0) or files[0].stat().st_mtime
         write_counts([Report(datetime.fromtimestamp(int(newest), UTC), reading.counts)], out)
+    return reading.damage

@@ -1,6 +1,6 @@
 """Tables of running vote totals: one reply of a feed, or a whole recorded night."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -12,7 +12,7 @@ from forecaster.election.arrays import Bools, Floats
 from forecaster.election.lines import is_statistic
 from forecaster.election.report import Counts, Report
 from forecaster.inputs import spellings
-from forecaster.inputs.tables.columns import Table, runs, starts_of_runs
+from forecaster.inputs.tables.columns import Column, Table, runs, starts_of_runs
 from forecaster.inputs.tables.reader import read_table
 from forecaster.matching.names import candidate_name
 
@@ -31,12 +31,12 @@ COLUMNS = {
     "stamp": (),
     "test": (),
 }
-_REQUIRED = ("race", "candidate", "votes")
+REQUIRED = ("race", "candidate", "votes")
 
 
 def parse_counts(data: bytes, source: str) -> Counts:
-    """One reply. A `time` column only orders the rows: the newest of each race, unit, mode and candidate stands."""
-    table = read_table(data, source, COLUMNS, _REQUIRED)
+    """A file of results. A `time` column only orders the rows: the newest of each race, unit, mode and candidate stands."""
+    table = read_table(data, source, COLUMNS, REQUIRED)
     stamp = table.seconds("time" if "time" in table else "stamp")
     counts, _ = _sorted_counts(table, np.nan_to_num(stamp, nan=-np.inf), stamp, newest_only=True)
     return counts
@@ -44,25 +44,29 @@ def parse_counts(data: bytes, source: str) -> Counts:
 
 def parse_reports(data: bytes, source: str) -> Iterator[Report]:
     """A recorded night, as one report for each time, in order."""
-    table = read_table(data, source, COLUMNS, ("time", *_REQUIRED))
+    table = read_table(data, source, COLUMNS, ("time", *REQUIRED))
     times = table.seconds("time")
     table.refuse(np.isnan(times), "time is empty; every row of a recorded night needs one")
     counts, times = _sorted_counts(table, times, table.seconds("stamp"), newest_only=False)
     return (Report(datetime.fromtimestamp(times[rows.start], UTC), counts[rows]) for rows in runs(times))
 
 
-def _sorted_counts(table: Table, times: Floats, stamp: Floats, newest_only: bool) -> tuple[Counts, Floats]:
-    table.require("race", "candidate")
-    # Only a whole night can show that a name is always spelt one way; a reply must agree with the next one.
-    as_typed = str if newest_only else table.column("candidate").restorer_of_spaces()
+def key_columns(table: Table, as_typed: Callable[[str], str] = str) -> dict[str, Column]:
     race = spellings.one_spelling(table.column("race"))
     candidate = table.column("candidate").map(lambda name: candidate_name(as_typed(name)))
-    keys = {
+    return {
         "race": race,
         "unit": spellings.unit_ids(table.column("unit")),
         "mode": table.column("mode").map(spellings.mode_name),
         "candidate": spellings.one_spelling(candidate, within=race),
     }
+
+
+def _sorted_counts(table: Table, times: Floats, stamp: Floats, newest_only: bool) -> tuple[Counts, Floats]:
+    table.require("race", "candidate")
+    # Only a whole night can show that a name is always spelt one way; a reply must agree with the next one.
+    as_typed = str if newest_only else table.column("candidate").restorer_of_spaces()
+    keys = key_columns(table, as_typed)
     codes = [column.codes for column in keys.values()]
     values: dict[str, NDArray[Any]] = {
         "party": table.column("party").map(spellings.optional_text).texts(),

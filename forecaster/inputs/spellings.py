@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from forecaster.election.report import UNREADABLE
 from forecaster.inputs.tables.columns import Column
 from forecaster.inputs.tables.numbers import BLANKS
 from forecaster.matching.names import fold, is_common_party, party_key
@@ -31,8 +32,9 @@ _MODES = {way.replace(" ", ""): mode for mode, ways in _MODE_SPELLINGS.items() f
 _MODE_FILLERS = re.compile(r" ?(votes?|voting|ballots?)\b")
 _BUCKET_NUMBER = re.compile(r"( \d+| precincts?| boe| totals?)+$")
 _STATUSES = {"complete": "complete", "completed": "complete", "final": "complete", "certified": "certified"}
-_FLAGS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "x", "test"), True)
-_FLAGS |= dict.fromkeys(("0", "0.0", "false", "f", "no", "n", "live", *BLANKS), False)
+_STATUSES[UNREADABLE] = UNREADABLE
+FLAGS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "x", "test"), True)
+FLAGS |= dict.fromkeys(("0", "0.0", "false", "f", "no", "n", "live", *BLANKS), False)
 
 
 def mode_name(text: str) -> str:
@@ -85,6 +87,6 @@ def status_name(text: str) -> str:
 
 
 def parse_flag(text: str) -> bool:
-    if text.lower() not in _FLAGS:
+    if text.lower() not in FLAGS:
         raise ValueError("is neither true nor false")
-    return _FLAGS[text.lower()]
+    return FLAGS[text.lower()]

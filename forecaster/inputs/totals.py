@@ -2,11 +2,15 @@
 
 from collections import Counter
 
-from forecaster.election.report import Counts
+from forecaster.election.report import UNREADABLE, Counts
 
 
 def race_totals(counts: Counts) -> dict[tuple[str, str], int]:
-    """By race and candidate: the feed's own total where it gives one, and else the sum of one level of its parts."""
+    """By race and candidate: the feed's own total where it gives one, and else the sum of one level of its parts.
+
+    Unreadable rows are left out, and so is a candidate who has no other.
+    """
+    counts = counts[counts.status != UNREADABLE]
     keys = list(zip(counts.race.tolist(), counts.candidate.tolist(), strict=True))
     given: dict[tuple[tuple[str, str], str], int] = {}
     by_mode: Counter[tuple[tuple[str, str], str]] = Counter()

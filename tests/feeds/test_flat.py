@@ -128,7 +128,6 @@ def test_turnout_and_undervotes_are_nobodys_votes():
     rows = "East,1,Registered Voters,,,,90\nEast,1,Ballots Cast,,,,60\nEast,1,R,,,Amber,50\n"
     reading = read(OPEN + rows + "East,1,R,,,Under Votes,9\nEast,1,R,,,Total Votes Cast,59\n", "openelections")
     assert totals(reading) == {("R", "Amber"): 50}
-    assert race_totals(reading.as_listed) == {("R", "Amber"): 50, ("R", "Under Votes"): 9}
     assert reading.units["R"].electorate.tolist() == [90]
 
 

@@ -16,4 +16,5 @@ def read(
     """Print a saved feed reply as counts rows."""
     from forecaster.feeds.saved import print_saved
 
-    print_saved(format_name, files, totals, columns, sys.stdout)
+    for sentence in print_saved(format_name, files, totals, columns, sys.stdout):
+        print(sentence, file=sys.stderr)

@@ -8,7 +8,7 @@ from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Call, Candidate, Race, Rule
 from forecaster.feeds.collector import Collector
 from forecaster.feeds.conventions import stamp_of
-from forecaster.feeds.decoding import Count, Id, Record, from_json
+from forecaster.feeds.decoding import Count, Id, Record, Votes, from_json
 from forecaster.feeds.reading import Options, Parts, Reading
 
 _ZONE = "America/Sao_Paulo"
@@ -20,7 +20,7 @@ _LEVEL_OF_OFFICE = {_PRESIDENT: "br", _MAYOR: "mu", _COUNCILLOR: "mu"}
 
 class _Person(Record):
     nm: str  # name
-    vap: Count  # votes
+    vap: Votes  # votes
     nmu: str = ""  # name on the ballot
     cc: str = ""  # the party, then its coalition
     st: str = ""  # elected, in the runoff, or neither
@@ -93,7 +93,7 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
             same_race.append(result)
             found.race(_race(result), label=str(result.file.ele))
             _add(found, _race_id(result), "", result)
-    return found.reading()
+    return found.reading(options)
 
 
 def _results(file: _File, source: str) -> Iterator[_Result]:

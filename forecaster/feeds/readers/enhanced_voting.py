@@ -16,7 +16,7 @@ from forecaster.feeds.conventions import (
     stamp_of,
     votes_in_buckets,
 )
-from forecaster.feeds.decoding import Count, Id, Record, from_json, only_file
+from forecaster.feeds.decoding import Count, Id, Record, Votes, from_json, only_file
 from forecaster.feeds.reading import Options, Parts, Reading
 from forecaster.matching.states import is_state
 
@@ -27,20 +27,20 @@ _ALL_IN = (_FINISHED, "Election Night Complete")
 
 class _Group(Record):
     groupName: str
-    voteCount: Count | None = None
+    voteCount: Votes | None = None
 
 
 class _Precinct(Record):
     name: str | None = None
     id: Id | None = None
-    voteCount: Count | None = None
+    voteCount: Votes | None = None
     reportingStatus: str | None = None
     groupResults: list[_Group] | None = None
 
 
 class _Option(Record):
     name: str
-    voteCount: Count | None
+    voteCount: Votes | None
     id: Id | None = None
     politicalParty: str | None = None
     groupResults: list[_Group] | None = None
@@ -109,7 +109,7 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
             _add_by_precinct(target, top, whole)
         else:
             _add_by_precinct(target, *listed[0])
-    return found.reading()
+    return found.reading(options, is_whole=True)
 
 
 def _contests(export: _Export) -> dict[str, _Contest]:
@@ -223,7 +223,7 @@ def _add_item(target: _Target, unit: str, ballot: list[Candidate], item: _Item, 
     """Says whether the votes are split by mode. Clerks mark a mode finished before its votes are in the file."""
     found, race, stamp, is_archived = target
     options = item.ballotOptions or []
-    votes, modes = [option.voteCount or 0 for option in options], _modes(enumerate(options), len(options))
+    votes, modes = [option.voteCount for option in options], _modes(enumerate(options), len(options))
     finished: dict[str, bool] = {}
     for status in statuses:
         finished[mode_of(status.groupName)] = (

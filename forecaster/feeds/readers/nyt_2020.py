@@ -7,7 +7,7 @@ from typing import TypeAlias
 from forecaster.election.race import Call, Candidate, Race, Rule
 from forecaster.feeds.collector import Collector
 from forecaster.feeds.conventions import expected_votes, stamp_of, time_of
-from forecaster.feeds.decoding import Amount, Count, Id, Record, from_json
+from forecaster.feeds.decoding import NO_COUNT, Amount, Count, Id, Record, Votes, from_json
 from forecaster.feeds.reading import Options, Parts, Reading
 
 _Flag: TypeAlias = bool | str | None  # some come from a spreadsheet, as TRUE, FALSE or nothing
@@ -16,9 +16,9 @@ _Flag: TypeAlias = bool | str | None  # some come from a spreadsheet, as TRUE, F
 class _Person(Record):
     candidate_key: str
     name_display: str
-    votes: Count
+    votes: Votes
     party_id: str | None = None
-    absentee_votes: Count | None = None
+    absentee_votes: Votes | None = None
     incumbent: _Flag = None
     winner: _Flag = None
     runoff: _Flag = None
@@ -32,10 +32,10 @@ class _Progress(Record, kw_only=True):
 
 
 class _Place(_Progress):
-    results: dict[str, Count | None]
+    results: dict[str, Votes | None]
     name: str = ""
     fips: Id | None = None
-    results_absentee: dict[str, Count | None] | None = None
+    results_absentee: dict[str, Votes | None] | None = None
     reporting: Count | None = None
     precincts: Count | None = None
 
@@ -78,7 +78,7 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
         absentee = [person.absentee_votes or 0 for person in contest.candidates]
         _add_modes(found, contest.race_id, "", ballot, votes, absentee, contest)
         _add_places(found, contest, ballot)
-    return found.reading()
+    return found.reading(options, is_whole=True)
 
 
 def _race(contest: _Contest) -> Race:
@@ -123,6 +123,10 @@ def _add_places(found: Collector, contest: _Contest, ballot: list[Candidate]) ->
         votes, absentee = (
             [results.get(key) or 0 for key in keys] for results in (place.results, place.results_absentee or {})
         )
+        if any(votes):  # a name that is left out has none, but a null is unknown
+            votes = [
+                NO_COUNT if place.results.get(key, 0) is None else own for key, own in zip(keys, votes, strict=True)
+            ]
         _add(found, contest, unit, ballot, votes, place, place.reporting, place.precincts)
         _add_modes(found, contest.race_id, unit, ballot, votes, absentee, place)
 
@@ -162,9 +166,13 @@ def _add_modes(
 ) -> None:
     """Absentee votes are a part of the total. Where there are none, the place may not be telling modes apart."""
     if any(absentee):
-        stamp, mail = stamp_of(progress.last_updated), list(map(min, votes, absentee))
+        stamp = stamp_of(progress.last_updated)
+        parts = [
+            (min(total, part), max(total - part, 0)) if max(total, part) < NO_COUNT else (NO_COUNT, NO_COUNT)
+            for total, part in zip(votes, absentee, strict=True)
+        ]
+        mail, on_the_day = zip(*parts, strict=True)
         found.votes(race, unit, "mail", ballot, mail, stamp=stamp)
-        on_the_day = [total - part for total, part in zip(votes, mail, strict=True)]
         found.votes(race, unit, "election_day", ballot, on_the_day, stamp=stamp)
 
 

@@ -36,6 +36,7 @@ class Columns(Section):
     real_unit: TextList = []
     mode: TextList = ["mode", *spellings.MODE]
     candidate: TextList = ["candidate", *COLUMNS["candidate"]]
+    candidate_id: TextList = ["candidate id"]
     first_name: TextList = []
     middle_name: TextList = []
     party: TextList = ["party", *spellings.PARTY]
@@ -66,6 +67,7 @@ class Columns(Section):
     statewide_races: Pattern | None = None
     questions: Pattern | None = None
     county_names: TextList = []
+    fusion: bool | None = None
     one_nominee: bool = False
     add_repeats: bool = False
     blank_is_unknown: bool = False

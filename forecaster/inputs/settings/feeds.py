@@ -76,6 +76,7 @@ class FeedSection(SourceSection):
     races: TextList = Field(default=[])
     county: Text | None = None
     patience: Seconds = 300
+    fusion: bool | None = None
     columns: Columns = Columns()
 
     @property
@@ -84,7 +85,8 @@ class FeedSection(SourceSection):
         modes = _json_names(self.version_files)
         # AP's race ids repeat across states, and a reply of changes may hold only one of a pair.
         qualify = not (self.path or re.search(r"(?i)[?&]statePostal=\w\w(&|$)", self.url))
-        return {"qualify": qualify, "modes": modes, "columns": self.columns.model_dump(exclude_unset=True)}
+        columns = self.columns.model_dump(exclude_unset=True)
+        return {"qualify": qualify, "modes": modes, "columns": columns, "fusion": self.fusion}
 
     @field_validator("version_files")
     @classmethod

@@ -67,6 +67,7 @@ class Table:
     places: Mapping[str, int]
     rows: Ints  # each row's number in the file, as a spreadsheet would show it
     separator: str
+    broken: Column  # why a row does not line up with the header; only a feed's table keeps such rows
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -75,7 +76,8 @@ class Table:
         return name in self.places
 
     def select(self, rows: Bools | Ints) -> Self:
-        return replace(self, columns=tuple(column[rows] for column in self.columns), rows=self.rows[rows])
+        columns = tuple(column[rows] for column in self.columns)
+        return replace(self, columns=columns, rows=self.rows[rows], broken=self.broken[rows])
 
     def rewritten(self, key: Key, change: Callable[[str], str]) -> Self:
         place = self._place(key)
@@ -115,7 +117,7 @@ class Table:
         self, key: Key, low: float = -inf, high: float = inf, *, counts: bool = False, required: bool = False
     ) -> Floats:
         """NaN where blank. `counts` says that the values count things, so that `1,234` is a thousand and more."""
-        mark = self._decimal_mark(key, counts, high)
+        mark = self.decimal_mark(key, counts, high)
         values: Floats = self.parsed(key, lambda text: parse_number(text, mark), np.float64)
         self.refuse(np.isnan(values) & required, "is not a number; fill it in or remove the row", key)
         self.refuse(values < low, "is negative" if low == 0 else f"is below {low:g}", key)
@@ -129,11 +131,11 @@ class Table:
 
     def times(self, key: Key) -> list[datetime | None]:
         """In UTC; None where blank."""
-        return self.parsed(key, self._time_parser(key)).tolist()  # type: ignore[no-any-return]
+        return self.parsed(key, self.time_parser(key)).tolist()  # type: ignore[no-any-return]
 
     def seconds(self, key: Key) -> Floats:
         """Times as seconds since 1970; NaN where blank."""
-        parse = self._time_parser(key)
+        parse = self.time_parser(key)
         return self.parsed(key, lambda text: time.timestamp() if (time := parse(text)) else np.nan, np.float64)
 
     def refuse(self, rows: Bools, cause: str, key: Key | None = None) -> None:
@@ -142,11 +144,14 @@ class Table:
             self.fail(int(rows.argmax()), cause, key)
 
     def fail(self, row: int, cause: str, key: Key | None = None) -> NoReturn:
-        """With a `key`, the sentence starts with that cell's header and value."""
+        raise ForecasterError(self.sentence(row, cause, key))
+
+    def sentence(self, row: int, cause: str, key: Key | None = None) -> str:
+        """With a `key`, it starts with that cell's header and value."""
         if key is not None:
             column = self.column(key)
             cause = f"{self._header(key)} {column.values[column.codes[row]][:60]!r} {cause}"
-        raise ForecasterError(f"{self.source}, row {self.rows[row]}: {cause}.")
+        return f"{self.source}, row {self.rows[row]}: {cause}."
 
     def distinct_rows(self, keys: Sequence[NDArray[Any]], values: Mapping[Any, NDArray[Any]], what: str) -> Ints:
         """One row for each combination of `keys`, sorted by them. Repeats must agree on `values`."""
@@ -167,11 +172,11 @@ class Table:
         place = self._place(key)
         return str(key) if place is None else self.headers[place]
 
-    def _time_parser(self, key: Key) -> Callable[[str], datetime | None]:
+    def time_parser(self, key: Key) -> Callable[[str], datetime | None]:
         day_first = day_comes_first(self.column(key).values)
         return lambda text: None if text.lower() in BLANKS else parse_time(text, day_first)
 
-    def _decimal_mark(self, key: Key, counts: bool, high: float) -> str:
+    def decimal_mark(self, key: Key, counts: bool, high: float) -> str:
         column = self.column(key)
         marked = [bare_number(text) for text in column.distinct() if "." in text or "," in text]
         marks = decimal_marks(marked)

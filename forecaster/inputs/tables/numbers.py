@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
+MOST_VOTES = 10**10
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "-", "--", "–", "—", "?", "unknown", "\\n"})
 _FOOTNOTE = re.compile(r"\[[^\[\]]*\]|[*†‡]+$")
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")

@@ -42,15 +42,20 @@ def read_table(data: bytes, source: str, spellings: Spellings, required: Sequenc
     return table_of(open_sheets(data, source), source, spellings, required)
 
 
-def table_of(sheets: list[Sheet], source: str, spellings: Spellings, required: Sequence[str]) -> Table:
+def table_of(
+    sheets: list[Sheet], source: str, spellings: Spellings, required: Sequence[str], keeps_broken_rows: bool = False
+) -> Table:
     sheet, header_row, header = _find_header(sheets, source, spellings, required)
     places = _place_columns(header, spellings, source)
     for name in required:
         if name not in places:
             raise ForecasterError(_missing_column(source, header_row + 1, header, name))
     columns, widths = _read_columns(islice(sheet.rows(), header_row + 1, None), len(header), source)
-    table = Table(source, tuple(header), columns, places, np.arange(len(widths)) + header_row + 2, sheet.separator)
-    table = tidied(table, widths, sheet.ends_mid_line, [places[name] for name in required] == [0])
+    rows, sound = np.arange(len(widths)) + header_row + 2, Column([""], np.zeros(len(widths), np.int32))
+    table = Table(source, tuple(header), columns, places, rows, sheet.separator, sound)
+    table = tidied(table, widths, sheet.ends_mid_line, [places[name] for name in required] == [0], keeps_broken_rows)
+    for cause in () if keeps_broken_rows else filter(None, table.broken.distinct()):
+        table.refuse(table.broken.where(cause.__eq__), cause)
     return replace(table, columns=table.columns[: len(header)])
 
 

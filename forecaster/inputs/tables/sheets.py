@@ -13,6 +13,7 @@ from forecaster.inputs.files import as_utf8, inflated
 MAX_COLUMNS = 1000
 MAX_CELLS = 50_000_000
 _SEPARATORS = ",\t;|"
+_OPEN_CELL = re.compile(rb'(^|[,\t;|])"[^"]*$')
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx, xls
 
 
@@ -26,8 +27,11 @@ class Sheet:
     ends_mid_line: bool = False
 
 
-def open_sheets(data: bytes, source: str, encoding: str | None = None) -> list[Sheet]:
-    """`encoding` is the code page of a file that is not Unicode, where its publisher's is known."""
+def open_sheets(data: bytes, source: str, encoding: str | None = None, mends_quotes: bool = False) -> list[Sheet]:
+    """`encoding` is the code page of a file that is not Unicode, where its publisher's is known.
+
+    `mends_quotes` takes out a stray quotation mark, which would swallow the rows below it.
+    """
     data = inflated(data, source)
     if data.startswith(_WORKBOOK_MARKS):
         return _workbook_sheets(data, source)
@@ -37,7 +41,13 @@ def open_sheets(data: bytes, source: str, encoding: str | None = None) -> list[S
     unfinished = not data.endswith((b"\n", b"\r"))
     if unfinished and data[data.rfind(b"\n") + 1 :].count(b'"') % 2 and data.count(b'"') % 2:
         raise ForecasterError(f"{source} stops inside a quotation mark in its last row, as if cut short; get it again.")
+    if mends_quotes and data.count(b'"') % 2:
+        data = b"".join(line.replace(b'"', b"") if _is_left_open(line) else line for line in data.splitlines(True))
     return [Sheet(partial(_split, data, mark), mark, ends_mid_line=unfinished) for mark in _SEPARATORS]
+
+
+def _is_left_open(line: bytes) -> bool:
+    return line.count(b'"') % 2 == 1 and _OPEN_CELL.search(line) is not None
 
 
 def _split(data: bytes, separator: str) -> Iterator[list[str]]:

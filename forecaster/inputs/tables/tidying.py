@@ -1,11 +1,12 @@
-"""Drops what people put among a table's rows, and refuses rows that do not line up with the header."""
+"""Drops what people put among a table's rows, and marks rows that do not line up with the header."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from forecaster.election.arrays import Bools, Ints
-from forecaster.inputs.tables.columns import Table
+from forecaster.inputs.tables.columns import Column, Table
 from forecaster.inputs.tables.numbers import bare_number, looks_numeric
 
 _MARKED_NOTE = re.compile(r"(?i)#|\*|```|(sources?|notes?|generated|exported)\b.*[\s:]")
@@ -13,7 +14,7 @@ _PROSE = re.compile(r"\W*[^\W\d]+:?\s+\S")
 _TOTALS = ("total", "totals", "grand total", "sum")
 
 
-def tidied(table: Table, widths: Ints, ends_mid_line: bool, one_cell_will_do: bool) -> Table:
+def tidied(table: Table, widths: Ints, ends_mid_line: bool, one_cell_will_do: bool, is_feed: bool) -> Table:
     """`table` has one more column than headers, for whatever lay beyond them; `widths` are its rows' cell counts."""
     filled = np.sum([column.where(bool) for column in table.columns], axis=0)
     kept = (filled > 0) & ~_notes(table, filled, one_cell_will_do) & ~_sums(table) & ~_repeated_headers(table)
@@ -24,7 +25,7 @@ def tidied(table: Table, widths: Ints, ends_mid_line: bool, one_cell_will_do: bo
         _refuse_open_quotes(table)
         if cut:
             _refuse_cut_row(table, widths)
-        _refuse_shifted_rows(table, widths)
+        table = replace(table, broken=_shifted_rows(table, widths, is_feed))
     return table
 
 
@@ -76,14 +77,22 @@ def _refuse_cut_row(table: Table, widths: Ints) -> None:
         table.fail(-1, f"{cause}; get it again, or finish the row")
 
 
-def _refuse_shifted_rows(table: Table, widths: Ints) -> None:
+def _shifted_rows(table: Table, widths: Ints, is_feed: bool) -> Column:
     """A row may leave off its last cells if they are empty, but a number among words shows one missing earlier."""
     width = len(table.headers)
     usual = int(np.bincount(widths, minlength=1).argmax())
     spilt = table.columns[width].where(bool) | (widths > max(width, usual))
-    table.refuse(spilt, f"it has more cells than the header; put quotes around a value that holds {table.separator!r}")
-    short = widths < width
+    short, misplaced = widths < width, np.zeros(len(table), bool)
     for column in table.columns if short.any() else ():
         numeric = column.where(looks_numeric)
         if column.where(bool)[~short].any() and not numeric[~short].any():
-            table.refuse(numeric & short, "it has fewer cells than the header, and a number where words belong")
+            misplaced |= numeric & short
+    # Where every other row ends in a number, nothing says which cell a short one lacks.
+    lacking = short & (is_feed and usual >= width and table.columns[width - 1].where(looks_numeric)[~short].all())
+    causes = [
+        "",
+        f"it has more cells than the header; put quotes around a value that holds {table.separator!r}",
+        "it has fewer cells than the header, and a number where words belong",
+        "it has fewer cells than the other rows",
+    ]
+    return Column(causes, np.select([spilt, misplaced, lacking], [1, 2, 3]).astype(np.int32))

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from forecaster.election.errors import ForecasterError
-from forecaster.feeds.decoding import Amount, Count, Id, Record, from_json
+from forecaster.feeds.decoding import Amount, Count, Id, Record, Votes, from_json
 from forecaster.feeds.reading import Parts
 
 NATION = "US"
@@ -18,7 +18,7 @@ class Person(Record):
     first: str | None = None
     last: str | None = None
     party: str | None = None
-    voteCount: Count | None = None
+    voteCount: Votes | None = None
     winner: str | None = None
     incumbent: bool | None = None
 

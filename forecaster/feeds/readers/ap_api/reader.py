@@ -32,7 +32,7 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
         if total:
             _add_unit(found, contest, total, "", ballot)
         _add_places(found, contest, places, ballot)
-    return found.reading()
+    return found.reading(options)
 
 
 def _levels(units: list[Unit]) -> tuple[Unit | None, list[Unit]]:
@@ -132,8 +132,8 @@ def _add_places(found: Collector, contest: Contest, places: list[Unit], ballot: 
 
 
 def _add_unit(found: Collector, contest: Contest, unit: Unit, key: str, ballot: _Ballot) -> None:
-    counted = [person for person in unit.candidates if person.voteCount is not None]
-    votes = [person.voteCount or 0 for person in counted]
+    counted = unit.candidates if any(person.voteCount is not None for person in unit.candidates) else ()
+    votes = [person.voteCount for person in counted]
     stated = _parameters(unit).expected
     percent = unit.eevp if key or unit.eevp is not None else contest.eevp
     certified = contest.tabulationStatus == "Vote Certified" or contest.resultsType in ("certified", "c")
@@ -143,7 +143,7 @@ def _add_unit(found: Collector, contest: Contest, unit: Unit, key: str, ballot: 
         "",
         [ballot.get(_key(person)) or _candidate(person) for person in counted],
         votes,
-        expected=(stated and stated.actual) or expected_votes(sum(votes), percent, step=0.01),
+        expected=(stated and stated.actual) or expected_votes(sum(filter(None, votes)), percent, step=0.01),
         reporting=unit.precinctsReporting,
         precincts=unit.precinctsTotal,
         status="certified" if certified else "",

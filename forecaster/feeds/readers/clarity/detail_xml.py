@@ -20,10 +20,10 @@ from forecaster.feeds.conventions import (
 )
 from forecaster.feeds.decoding import (
     Element,
-    count_at,
     optional_count_at,
     tag_of,
     text_at,
+    votes_at,
     xml_elements,
     xml_root,
 )
@@ -68,21 +68,19 @@ def add_xml(found: Collector, data: bytes, test: bool) -> None:
             contests[spare_key(element.get("key", ""), contests)] = _contest(found, element)
             site.lists_counties |= not site.voters and next(element.iter("County"), None) is not None
         else:
-            _describe(site, element, found.source)
+            _describe(site, element)
     for key, race in ids_from_titles({key: contest.title for key, contest in contests.items()}).items():
         _add_contest(found, race, contests[key], site, test)
 
 
-def _describe(site: _Site, element: Element, source: str) -> None:
+def _describe(site: _Site, element: Element) -> None:
     if element.tag == "Timestamp":
         site.stamp = stamp_of(element.text)
     elif element.tag == "Region":
         site.region = (element.text or "").strip()
     site.lists_counties |= element.tag == "ElectionVoterTurnout"
     for place in element.iter("County", "Precinct"):
-        voters, precincts = (
-            optional_count_at(place, name, source) for name in ("totalVoters", "precinctsParticipating")
-        )
+        voters, precincts = (optional_count_at(place, name) for name in ("totalVoters", "precinctsParticipating"))
         site.voters[place.get("name", "").strip()] = (voters, precincts)
 
 
@@ -90,7 +88,7 @@ def _contest(found: Collector, element: Element) -> _Contest:
     """Vote types directly under the contest are undervotes, overvotes and registrations."""
     source, choices = found.source, list(element.iterchildren("Choice"))
     counties = [county for listed in element.iterchildren("ParticipatingCounties") for county in listed]
-    progress = {text_at(county, "name", source): _progress(county, source) for county in counties}
+    progress = {text_at(county, "name", source): _progress(county) for county in counties}
     runs: dict[tuple[str, int], dict[str, int]] = {}  # by mode and choice
     rows: dict[str, object] = {"": None, **progress}
     for column, choice in enumerate(choices):
@@ -108,19 +106,19 @@ def _contest(found: Collector, element: Element) -> _Contest:
         tables[mode][column::width] = map(votes.get, rows, blank)
     return _Contest(
         text_at(element, "text", source),
-        optional_count_at(element, "voteFor", source) or 1,
+        optional_count_at(element, "voteFor") or 1,
         [Candidate(text_at(choice, "text", source), choice.get("party", "")) for choice in choices],
-        [count_at(choice, "totalVotes", source) for choice in choices],
-        progress | {"": _progress(element, source)},
+        [votes_at(choice, "totalVotes") for choice in choices],
+        progress | {"": _progress(element)},
         [unit.strip() for unit in rows],
         tables,
     )
 
 
-def _progress(element: Element, source: str) -> _Progress:
+def _progress(element: Element) -> _Progress:
     """In a county's file, precinctsReporting is the number of precincts in all."""
     total = "precinctsParticipating" if element.get("precinctsParticipating") else "precinctsReporting"
-    return _Progress(optional_count_at(element, "precinctsReported", source), optional_count_at(element, total, source))
+    return _Progress(optional_count_at(element, "precinctsReported"), optional_count_at(element, total))
 
 
 def _vote_type(kind: Element, source: str) -> dict[str, int]:
@@ -130,20 +128,20 @@ def _vote_type(kind: Element, source: str) -> dict[str, int]:
         votes = {"": 0}
         for unit in units:
             votes[unit.get(b"name", "")] = int(unit.get(b"votes", ""))
-        if len(votes) > len(units):  # so each has a name of its own
-            votes[""] = int(kind.get(b"votes") or sum(votes.values()))
+        if len(votes) > len(units) and min(votes.values()) >= 0:  # so each has a name of its own
+            votes[""] = _count(kind) if kind.get("votes", "").lower() not in _WITHHELD else sum(votes.values())
             return votes
     except ValueError:
         pass
     sums = Counter[str]()
     for unit in kind:
         text_at(unit, "name", source)
-        sums[unit.get("name", "")] += _count(unit, source)
-    return {**sums, "": _count(kind, source) if kind.get("votes", "").lower() not in _WITHHELD else sums.total()}
+        sums[unit.get("name", "")] += _count(unit)
+    return {**sums, "": _count(kind) if kind.get("votes", "").lower() not in _WITHHELD else sums.total()}
 
 
-def _count(element: Element, source: str) -> int:
-    return 0 if element.get("votes", "none").lower() in _WITHHELD else count_at(element, "votes", source)
+def _count(element: Element) -> int:
+    return 0 if element.get("votes", "none").lower() in _WITHHELD else votes_at(element, "votes")
 
 
 def _add_contest(found: Collector, race: str, contest: _Contest, site: _Site, test: bool) -> None:

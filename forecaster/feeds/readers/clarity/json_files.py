@@ -13,7 +13,7 @@ from forecaster.feeds.conventions import (
     mode_of,
     votes_in_buckets,
 )
-from forecaster.feeds.decoding import Count, Id, Record, from_json
+from forecaster.feeds.decoding import Count, Id, Record, Votes, from_json
 from forecaster.feeds.reading import Parts
 
 _TOTAL_ROW = "-1"
@@ -23,7 +23,7 @@ class _Contest(Record):
     C: str  # title
     K: Id  # key
     CH: list[str]  # choices
-    V: list[Count]  # their votes
+    V: list[Votes]  # their votes
     P: list[str | None] | None = None  # their parties
     VF: Count | None = None  # "vote for": seats
     PR: Count | None = None  # precincts reporting
@@ -37,7 +37,7 @@ class _Summary(Record):
 class _Row(Record):
     A: Id  # the unit
     C: list[Id]  # contests' keys
-    V: list[list[Count]]  # by contest and choice
+    V: list[list[Votes]]  # by contest and choice
 
 
 class _Table(Record):
@@ -87,9 +87,8 @@ def _by_contest(found: Collector, tables: list[_Table], mode_files: Sequence[str
             continue  # the total again
         for row in table.Contests:
             unit = "" if str(row.A) == _TOTAL_ROW else str(row.A).strip()
-            if len(row.C) != len(row.V):
-                raise found.fault(("", str(row.A), mode), f"has {len(row.V)} lists of votes for {len(row.C)} contests")
-            for key, votes in zip(row.C, row.V, strict=True):
+            lists = row.V if len(row.C) == len(row.V) else [[] for _ in row.C]  # nothing says which is missing
+            for key, votes in zip(row.C, lists, strict=True):
                 cells = contests.setdefault(str(key), {})
                 cells[unit, mode] = added((cells[unit, mode], votes)) if (unit, mode) in cells else votes
     return contests

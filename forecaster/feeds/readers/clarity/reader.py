@@ -42,4 +42,5 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
         add_json(found, tables, modes, details.isstate is False, bool(details.istestmode))
     else:
         raise ForecasterError(f"{source} holds only Clarity's settings, and no votes; give detailxml.zip.")
-    return found.reading()
+    # The summary can be read without the table of places, and then says nothing of them.
+    return found.reading(options, is_whole=bool(documents) or len(tables) > 1)

@@ -8,7 +8,7 @@ from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Candidate, Race, Rule
 from forecaster.feeds.collector import Collector
 from forecaster.feeds.conventions import added, stamp_of
-from forecaster.feeds.decoding import Element, count_at, optional_count_at, tag_of, text_at, xml_elements, xml_fault
+from forecaster.feeds.decoding import Element, optional_count_at, tag_of, text_at, votes_at, xml_elements, xml_fault
 from forecaster.feeds.readers.czech_volby.names import NUMBERS, ZONE, Names, local_race, refusal
 from forecaster.feeds.reading import Parts
 
@@ -50,7 +50,7 @@ def _items(data: bytes, source: str) -> Iterator[_Batch | _Precinct]:
         if tag_of(element) == "CHYBA":
             raise refusal(element, source)
         if tag_of(element) == "DAVKA":
-            number, precincts = (optional_count_at(element, name, source) for name in ("PORADI_DAVKY", "OKRSKY_CELKEM"))
+            number, precincts = (optional_count_at(element, name) for name in ("PORADI_DAVKY", "OKRSKY_CELKEM"))
             yield (batch := _Batch(number or 0, element.get("KOLO", ""), precincts))
         elif batch is None:
             raise xml_fault(element, source, "comes before any DAVKA")
@@ -62,11 +62,11 @@ def _precinct(element: Element, batch: _Batch, source: str) -> _Precinct:
     turnout, rows = next(element.iterchildren("{*}UCAST_OKRSEK"), None), list(element.iterchildren("{*}HLASY_OKRSEK"))
     number = next((name for row in rows[:1] for name in NUMBERS if row.get(name)), NUMBERS[0])
     return _Precinct(
-        (batch.number, optional_count_at(element, "PORADI_ZPRAC", source) or 0),
+        (batch.number, optional_count_at(element, "PORADI_ZPRAC") or 0),
         local_race(element),
         f"{text_at(element, 'CIS_OBEC', source)}-{text_at(element, 'CIS_OKRSEK', source)}",
         _votes(rows, number, source),
-        None if turnout is None else optional_count_at(turnout, "ZAPSANI_VOLICI", source),
+        None if turnout is None else optional_count_at(turnout, "ZAPSANI_VOLICI"),
         stamp_of(element.get("DATUM_CAS_ZPRAC"), ZONE),
         element.get("OPAKOVANE", "0") != "0",
     )
@@ -75,9 +75,12 @@ def _precinct(element: Element, batch: _Batch, source: str) -> _Precinct:
 def _votes(rows: list[Element], number: str, source: str) -> dict[str, int]:
     key = number.encode()  # lxml finds an attribute sooner by bytes
     with suppress(ValueError):
-        if "" not in (votes := {row.get(key, ""): int(row.get(b"HLASY", "")) for row in rows}):
+        if (
+            "" not in (votes := {row.get(key, ""): int(row.get(b"HLASY", "")) for row in rows})
+            and min(votes.values(), default=0) >= 0
+        ):
             return votes
-    return {text_at(row, number, source): count_at(row, "HLASY", source) for row in rows}
+    return {text_at(row, number, source): votes_at(row, "HLASY") for row in rows}
 
 
 def _add_race(found: Collector, local: str, precincts: list[_Precinct], batch: _Batch, names: Names) -> None:

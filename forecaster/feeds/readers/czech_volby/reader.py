@@ -19,4 +19,4 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
         add_totals(found, files[0])
     else:
         raise ForecasterError(f"{source} is not XML whose root is VYSLEDKY or VYSLEDKY_OKRSKY, so it holds no results.")
-    return found.reading()
+    return found.reading(options)

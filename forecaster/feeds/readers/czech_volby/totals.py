@@ -7,7 +7,7 @@ from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Call, Candidate, Race, Rule
 from forecaster.feeds.collector import Collector
 from forecaster.feeds.conventions import stamp_of
-from forecaster.feeds.decoding import Element, count_at, optional_count_at, tag_of, text_at, xml_elements, xml_root
+from forecaster.feeds.decoding import Element, optional_count_at, tag_of, text_at, votes_at, xml_elements, xml_root
 from forecaster.feeds.readers.czech_volby.names import NUMBERS, ZONE, Names, first_of, name_in, read_names, refusal
 
 _NATION = "CR"
@@ -53,7 +53,7 @@ def _add_lists(found: Collector, area: Element, stamp: float, national_names: Ca
         found.race(Race(race, name or race, rule=Rule.PARTY_LIST))
     names = [name_in(party) or national_names().get(("", first_of(party, NUMBERS)), "") for party in parties]
     figures = [next((one for one in party.iter() if "HLASY" in one.attrib), party) for party in parties]
-    votes = [count_at(one, "HLASY", found.source) for one in figures]
+    votes = [votes_at(one, "HLASY") for one in figures]
     # Seats are shared out only once the count is closed.
     seated = area.find(".//{*}POSLANEC") is not None or any(one.get("MANDATY") for one in figures)
     ballot = [Candidate(name, name) for name in names]
@@ -74,7 +74,7 @@ def _add_round(found: Collector, area: Element, number: int, stamp: float) -> No
     race, rule = (race, Rule.MAJORITY) if number == 1 else (f"{race}-2", Rule.PLURALITY)
     if not unit:
         found.race(Race(race, f"{name or race}, {number}. kolo", rule=rule, calls=tuple(calls)))
-    votes = [count_at(one, f"HLASY_{number}KOLO", found.source) for one in people]
+    votes = [votes_at(one, f"HLASY_{number}KOLO") for one in people]
     turnout = next((one for one in area.iterfind("{*}UCAST") if one.get("KOLO", "1") == str(number)), None)
     _add(found, (race, unit, name), ballot, votes, turnout, bool(calls), stamp)
 
@@ -90,7 +90,7 @@ def _add(
 ) -> None:
     race, unit, name = place
     reporting, precincts, voters = (
-        None if turnout is None else optional_count_at(turnout, attribute, found.source)
+        None if turnout is None else optional_count_at(turnout, attribute)
         for attribute in ("OKRSKY_ZPRAC", "OKRSKY_CELKEM", "ZAPSANI_VOLICI")
     )
     all_in = reporting == precincts

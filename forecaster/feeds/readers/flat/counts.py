@@ -4,17 +4,17 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.report import Counts
 from forecaster.feeds.readers.flat.places import Places
+from forecaster.feeds.sorting.rows import Rows
 from forecaster.inputs import spellings
 from forecaster.inputs.settings.columns import Columns
-from forecaster.inputs.tables.columns import Column, Table, combined, groups
-from forecaster.matching.names import party_key, party_of
+from forecaster.inputs.tables.columns import Column, Table, groups
+from forecaster.inputs.tables.damage import Damage
 
 _STATUSES = ("", "complete", "certified")
+_RANKS = {status: rank for rank, status in enumerate(_STATUSES)}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,6 +29,7 @@ class Votes:
     mode: Column  # of the row, in a file with a column of modes
     candidate: Column
     party: Column
+    printed: Column  # the name and party on this line of the ballot
     by_mode: Floats  # (lines, modes): all modes first; NaN where blank
 
     def __getitem__(self, lines: Bools | Ints) -> Self:
@@ -54,37 +55,32 @@ def reduced(values: Floats, group: Ints, how: np.ufunc) -> Floats:
     return result
 
 
-def counts_of(table: Table, columns: Columns, places: Places, lines: Votes, modes: list[str]) -> Counts:
-    parties = _parties(lines)
+def rows_of(table: Table, columns: Columns, places: Places, lines: Votes, modes: list[str], damage: Damage) -> Rows:
     own = lines[~places.subtotal[lines.row]]
     if not columns.add_repeats:
-        own = _without_repeats(table, own)
+        own = _without_repeats(table, own, damage)
     own = own.merged([own.race, own.county, own.listed, own.candidate]).totalled()
     _fill_buckets(own, places, modes)
     cells = _without_impossible_modes(own.merged([own.race, own.unit, own.candidate]))
     whole = _race_totals(own, lines[places.subtotal[lines.row]], columns)
     cells = _joined(cells, whole[~np.isin(whole.race.codes, cells.race.codes[~cells.unit.where(bool)])])
+    cells = cells[np.lexsort([cells.row, cells.race.codes])]
 
     line, mode = np.nonzero(~np.isnan(cells.by_mode))
     race, unit, candidate = cells.race[line], cells.unit[line], cells.candidate[line]
-    progress = _progress(table, lines[~places.subtotal[lines.row]], modes)
+    progress = _progress(table, lines[~places.subtotal[lines.row]], modes, damage)
     if columns.level == "county" and "unit" in table and "precincts_total" not in table:
         progress = _with_units_counted(progress, own[~places.bucket[own.row] & own.listed.where(bool)], modes)
     expected, reporting, precincts, status = _looked_up(*progress, _cell(race, unit, mode, modes)).T
-    tests = table.parsed("test", spellings.parse_flag, bool)
-    return Counts.of(
-        race=race.texts(),
-        unit=unit.texts(),
-        mode=np.array(modes, object)[mode],
-        candidate=candidate.texts(),
-        party=parties[1][np.searchsorted(parties[0], _pair(race, candidate))],
-        votes=cells.by_mode[line, mode],
-        expected_votes=np.where(expected > 0, expected, np.nan),
-        precincts_reporting=reporting,
-        precincts_total=precincts,
-        status=np.array(_STATUSES, object)[np.nan_to_num(status).astype(int)],
-        test=np.isin(race.codes, lines.race.codes[tests[lines.row]]),
-    )
+    details = {
+        "expected_votes": np.where(expected > 0, expected, np.nan),
+        "precincts_reporting": reporting,
+        "precincts_total": precincts,
+        "status": np.array(_STATUSES, object)[np.nan_to_num(status).astype(int)],
+        "test": np.isin(race.codes, lines.race.codes[damage.tests(table)[lines.row]]),
+    }
+    mode_names, votes = Column(modes, mode.astype(np.int32)), cells.by_mode[line, mode]
+    return Rows(race, unit, mode_names, candidate, cells.party[line], votes, np.arange(len(line)), details)
 
 
 def _pair(race: Column, other: Column) -> Ints:
@@ -95,19 +91,12 @@ def _cell(race: Column, unit: Column, mode: Ints | int, modes: list[str]) -> Int
     return np.asarray(_pair(race, unit) * len(modes) + mode)
 
 
-def _parties(lines: Votes) -> tuple[Ints, NDArray[Any]]:
-    """Someone on several parties' lines stands for the major one, or else the first."""
-    party = combined(party_of, lines.candidate, lines.party)
-    order = np.lexsort([~party.where(bool), ~party.where(lambda text: party_key(text) in ("dem", "rep"))])
-    people, firsts = np.unique(_pair(lines.race, lines.candidate)[order], return_index=True)
-    return people, party[order[firsts]].texts()
-
-
-def _without_repeats(table: Table, lines: Votes) -> Votes:
-    keys = [lines.race, lines.county, lines.listed, lines.mode, lines.candidate, lines.party.map(party_key)]
-    values = {None: groups(*np.nan_to_num(lines.by_mode).astype(np.int64).T)[1]}
-    what = "race, place and candidate but other votes"
-    return lines[table.select(lines.row).distinct_rows([key.codes for key in keys], values, what)]
+def _without_repeats(table: Table, lines: Votes, damage: Damage) -> Votes:
+    keys = [lines.race, lines.county, lines.listed, lines.mode, lines.candidate, lines.printed]
+    firsts, line = groups(*(key.codes for key in keys))
+    if len(firsts) == len(line):
+        return lines
+    return replace(lines, by_mode=damage.agreed(table.select(lines.row), line, lines.by_mode))[np.sort(firsts)]
 
 
 def _fill_buckets(own: Votes, places: Places, modes: list[str]) -> None:
@@ -121,7 +110,7 @@ def _fill_buckets(own: Votes, places: Places, modes: list[str]) -> None:
 def _without_impossible_modes(cells: Votes) -> Votes:
     """Modes that add up to more than their total overlap or are wrong, so there the total stands alone."""
     place = groups(cells.race.codes, cells.unit.codes)[1]
-    excess = np.nansum(cells.by_mode[:, 1:], axis=1) > cells.by_mode[:, 0]
+    excess = np.nan_to_num(cells.by_mode[:, 1:], posinf=0).sum(axis=1) > cells.by_mode[:, 0]
     cells.by_mode[np.isin(place, place[excess]), 1:] = np.nan
     return cells
 
@@ -129,8 +118,9 @@ def _without_impossible_modes(cells: Votes) -> Votes:
 def _race_totals(own: Votes, subtotals: Votes, columns: Columns) -> Votes:
     """For races with subtotals: the sum of their units, and of whatever a county's total has beyond its own."""
     own = own[np.isin(own.race.codes, subtotals.race.codes)]
+    subtotals = replace(subtotals, by_mode=np.where(np.isinf(subtotals.by_mode), np.nan, subtotals.by_mode))
     person = [subtotals.race, subtotals.county, subtotals.listed, subtotals.candidate]
-    stated = subtotals.merged([*person, subtotals.party], np.fmax).totalled()
+    stated = subtotals.merged([*person, subtotals.printed], np.fmax).totalled()
     stated = stated.merged([stated.race, stated.county, stated.listed, stated.candidate])
     stated = stated.merged([stated.race, stated.county, stated.candidate], np.fmax)
     added = own.merged([own.race, own.county, own.candidate])
@@ -153,11 +143,11 @@ def _joined(first: Votes, second: Votes) -> Votes:
     return Votes(*(both(getattr(first, field.name), getattr(second, field.name)) for field in fields(Votes)))
 
 
-def _progress(table: Table, lines: Votes, modes: list[str]) -> tuple[Ints, Floats]:
+def _progress(table: Table, lines: Votes, modes: list[str], damage: Damage) -> tuple[Ints, Floats]:
     """Each cell's expected votes, precincts in, precincts and status. Any one of a place's rows may give them."""
     names = ("expected_votes", "precincts_reporting", "precincts_total")
-    status = table.parsed("status", lambda text: _STATUSES.index(spellings.status_name(text)), float)
-    signs = np.column_stack([*(table.numbers(name, 0, counts=True) for name in names), status])
+    status = table.parsed("status", lambda text: _RANKS.get(spellings.status_name(text), 0), float)
+    signs = np.column_stack([*(damage.number(table, name) for name in names), status])
     listed = replace(lines, by_mode=signs[lines.row])
     listed = listed.merged([lines.race, lines.county, lines.listed, lines.mode], np.fmax)
     place = np.array([modes.index(name) for name in listed.mode.values], np.int64)[listed.mode.codes]

@@ -11,10 +11,11 @@ from forecaster.election.errors import ForecasterError
 from forecaster.inputs import spellings
 from forecaster.inputs.settings.columns import Columns
 from forecaster.inputs.tables.columns import Column, Key, Table, combined
+from forecaster.inputs.tables.damage import Damage
 from forecaster.inputs.tables.numbers import bare_number, looks_numeric
 from forecaster.inputs.tables.reader import header_key
 
-_WITHHELD = re.compile(r"(?i)redacted|suppressed|x+|< ?\d+")
+_WITHHELD = re.compile(r"(?i)redacted|suppressed|x+|\*+|n/?a|< ?\d+")
 _ANSWER = re.compile(r"(?i)(yes|no)( for (approval|rejection))?")
 _ByMode = list[tuple[str, Floats]]
 
@@ -24,23 +25,26 @@ class Lines:
     row: Ints
     candidate: Column
     modes: list[str]  # the empty mode first
-    votes: Floats  # (lines, modes), NaN where blank
+    votes: Floats  # (lines, modes), NaN where blank and infinite where unreadable
+    blank: Bools  # it has no figure in any column
     question: Bools  # by row of the table: its votes are in the columns of `answers`
 
     @property
     def sizes(self) -> Floats:
-        return np.asarray(np.fmax(self.votes[:, 0], np.nansum(self.votes[:, 1:], axis=1)))
+        votes = np.nan_to_num(self.votes, posinf=0)
+        return np.asarray(np.fmax(votes[:, 0], votes[:, 1:].sum(axis=1)))
 
     @classmethod
-    def of(cls, table: Table, columns: Columns) -> Self:
+    def of(cls, table: Table, columns: Columns, damage: Damage) -> Self:
         question, everywhere = np.zeros(len(table), bool), np.arange(len(table))
         if columns.candidates:
-            wide = {name: [("", _votes(table, f"[{name}]", columns))] for name in columns.candidates}
+            wide = {name: [("", _votes(table, f"[{name}]", columns, damage))] for name in columns.candidates}
             blocks = [(everywhere, _constant(name, len(table)), votes) for name, votes in wide.items()]
         else:
-            answers = _answers(table, columns)
+            answers = _answers(table, columns, damage)
             question = _questions(table, columns, answers)
-            own = [(mode, _votes(table, key, columns)) for mode, key in _vote_columns(table, columns)]
+            keys = _vote_columns(table, columns)
+            own = [(mode, _votes(table, key, columns, damage, bool(mode))) for mode, key in keys]
             blocks = [(everywhere[~question], _names(table), own)]
             blocks += [(everywhere[question], _constant(name, len(table)), votes) for name, votes in answers.items()]
         return cls(*_stacked(blocks, table.column("mode").map(spellings.mode_name), columns), question)
@@ -48,35 +52,36 @@ class Lines:
 
 def _stacked(
     blocks: list[tuple[Ints, Column, _ByMode]], row_mode: Column, columns: Columns
-) -> tuple[Ints, Column, list[str], Floats]:
+) -> tuple[Ints, Column, list[str], Floats, Bools]:
     modes = sorted({"", *spellings.MODES, *row_mode.values, *(mode for *_, by_mode in blocks for mode, _ in by_mode)})
     row_place = np.array([modes.index(mode) for mode in row_mode.values], np.int64)[row_mode.codes]
     names: list[str] = []
-    codes, matrices = [], []
+    codes, matrices, blanks = [], [], []
     for rows, candidate, by_mode in blocks:
         matrix, lines = np.full((len(rows), len(modes)), np.nan), np.arange(len(rows))
         for mode, votes in by_mode:
             place = modes.index(mode) if mode else row_place[rows]
             # A cleared cell is a zero, or else the count that was in it would stand.
             unknown = columns.blank_is_unknown or (not mode and len(by_mode) > 1)
-            new = votes[rows] if unknown else np.nan_to_num(votes[rows])
+            new = votes[rows] if unknown else np.nan_to_num(votes[rows], posinf=np.inf)
             old = matrix[lines, place]
-            matrix[lines, place] = np.where(np.isnan(old), new, old + np.nan_to_num(new))
+            matrix[lines, place] = np.where(np.isnan(old), new, old + np.nan_to_num(new, posinf=np.inf))
         codes.append(candidate.codes[rows] + len(names))
         names += candidate.values
         matrices.append(matrix)
+        blanks.append(np.all([np.isnan(votes[rows]) for _, votes in by_mode], axis=0))
     row = np.concatenate([rows for rows, *_ in blocks])
-    return row, Column(names, np.concatenate(codes)).map(str), modes, np.concatenate(matrices)
+    return row, Column(names, np.concatenate(codes)).map(str), modes, np.concatenate(matrices), np.concatenate(blanks)
 
 
 def _constant(text: str, size: int) -> Column:
     return Column([text], np.zeros(size, np.int32))
 
 
-def _votes(table: Table, key: Key, columns: Columns) -> Floats:
+def _votes(table: Table, key: Key, columns: Columns, damage: Damage, is_part: bool = False) -> Floats:
     if columns.blank_is_unknown:
         table = table.rewritten(key, lambda text: "" if _WITHHELD.fullmatch(text) else text)
-    return table.whole_numbers(key)
+    return damage.votes(table, key, is_part)
 
 
 def _vote_columns(table: Table, columns: Columns) -> list[tuple[str, Key]]:
@@ -109,12 +114,16 @@ def _holds_numbers(column: Column) -> bool:
     return not filled or any(map(looks_numeric, filled))
 
 
-def _answers(table: Table, columns: Columns) -> dict[str, _ByMode]:
+def _answers(table: Table, columns: Columns, damage: Damage) -> dict[str, _ByMode]:
     given = {
         answer: [(spellings.mode_name(mode), key) for mode, name in headers.items() if (key := f"[{name}]") in table]
         for answer, headers in columns.answers.items()
     }
-    return {name: [(mode, _votes(table, key, columns)) for mode, key in keys] for name, keys in given.items() if keys}
+    return {
+        name: [(mode, _votes(table, key, columns, damage, True)) for mode, key in keys]
+        for name, keys in given.items()
+        if keys
+    }
 
 
 def _questions(table: Table, columns: Columns, answers: dict[str, _ByMode]) -> Bools:
@@ -122,7 +131,7 @@ def _questions(table: Table, columns: Columns, answers: dict[str, _ByMode]) -> B
         return np.zeros(len(table), bool)
     race = combined("{} {}".format, table.column("race"), table.column("district"))
     asked = race.where(re.compile(columns.questions or "$^", re.IGNORECASE).search)
-    answered = np.any([votes > 0 for by_mode in answers.values() for _, votes in by_mode], axis=0)
+    answered = np.any([(votes > 0) & (votes < np.inf) for by_mode in answers.values() for _, votes in by_mode], axis=0)
     return asked | np.isin(race.codes, race.codes[answered])
 
 

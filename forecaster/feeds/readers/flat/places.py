@@ -43,7 +43,12 @@ class Places:
         mode = listed.map(spellings.bucket_mode)
         bucket = mode.where(bool) | table.column("real_unit").where(lambda text: text.upper() in ("N", "NO", "FALSE"))
         summing = listed.where(lambda text: not text or _is_total(text)) & ~bucket
+        summing |= combined(lambda text, name: "y" * (fold(text) == f"{fold(name)} county"), listed, county).where(bool)
         cell = groups(races.id.codes, county.codes)[1]
+        # Some counties call their central count cumulative.
+        cumulative = listed.where(lambda text: "cumulative" in fold(text))
+        own_votes, parts = (np.bincount(cell, votes * rows)[cell] for rows in (cumulative, ~summing & ~cumulative))
+        summing &= ~(cumulative & (own_votes > 0) & (2 * own_votes < parts))
         subtotal = summing & np.isin(cell, cell[~summing]) & (county.where(bool) | listed.where(bool))
         own = combined(lambda text, pooled: pooled or text, listed, only(listed.map(lambda _: NO_PRECINCT), bucket))
         own = only(own, ~summing & ((columns.level == "unit") | ~county.where(bool)))

@@ -7,7 +7,10 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Bools
+from forecaster.election.lines import is_person
 from forecaster.feeds.readers.flat.lines import Lines
+from forecaster.feeds.sorting.mixed_races import separate_slates
+from forecaster.inputs import spellings
 from forecaster.inputs.settings.columns import Columns
 from forecaster.inputs.tables.columns import Column, Table, combined, groups
 from forecaster.matching.names import fold, is_common_party, party_key
@@ -26,8 +29,6 @@ class Races:
 
     @classmethod
     def of(cls, table: Table, columns: Columns, county: Column, lines: Lines) -> Self:
-        if not columns.race_name:
-            table.require("race")
         name = first_spelling(table.column("race").map(lambda text: columns.race_name or text))
         local, statewide = (_matching(name, pattern) for pattern in (columns.county_races, columns.statewide_races))
         race = combined(_in_district, name, table.column("district"))
@@ -38,6 +39,9 @@ class Races:
             race = _told_apart(race, only(mark, ~statewide).map(lambda text: text.lstrip("0")))
         party = table.column("party").map(lambda text: party_key(text).upper())
         race = _told_apart(race, only(party, _in_primary(table, columns, race, party, lines)))
+        for place in (county, table.column("unit").map(spellings.optional_text)):
+            mark = _slate_marks(race, place, lines)
+            race, local = _told_apart(race, mark), local | mark.where(bool)
         return cls(race, local, only(marks[0] if marks else name, statewide & bool(marks)))
 
 
@@ -77,12 +81,27 @@ def _told_apart(race: Column, mark: Column) -> Column:
     return combined(lambda name, text: f"{name} ({text})" if text else name, race, only(mark, shared))
 
 
+def _slate_marks(race: Column, place: Column, lines: Lines) -> Column:
+    """Where a race's places fall into groups with no candidate in common, each group's first place.
+
+    Lone names prove nothing, as a file may list only those who have votes.
+    """
+    marks = np.full(len(race.codes), len(place.values), np.int32)
+    for code, slates in separate_slates(race[lines.row], place[lines.row], lines.candidate).items():
+        rows = np.flatnonzero(race.codes == code)
+        if any(len(names) > 1 for _, names in slates) and place[rows].where(bool).all():
+            for places, _ in slates:
+                marks[rows[np.isin(place.codes[rows], places)]] = places[0]
+    return Column([*place.values, ""], marks)
+
+
 def _in_primary(table: Table, columns: Columns, race: Column, party: Column, lines: Lines) -> Bools:
     if columns.primary is not None:
         return np.full(len(table), columns.primary)
     if not columns.one_nominee:
         return table.column("election").where(lambda text: "primary" in text.lower())
     nominated = party.where(lambda text: is_common_party(text) and text not in ("IND", "OTHER"))[lines.row]
+    nominated &= lines.candidate.where(is_person)
     rows = lines.row[nominated]
     # Rivals are in one place, or else a name that one county misspells would make a primary.
     slate = groups(race.codes, party.codes, table.column("county").codes, table.column("unit").codes)[1]

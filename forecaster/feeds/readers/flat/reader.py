@@ -12,70 +12,106 @@ from typing import Any
 
 import numpy as np
 
-from forecaster.election.arrays import Bools, Floats
+from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.election import Units
-from forecaster.election.lines import is_no_vote, is_statistic
+from forecaster.election.lines import is_person, is_pool, is_statistic, is_statistic_contest
 from forecaster.election.race import Race
+from forecaster.election.report import Counts
 from forecaster.feeds.decoding import only_file
-from forecaster.feeds.readers.flat.counts import Votes, counts_of, reduced
+from forecaster.feeds.readers.flat.counts import Votes, reduced, rows_of
 from forecaster.feeds.readers.flat.lines import Lines
 from forecaster.feeds.readers.flat.places import Places, counties, county_names
-from forecaster.feeds.readers.flat.races import Races
+from forecaster.feeds.readers.flat.races import Races, only
 from forecaster.feeds.readers.flat.table import open_table
 from forecaster.feeds.reading import Options, Parts, Reading
+from forecaster.feeds.sorting import summing_places
+from forecaster.feeds.sorting.people import people_of
+from forecaster.feeds.sorting.rows import Rows, half_filled
+from forecaster.feeds.sorting.steps import sorted_reading
 from forecaster.inputs import spellings
 from forecaster.inputs.settings.columns import Columns
 from forecaster.inputs.tables.columns import Column, Table, combined, groups, runs
-from forecaster.matching.names import candidate_name, fold, is_incumbent, without_marks
+from forecaster.inputs.tables.damage import BLANK_AMONG_VOTES, Damage
+from forecaster.matching.ids import precinct_id
+from forecaster.matching.names import fold, is_incumbent, party_key, party_of, without_marks
 
 PRESETS: dict[str, dict[str, Any]] = tomllib.loads(files(__package__).joinpath("presets.toml").read_text("utf-8"))
 
 _REGISTERED = re.compile(r"(total )?(registered( voters)?|registration|reg voters)( total)?")
-_TURNOUT = re.compile(
-    rf"{_REGISTERED.pattern}|(registered voters|(total )?(ballots|cards|votes) cast|voter turnout|total ballots)\b.*"
-    r"|(contest |grand )?totals?( votes)?|turnout|times (cast|counted)|ballots"
-)
 _SEATS = re.compile(r"(?i)\((?:elect|vote for) ([1-9]\d?)\)")
 
 
 def read(preset: str, parts: Parts, source: str, options: Options) -> Reading:
     given = options.get("columns") or {}
     columns = Columns.model_validate(PRESETS[preset] | given)
-    table = open_table(only_file(parts, source), source, columns, set(given))
-    if columns.blank_is_unknown and "race" in table:
-        table = table.select(table.column("race").where(bool))
-    # A publisher works its blanks out by subtraction, so they can be negative.
-    negative = table.column("votes").where(lambda text: text.startswith("-"))
-    table = table.select(~(negative & table.column("candidate").where(is_statistic)))
-    county, lines = counties(table, columns), Lines.of(table, columns)
+    damage = Damage()
+    table = open_table(only_file(parts, source), source, columns, set(given), damage)
+    county, lines = counties(table, columns), Lines.of(table, columns, damage)
+    damage.refuse_if_mostly_unreadable()
     races = Races.of(table, columns, county_names(county, columns), lines)
     places = Places.of(table, columns, county, races, np.bincount(lines.row, lines.sizes, len(table)).astype(float))
-    listed = _placed(table, columns, lines, races, places)
-    votes = listed[~listed.candidate.where(is_no_vote)]
-    votes = replace(votes, candidate=_one_name(votes.race, votes.candidate))
-    tidied = not np.array_equal(votes.candidate.texts(), listed.candidate.texts())
-    return Reading(
-        counts_of(table, columns, places, votes, lines.modes),
-        _races(table, races, votes, county_names(county, columns)),
-        _units(places, votes, _electorates(table, places, lines)),
+    votes = _placed(table, columns, lines, races, places, damage)
+    fusion = columns.fusion if options.get("fusion") is None else options["fusion"]
+    people = people_of(votes.race, votes.candidate, votes.party, _namesakes(table, votes), fusion)
+    votes = replace(votes, candidate=people.name, party=people.party)[people.name.where(bool)]
+    if columns.level == "county":
+        votes = votes[~_summing_precincts(votes)]
+    rows = rows_of(table, columns, places, votes, lines.modes, damage)
+    said = Reading(
+        Counts.of(votes=[]),
+        _races(table, races, votes, county_names(county, columns), damage),
+        _units(places, votes, _electorates(table, places, lines, damage)),
         _labels(table, lines, races),
-        as_listed=counts_of(table, columns, places, listed, lines.modes) if tidied else None,
+        damage.sentences,
+        is_whole=not damage.has_lost_rows,
     )
+    return sorted_reading(rows, said, people.ambiguities, options, crowded=int(columns.primary is None))
 
 
-def _placed(table: Table, columns: Columns, lines: Lines, races: Races, places: Places) -> Votes:
-    """Without the lines on turnout."""
+def _placed(table: Table, columns: Columns, lines: Lines, races: Races, places: Places, damage: Damage) -> Votes:
+    """Without lines that have no name, and those of pools and statistics that cannot be read."""
     row, party = lines.row, table.column("party").map(spellings.optional_text)[lines.row]
-    name, turnout = lines.candidate, _says(_TURNOUT, table, lines)
-    turnout |= name.where(lambda text: is_statistic(text) and not is_no_vote(text))
+    name, race, mode = lines.candidate, races.id[row], table.column("mode").map(spellings.mode_name)[row]
+    where = (race, places.county[row], places.listed[row], places.unit[row], mode)
+    kept, by_mode = ~np.isinf(lines.votes).any(axis=1), lines.votes.copy()
+    kept |= name.where(lambda text: not is_pool(text) and not is_statistic(text))
     if columns.blank_is_unknown:
         name = combined(lambda name, party: name or party, name, party)  # a straight-party vote has no name
     else:
-        nameless = ~name.where(bool) & ~turnout & (lines.sizes > 0)
-        table.select(row).refuse(nameless, "there are votes but no candidate; fill it in or remove the row")
-    mode = table.column("mode").map(spellings.mode_name)
-    where = (races.id[row], places.county[row], places.listed[row], places.unit[row], mode[row])
-    return Votes(row, *where, name, party, lines.votes)[name.where(bool) & ~turnout]
+        place = groups(race.codes, where[1].codes, where[2].codes, mode.codes)[1]
+        person, own = name.where(lambda text: text and is_person(text)), table.select(row)
+        nameless = ~name.where(bool) & (lines.sizes > 0) & ~race.where(is_statistic_contest)
+        damage.note(own, nameless, "there are votes but no candidate; fill it in or remove the row")
+        if columns.candidates:  # a column serves only the races that it has figures for
+            runs_here = np.isin(pair := groups(race.codes, name.codes)[1], pair[~lines.blank])
+            kept &= runs_here | ~np.isin(name.codes, name.codes[runs_here])
+        figures = np.where(lines.blank, np.nan, lines.sizes * ~name.where(is_statistic))
+        blank = half_filled(figures, place) & person & kept & ~places.subtotal[row]
+        damage.note(own, blank, BLANK_AMONG_VOTES)
+        unknown = blank | (person & np.isin(place, place[nameless]))
+        by_mode[unknown[:, None] & ~np.isnan(by_mode)] = np.inf
+    printed = combined(
+        lambda name, party: f"{fold(without_marks(name))}|{party_key(party_of(name, party))}", name, party
+    )
+    return Votes(row, *where, name, party, printed, by_mode)[kept & name.where(bool)]
+
+
+def _namesakes(table: Table, votes: Votes) -> Ints:
+    """For each line, how many of its name and party in its place have a lower candidate's id."""
+    if "candidate_id" not in table:
+        return np.zeros(len(votes.row), np.int64)
+    name = groups(*(key.codes for key in (votes.race, votes.county, votes.listed, votes.printed)))[1]
+    firsts, person = groups(name, table.column("candidate_id").map(str).codes[votes.row])
+    return np.asarray(person - np.searchsorted(name[firsts], name))
+
+
+def _summing_precincts(votes: Votes) -> Bools:
+    """They must be found before the precincts are added up."""
+    totals, place = votes.totalled().by_mode[:, 0], combined(precinct_id, votes.county, votes.listed)
+    rows = Rows(
+        votes.race, only(place, votes.unit.where(bool)), votes.mode, votes.candidate, votes.party, totals, votes.row
+    )
+    return summing_places.totals_among(rows, np.full(len(totals), np.nan))
 
 
 def _says(pattern: re.Pattern[str], table: Table, lines: Lines) -> Bools:
@@ -85,16 +121,8 @@ def _says(pattern: re.Pattern[str], table: Table, lines: Lines) -> Bools:
     return table.column("race").where(says)[lines.row] | lines.candidate.where(says)
 
 
-def _one_name(race: Column, name: Column) -> Column:
-    """In each race, a name that comes again in other case or with other marks keeps its first spelling."""
-    name = name.map(candidate_name)
-    plain = name.map(lambda text: fold(without_marks(text)) or text)
-    firsts, person = groups(race.codes, plain.codes)
-    return name[firsts[person]]
-
-
-def _races(table: Table, races: Races, votes: Votes, county: Column) -> list[Race]:
-    seats = reduced(table.whole_numbers("seats", 0, 10_000), races.id.codes.astype(np.int64), np.fmax)
+def _races(table: Table, races: Races, votes: Votes, county: Column, damage: Damage) -> list[Race]:
+    seats = reduced(damage.number(table, "seats"), races.id.codes.astype(np.int64), np.fmax)
     named = list(filter(None, county.distinct()))
     incumbents: dict[int, list[str]] = {}
     marked = votes[votes.candidate.where(is_incumbent)]
@@ -104,7 +132,9 @@ def _races(table: Table, races: Races, votes: Votes, county: Column) -> list[Rac
     for row in votes.row[np.sort(groups(votes.race.codes)[0])]:
         code = races.id.codes[row]
         name = races.id.values[code]
-        elected = int(seats[code]) if seats[code] > 0 else int(said[1]) if (said := _SEATS.search(name)) else 1
+        elected = (
+            int(seats[code]) if 0 < seats[code] <= 10_000 else int(said[1]) if (said := _SEATS.search(name)) else 1
+        )
         slice_of = named[0] if len(named) == 1 and not races.local[row] else ""
         found.append(Race(name, name, seats=elected, slice_of=slice_of, incumbents=tuple(incumbents.get(code, ()))))
     return found
@@ -128,9 +158,9 @@ def _labels(table: Table, lines: Lines, races: Races) -> dict[str, str]:
     return labels
 
 
-def _electorates(table: Table, places: Places, lines: Lines) -> Floats:
+def _electorates(table: Table, places: Places, lines: Lines, damage: Damage) -> Floats:
     """By unit, from a column or from rows of registered voters; these come again for each race or party."""
-    voters = table.numbers("electorate", 0, counts=True)
+    voters = damage.number(table, "electorate")
     registered = _says(_REGISTERED, table, lines)
     np.fmax.at(voters, lines.row[registered], lines.sizes[registered])
     firsts, listed = groups(places.unit.codes, places.listed.codes)

@@ -10,28 +10,29 @@ from forecaster.election.errors import ForecasterError
 from forecaster.feeds.decoding import unpacked
 from forecaster.inputs.settings.columns import Columns
 from forecaster.inputs.tables.columns import Table
+from forecaster.inputs.tables.damage import Damage
 from forecaster.inputs.tables.reader import header_key, table_of
 from forecaster.inputs.tables.sheets import Sheet, open_sheets
 
 _ROLES = (
     *("race", "district", "seats", "election", "county", "unit", "real_unit", "mode"),
-    *("candidate", "first_name", "middle_name", "party", "votes"),
+    *("candidate", "candidate_id", "first_name", "middle_name", "party", "votes"),
     *("expected_votes", "precincts_reporting", "precincts_total", "electorate", "status", "test"),
 )
 _WORKBOOK_MEMBERS = (b"[Content_Types].xml", b"META-INF/manifest.xml")
 _QUOTED = re.compile(rb'"([^"]|"")*"')
 
 
-def open_table(data: bytes, source: str, columns: Columns, asked: set[str]) -> Table:
+def open_table(data: bytes, source: str, columns: Columns, asked: set[str], damage: Damage) -> Table:
     """Its columns are found by role, or by header where the mapping lists headers. `asked` roles must be there."""
     listed = [*(columns.modes or ()), *columns.candidates, *columns.tell_apart]
     listed += [header for modes in columns.answers.values() for header in modes.values()]
     known = [header for role in _ROLES for header in getattr(columns, role)]
-    sheets = open_sheets(_mended(data, source, columns.unquoted), source, columns.encoding)
+    sheets = open_sheets(_mended(data, source, columns.unquoted), source, columns.encoding, mends_quotes=True)
     if columns.header:
         sheets = _headed(sheets, source, columns.header)
     keys = {header_key(header): header for header in (*known, *listed)}
-    table = table_of(sheets, source, dict.fromkeys(keys.values(), ()), ())
+    table = table_of(sheets, source, dict.fromkeys(keys.values(), ()), (), keeps_broken_rows=True)
     found = {header_key(header): place for header, place in table.places.items()}
     places = {f"[{header}]": found[key] for header in listed if (key := header_key(header)) in found}
     for role in sorted(_ROLES, key=lambda role: role not in asked):
@@ -40,7 +41,11 @@ def open_table(data: bytes, source: str, columns: Columns, asked: set[str]) -> T
             places[role] = place
     table = replace(table, places=places, rows=table.rows - bool(columns.header))
     _refuse_missing(table, columns, asked)
-    return table
+    if columns.blank_is_unknown and "race" in table:
+        table = table.select(table.column("race").where(bool) | table.broken.where(bool))
+    keys = ["race", "district", "county", "unit", "mode", "candidate", "party"]
+    keys += [f"[{header}]" for header in columns.tell_apart]
+    return damage.realigned(table, keys, () if columns.race_name else ("race",))
 
 
 def _mended(data: bytes, source: str, unquoted: str | None) -> bytes:

@@ -9,7 +9,7 @@ from msgspec import field
 
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds import decoding
-from forecaster.feeds.decoding import Amount, Count, Element, Record, tag_of
+from forecaster.feeds.decoding import Count, Element, Record, VoteAmount, tag_of
 
 _OBJECTS = ("Candidate", "Contest", "GpUnit", "Party")
 _LISTS = {"ContestSelection", "VoteCounts", "CountStatus"}
@@ -36,7 +36,7 @@ class Progress(Record):
 
 class Votes(Record):
     GpUnitId: str
-    Count: Amount
+    Count: VoteAmount
     Type: str = "total"
     OtherType: str = ""
     Round: int = 1
@@ -163,6 +163,6 @@ def _kind(full_tag: str) -> tuple[str, bool, bool]:
 
 def _converted(fields: dict[str, Any], shape: type[Any], element: Element, source: str) -> Any:
     try:
-        return msgspec.convert(fields, shape, strict=False)
+        return decoding.converted(fields, shape)
     except msgspec.ValidationError as error:
         raise decoding.xml_fault(element, source, f"does not have its format's layout: {error}") from None

@@ -1,11 +1,13 @@
 """NIST SP 1500-100 version 2, as JSON or XML. Parts are the files of one split report."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from forecaster.election.errors import ForecasterError
+from forecaster.election.lines import is_pool
 from forecaster.election.race import Call, Candidate, Race, Rule
 from forecaster.feeds.collector import Collector
 from forecaster.feeds.conventions import ids_from_titles, stamp_of, votes_in_buckets
@@ -42,7 +44,18 @@ class _Directory:
             [one.PartyId for one in ticket[:1] if one.PartyId] or choice.PartyIds or choice.EndorsementPartyIds[:1]
         )
         name = " / ".join(str(one.BallotName) for one in ticket) or str(choice.Selection) or self.party(choice.PartyIds)
-        return Candidate(name or ("Write-in" if choice.IsWriteIn else choice.id), party)
+        if choice.IsWriteIn and not ticket and not is_pool(name):
+            name = "Write-in"
+        return Candidate(name or choice.id, party)
+
+    def ballot(self, choices: Sequence[Choice]) -> list[Candidate]:
+        """Two people of one name and party stay two."""
+        lines = [(self.candidate(choice), choice.CandidateIds[:1]) for choice in choices]
+        people = Counter(candidate for candidate, _ in set(lines))
+        return [
+            one._replace(name=f"{one.name} ({ids[0]})") if ids and people[one] > 1 and not is_pool(one.name) else one
+            for one, ids in lines
+        ]
 
     def status(self, marks: tuple[Progress, ...]) -> str:
         """The report's `unofficial-complete` means only that the night's count is over."""
@@ -55,7 +68,7 @@ class _Directory:
 
 
 def read(parts: Parts, source: str, options: Options) -> Reading:
-    found, reports = Collector(source), [read_report(part, source) for part in parts]
+    found, reports = Collector(source, adds_repeats=True), [read_report(part, source) for part in parts]
     events = [event for report in reports for event in report.Election]
     directory = _Directory(
         replace(reports[0], IsTest=any(report.IsTest for report in reports)),
@@ -75,10 +88,10 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
     for key, race in ids_from_titles({key: pieces[0].Name.strip() or key for key, pieces in contests.items()}).items():
         choices = tuple(choice for piece in contests[key] for choice in piece.ContestSelection)
         contest = replace(contests[key][0], ContestSelection=choices)
-        ballot = [directory.candidate(choice) for choice in choices]
+        ballot = directory.ballot(choices)
         found.race(_race(race, contest, ballot, scopes[key], directory), contest.Name.strip())
         _add_counts(found, race, contest, ballot, scopes[key], directory)
-    return found.reading()
+    return found.reading(options, is_whole=directory.has_every_file)
 
 
 def _race(race: str, contest: Contest, ballot: list[Candidate], scope: str, directory: _Directory) -> Race:

@@ -1,0 +1,1 @@
+"""What every reader's rows go through: which lines are people, which are sums, and which cannot be read."""

@@ -1,0 +1,100 @@
+"""Finds the lines that add other lines up, by their arithmetic.
+
+A true count of n votes equals a given sum about one time in n, so a match is worth log2(n) bits of evidence. Somebody
+with just half the vote in one small place is common. The same in two large ones does not happen.
+"""
+
+import numpy as np
+
+from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.lines import has_counting_word, is_candidate, is_no_vote, is_pool, is_statistic
+from forecaster.feeds.sorting.people import is_written_in
+from forecaster.feeds.sorting.rows import Rows
+from forecaster.inputs.tables.columns import combined, groups
+from forecaster.matching.names import party_key
+
+# Bits that prove a line to be a total.
+_ANYWHERE, _LISTED_LAST, _NAMED_SO = 24, 14, 4
+_WORTH_ASKING = 10  # of a last line, where they come from one place
+_MOST_PLACES = 2 / 3  # a typed total can be wrong or late in the rest
+
+
+def totals_among(rows: Rows) -> tuple[Bools, Bools]:
+    """The rows of lines that are totals or ballot counters, and of those that may be."""
+    figure, line = rows.candidate.where(is_statistic), rows.line
+    person = rows.candidate.where(is_candidate) & ~figure
+    votes = rows.counted
+    valid = rows.in_cell(votes * ~figure)
+    no_votes, pools = (rows.in_cell(votes * rows.candidate.where(kind)) for kind in (is_no_vote, is_pool))
+    telling = _one_level(rows) & (valid > 0) & (rows.in_cell(np.isinf(rows.votes) & ~figure) == 0)
+    labelled = rows.party.where(party_key) & person
+    others = rows.in_cell((votes > 0) & ~figure) - 1
+
+    def evidence(own: Floats, suspects: Bools, beside: Floats | float = 0) -> tuple[Floats, Ints]:
+        rest = valid - own
+        equal = (own + beside == rest) | (own + beside == rest + no_votes) | (own == rest - pools)
+        return _evidence(line, own, equal & suspects & (own > 0), telling)
+
+    # In a primary, the party of a total is everybody's.
+    parties = np.bincount(rows.race.codes[labelled][groups(*(c.codes[labelled] for c in (rows.race, rows.party)))[0]])
+    is_partisan = np.isin(rows.race.codes, np.flatnonzero(parties > 1))
+    last = np.zeros(len(rows.race.values), np.int64)
+    np.maximum.at(last, rows.race.codes[person], line[person])
+    is_last, is_named_so = line == last[rows.race.codes], rows.candidate.where(has_counting_word)
+    # Of two equal lines either could be the total, so only its name or its place can say which.
+    suspects = person & ~(labelled & is_partisan) & ((others > 1) | is_named_so | (is_last & ~labelled))
+    bits, places = evidence(votes, suspects)
+    sums_several = (np.bincount(line, others > 1) > 0)[line]
+    is_total = (places > 1) & (bits >= np.where(is_last & sums_several, _LISTED_LAST, _ANYWHERE))
+    is_total |= is_named_so & (bits >= _NAMED_SO)
+
+    unlabelled = person & ~labelled & is_partisan & ~is_total
+    if unlabelled.any():  # together they may count the ballots, by machine or by kind
+        for counters in (0, rows.in_cell(votes * (figure & ~rows.candidate.where(is_no_vote)))):
+            together, matched = evidence(rows.in_cell(votes * unlabelled), unlabelled, counters)
+            is_total |= (matched > 1) & (together >= _LISTED_LAST)
+    return is_total, ~is_total & is_last & sums_several & ~labelled & (bits >= _WORTH_ASKING)
+
+
+def without_write_in_parts(rows: Rows) -> Floats:
+    """The votes, with a pool that totals other write-ins cut down to those that are on no line of their own.
+
+    It stays a line, as early in the night it is the only one with votes.
+    """
+    pool, line, race = rows.candidate.where(is_pool), rows.line, rows.race.codes
+    if not pool.any():
+        return rows.votes
+    named_so = pool & rows.candidate.where(lambda name: "total" in name.lower())
+    pools = np.flatnonzero(pool)
+    pools = pools[np.lexsort([np.bincount(line, rows.counted)[line[pools]], named_so[pools]])]
+    largest = np.full(len(rows.race.values), -1)
+    largest[race[pools]] = line[pools]
+    subtotal = line == largest[race]
+    marked = combined(lambda *line: "y" * is_written_in(*line), rows.candidate, rows.party).where(bool)
+    marked = (marked | pool) & ~subtotal
+    later = line > largest[race]
+    parts = rows.in_cell(rows.counted * marked) * named_so
+    telling = _one_level(rows) & (rows.counted > 0) & np.isfinite(rows.votes)
+    for kinds in (marked | later, marked | (~rows.party.where(party_key) & ~subtotal), marked):
+        own = rows.in_cell(rows.counted * kinds)
+        bits, _ = _evidence(line, own, subtotal & (own == rows.votes), telling)
+        several = (np.bincount(line, rows.in_cell(kinds & (rows.counted > 0)) > 1) > 0)[line]
+        parts = np.where(bits >= np.where(named_so, 1, np.where(several, _NAMED_SO, _LISTED_LAST)), own, parts)
+    return np.where(subtotal, np.maximum(rows.votes - parts, 0), rows.votes)
+
+
+def _one_level(rows: Rows) -> Bools:
+    """A race's totals and modes repeat its units, and so are no further evidence."""
+    level = 2 * ~rows.unit.where(bool) + rows.mode.where(bool)
+    finest = np.full(len(rows.race.values), 3)
+    np.minimum.at(finest, rows.race.codes, level)
+    return np.asarray(level == finest[rows.race.codes])
+
+
+def _evidence(line: Ints, votes: Floats, equal: Bools, telling: Bools) -> tuple[Floats, Ints]:
+    """For each row, its line's bits and places. A figure counts once, as test votes repeat one pattern."""
+    matches, size = np.flatnonzero(equal & telling), line.max(initial=-1) + 1
+    is_usual = np.bincount(line[matches], minlength=size) >= _MOST_PLACES * np.bincount(line, telling, size)
+    matches = matches[groups(line[matches], votes[matches].astype(np.int64))[0]]
+    bits = np.bincount(line[matches], np.log2(votes[matches] + 1), size) * is_usual
+    return bits[line], np.bincount(line[matches], minlength=size)[line]

@@ -124,7 +124,7 @@ class Collector:
 
     def reading(self, options: Options, is_whole: bool = False) -> Reading:
         rows, namesake = self._rows()
-        people = people_of(rows.race, rows.candidate, rows.party, namesake, options.get("fusion"))
+        people = people_of(rows, namesake, options)
         rows = with_lines_added(replace(rows, candidate=people.name, party=people.party))
         bad = np.isinf(rows.votes)
         for row in np.flatnonzero(bad)[:MOST_SENTENCES]:

@@ -16,7 +16,7 @@ class Reading:
     units: Mapping[str, Units] = field(default_factory=dict)  # by race id; the feed may list only some
     labels: Mapping[str, str] = field(default_factory=dict)  # race id or candidate -> the feed's own text, if other
     damage: Sequence[str] = ()  # a sentence for each cell or row that could not be read
-    is_whole: bool = False  # it lists every row, so one that it lacks has been withdrawn
+    is_whole: bool | None = False  # it lists every row, so one that it lacks is withdrawn; None if nothing says
     summing_lines: Collection[tuple[str, str]] = ()  # each race and name that arithmetic showed to be a total
     summing_units: Collection[tuple[str, str]] = ()
 

@@ -35,7 +35,7 @@ REQUIRED = ("race", "candidate", "votes")
 
 
 def parse_counts(data: bytes, source: str) -> Counts:
-    """A file of results. A `time` column only orders the rows: the newest of each race, unit, mode and candidate stands."""
+    """A file of results, refused if any of it is wrong. Of a line's rows at several times, the newest stands."""
     table = read_table(data, source, COLUMNS, REQUIRED)
     stamp = table.seconds("time" if "time" in table else "stamp")
     counts, _ = _sorted_counts(table, np.nan_to_num(stamp, nan=-np.inf), stamp, newest_only=True)

@@ -230,11 +230,12 @@ def test_progress_and_rehearsals():
     assert counts.test.all() and np.isnan(counts.precincts_total).all()
 
 
-def test_a_repeated_row_counts_once_and_a_contradiction_is_refused():
+def test_a_repeated_row_counts_once_and_a_contradiction_is_set_aside():
     sheet = "race,unit,candidate,votes\nR,Hill,Amber,5\n"
     assert totals(read(sheet + "R,Hill,amber,5\n")) == {("R", "Amber"): 5}
-    with pytest.raises(ForecasterError, match="row 3: differs from row 2"):
-        read(sheet + "R,Hill,Amber,6\n")
+    reading = read(sheet + "R,Hill,Amber,6\n")
+    assert reading.counts.status.tolist() == ["unreadable"]
+    assert "row 3: it has the race, place and candidate of row 2" in reading.damage[0]
 
 
 def test_a_header_alone_is_no_results_yet():
@@ -257,7 +258,6 @@ def test_error_pages_are_refused(name, reply):
         ("race,town,Amber,Teal\nR,Hill,5,6\n", {}, "give `candidates`"),
         ("race,candidate,votes\nR,Amber,5O\n", {}, "row 2: votes '5O' is not a number"),
         ("race,candidate,votes\nR,Amber,-5\n", {}, "row 2: votes '-5' is negative"),
-        ("race,candidate,votes\nR,,5\n", {}, "row 2: there are votes but no candidate"),
     ],
 )
 def test_faults_are_named(text, columns, cause):

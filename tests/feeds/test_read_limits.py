@@ -53,9 +53,9 @@ def test_another_formats_reply_is_refused(make):
 
 @every_format
 @pytest.mark.parametrize("votes", [-1, 10**30, "many"])
-def test_a_wrong_count_is_refused_with_its_place(make, votes):
-    with pytest.raises(ForecasterError, match=r"line \d|at `\$"):
-        read(MAKERS[make], *make([votes, 40], UNITS))
+def test_a_reply_of_wrong_counts_is_refused_with_a_place(make, votes):
+    with pytest.raises(ForecasterError, match=r"race .* no readable count .* Most of the reply"):
+        read(MAKERS[make], *make([votes, votes], {"X": [votes, votes], "Y": [votes, 1]}))
 
 
 SAMPLES = [(name, make([60, 40], UNITS)[0]) for make, name in MAKERS.items()]

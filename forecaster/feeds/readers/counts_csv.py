@@ -49,9 +49,7 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
     rows = Rows(**keys, party=party, votes=votes, origin=np.arange(len(table)), details=details)[current]
     blank = half_filled(rows.votes, rows.cell) & rows.candidate.where(is_person)
     damage.note(table.select(current), blank, BLANK_AMONG_VOTES)
-    people = people_of(rows.race, rows.candidate, rows.party, np.zeros_like(current), options.get("fusion"))
-    # An empty cell is no word on the count, as a row that is left out is none.
-    rows = replace(rows, candidate=people.name, party=people.party, votes=np.where(blank, np.inf, rows.votes))
-    rows = with_lines_added(rows[~np.isnan(rows.votes)])
-    said = Reading(Counts.of(votes=[]), damage=damage.sentences)
+    people = people_of(rows, np.zeros_like(current), options)
+    rows = with_lines_added(replace(rows, candidate=people.name, party=people.party))
+    said = Reading(Counts.of(votes=[]), damage=damage.sentences, is_whole=None)
     return sorted_reading(rows, said, people.ambiguities, options, crowded=2)

@@ -30,7 +30,7 @@ def separate_slates(race: Column, place: Column, name: Column) -> dict[int, list
     firsts, line = groups(race.codes[rows], name.codes[rows])
     own = race.codes[rows][firsts]
     rows = rows[~np.isin(race.codes[rows], own[np.bincount(line) == places[own]])]
-    rows = rows[np.lexsort([rows, race.codes[rows]])]
+    rows = rows[np.lexsort((rows, race.codes[rows].astype(np.int64)))]
     found = {
         int(race.codes[rows[run.start]]): _slates(place[rows[run]], name[rows[run]]) for run in runs(race.codes[rows])
     }

@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from forecaster.election.arrays import Ints
 from forecaster.election.lines import is_person
+from forecaster.feeds.reading import Options
+from forecaster.feeds.sorting.rows import Rows
 from forecaster.inputs.tables.columns import Column, groups
 from forecaster.matching.names import candidate_name, fold, is_common_party, party_key, party_of, without_marks
 
@@ -31,51 +33,86 @@ class _Line(NamedTuple):
     name: str
     party: str
     namesake: int
+    votes: float
 
 
-def people_of(race: Column, name: Column, party: Column, namesake: Ints, fusion: bool | None) -> People:
+def people_of(rows: Rows, namesake: Ints, options: Options) -> People:
     """Each person takes the name and party of their main line.
 
-    `namesake` counts the earlier lines of one name and party on the same ballot. `fusion` is whether one name on two
-    parties' lines is one person; None if the config does not say.
+    `namesake` counts the earlier lines of one name and party on the same ballot. `options["fusion"]` is whether one
+    name on two parties' lines is one person, if the config says.
     """
-    firsts, line_of = groups(race.codes, name.codes, party.codes, namesake)
-    order = np.argsort(firsts)
-    rows = firsts[order]
-    races: defaultdict[str, list[_Line]] = defaultdict(list)
-    columns = (order, race[rows].texts(), name[rows].texts(), party[rows].texts(), namesake[rows])
-    for number, own, text, label, earlier in zip(*(column.tolist() for column in columns), strict=True):
-        races[own].append(_Line(number, candidate_name(text), party_of(text, label), earlier))
-    by_name = {own: _by_name(lines) for own, lines in races.items()}
+    fusion, as_listed = options.get("fusion"), options.get("as_listed")
+    firsts, line_of = groups(rows.race.codes, rows.candidate.codes, rows.party.codes, namesake)
+    by_name = _named_lines(rows, namesake, firsts, line_of)
+
+    @cache
+    def cells() -> list[Ints]:
+        return np.split(rows.cell[np.argsort(line_of, kind="stable")], np.cumsum(np.bincount(line_of)))
+
+    def share_a_ballot(lines: list[_Line]) -> bool:  # and so are not one line that places label differently
+        own = np.concatenate([np.unique(cells()[line.number]) for line in lines])
+        return len(lines) > 1 and len(np.unique(own)) < len(own)
+
+    repeated = (lines for named in by_name.values() for lines in named.values() if len(lines) > 1)
     has_fusion = any(
-        len(parties := _parties(lines)) > 1 and parties != _MAJOR
-        for named in by_name.values()
-        for lines in named.values()
-        if len(lines) > 1 and is_person(lines[0].name)
+        len(parties := _parties(lines)) > 1 and parties != _MAJOR and is_person(lines[0].name) for lines in repeated
     )
     names, parties_now, ambiguities = [""] * len(firsts), [""] * len(firsts), {}
-    for own, named in by_name.items():
+    for race, named in by_name.items():
         for key, lines in named.items():
+            if "total" in key and (whose := _SUM.sub("", key)) != key and whose in named and is_person(whose):
+                continue
             persons = [lines]
-            if len(lines) > 1 and is_person(lines[0].name):
-                persons, is_guess = _persons(lines, fusion, has_fusion or len(named) == 1)
+            if is_several := len(lines) > 1 and is_person(lines[0].name) and share_a_ballot(lines):
+                persons, is_guess = _persons(_without_subtotal(lines), fusion, has_fusion or len(named) == 1)
                 if is_guess:
-                    ambiguities[own] = (
+                    ambiguities[race] = (
                         f"Two lines are named {lines[0].name!r}, and are read as two people. If they are one, set "
                         "`fusion = true` on the feed, and otherwise `fusion = false`."
                     )
-            if (whose := _SUM.sub("", key)) != key and whose in named and is_person(whose):
-                continue
-            for at, person in enumerate(persons, 1):
-                main = min(person, key=_rank) if len(person) > 1 else person[0]
-                shown = main.name
-                if sum(other[0].name == shown for other in persons) > 1:
-                    shown += f" ({main.party if len(_parties(lines)) == len(persons) else at})"
+            for person, shown in zip(persons, _mains(persons), strict=True):
                 for line in person:
-                    if len(person) == 1 or fold(line.party) not in ("total", "totals"):
-                        names[line.number], parties_now[line.number] = shown, main.party
+                    names[line.number] = line.name if as_listed and not is_several else shown.name
+                    parties_now[line.number] = shown.party
     codes = line_of.astype(np.int32)
     return People(Column(names, codes).map(str), Column(parties_now, codes).map(str), ambiguities)
+
+
+def _named_lines(rows: Rows, namesake: Ints, firsts: Ints, line_of: Ints) -> dict[str, dict[str, list[_Line]]]:
+    """By race and plain name, in the file's order."""
+    order = np.argsort(firsts)
+    own, votes = rows[firsts[order]], np.bincount(line_of, rows.counted)[order]
+    columns = (order, own.race.texts(), own.candidate.texts(), own.party.texts(), namesake[firsts[order]], votes)
+    races: defaultdict[str, list[_Line]] = defaultdict(list)
+    for number, race, name, party, earlier, total in zip(*(column.tolist() for column in columns), strict=True):
+        races[race].append(_Line(number, candidate_name(name), party_of(name, party), earlier, total))
+    return {race: _by_name(lines) for race, lines in races.items()}
+
+
+def _without_subtotal(lines: list[_Line]) -> list[_Line]:
+    """Beside a person's party lines, one with no party may hold their sum."""
+    parts = [line for line in lines if party_key(line.party) not in ("", "total", "totals")]
+    votes = sum(line.votes for line in parts)
+    return [
+        line
+        for line in lines
+        if line in parts
+        or not parts
+        or ("total" not in fold(line.party) and (len(parts) < 2 or line.votes < 0.9 * votes))
+    ]
+
+
+def _mains(persons: list[list[_Line]]) -> list[_Line]:
+    """Each person's main line, with a mark added to a name that several have."""
+    if len(persons) == 1:
+        return [min(persons[0], key=_rank) if len(persons[0]) > 1 else persons[0][0]]
+    mains = [min(person, key=_rank) for person in persons]
+    names, by_party = [main.name for main in mains], len(_parties(mains)) == len(mains)
+    return [
+        main._replace(name=f"{main.name} ({main.party if by_party else at})") if names.count(main.name) > 1 else main
+        for at, main in enumerate(mains, 1)
+    ]
 
 
 def is_written_in(name: str, party: str) -> bool:

@@ -38,7 +38,7 @@ def sorted_reading(
     """`said` is all that the reader found but the counts.
 
     A race looks like merged primaries if `crowded` major parties have rivals in it; zero where the format keeps
-    contests apart itself. With `options["as_listed"]`, overvotes and blanks stay, for checking a publisher's totals.
+    contests apart itself. With `options["as_listed"]`, overvotes and spellings stay, for checking a publisher's totals.
     """
     answered = rows.race[rows.candidate.where(_ANSWER.match)].distinct()
     titles = {race.id: said.labels.get(race.id, race.name) for race in said.races}

@@ -15,7 +15,7 @@ from forecaster.matching.names import party_key
 
 # Bits that prove a line to be a total.
 _ANYWHERE, _LISTED_LAST, _NAMED_SO = 24, 14, 4
-_WORTH_ASKING = 10  # of a last line, where they come from one place
+_WORTH_ASKING = 9  # of a last line, where they come from one place
 _MOST_PLACES = 2 / 3  # a typed total can be wrong or late in the rest
 
 
@@ -38,14 +38,14 @@ def totals_among(rows: Rows) -> tuple[Bools, Bools]:
     # In a primary, the party of a total is everybody's.
     parties = np.bincount(rows.race.codes[labelled][groups(*(c.codes[labelled] for c in (rows.race, rows.party)))[0]])
     is_partisan = np.isin(rows.race.codes, np.flatnonzero(parties > 1))
-    last = np.zeros(len(rows.race.values), np.int64)
-    np.maximum.at(last, rows.race.codes[person], line[person])
-    is_last, is_named_so = line == last[rows.race.codes], rows.candidate.where(has_counting_word)
-    # Of two equal lines either could be the total, so only its name or its place can say which.
-    suspects = person & ~(labelled & is_partisan) & ((others > 1) | is_named_so | (is_last & ~labelled))
+    is_last, is_named_so = line == _last(rows, person), rows.candidate.where(has_counting_word)
+    # Two equal lines are a tie, unless a name says otherwise.
+    suspects = person & ~(labelled & is_partisan) & ((others > 1) | is_named_so)
     bits, places = evidence(votes, suspects)
-    sums_several = (np.bincount(line, others > 1) > 0)[line]
-    is_total = (places > 1) & (bits >= np.where(is_last & sums_several, _LISTED_LAST, _ANYWHERE))
+    ends_the_list = line == _last(rows, ~figure)
+    is_total = (places > 1) & (bits >= np.where(ends_the_list, _LISTED_LAST, _ANYWHERE))
+    if is_total.any():
+        is_total &= is_last | _has_varied_shares(rows, votes * ~figure, telling)
     is_total |= is_named_so & (bits >= _NAMED_SO)
 
     unlabelled = person & ~labelled & is_partisan & ~is_total
@@ -53,7 +53,7 @@ def totals_among(rows: Rows) -> tuple[Bools, Bools]:
         for counters in (0, rows.in_cell(votes * (figure & ~rows.candidate.where(is_no_vote)))):
             together, matched = evidence(rows.in_cell(votes * unlabelled), unlabelled, counters)
             is_total |= (matched > 1) & (together >= _LISTED_LAST)
-    return is_total, ~is_total & is_last & sums_several & ~labelled & (bits >= _WORTH_ASKING)
+    return is_total, ~is_total & ends_the_list & ~labelled & (bits >= _WORTH_ASKING)
 
 
 def without_write_in_parts(rows: Rows) -> Floats:
@@ -75,12 +75,30 @@ def without_write_in_parts(rows: Rows) -> Floats:
     later = line > largest[race]
     parts = rows.in_cell(rows.counted * marked) * named_so
     telling = _one_level(rows) & (rows.counted > 0) & np.isfinite(rows.votes)
-    for kinds in (marked | later, marked | (~rows.party.where(party_key) & ~subtotal), marked):
+    # Plain names are taken for its parts only if it is called a total, or they have no party and follow it.
+    unlabelled, is_called_total = ~rows.party.where(party_key) & ~subtotal, rows.in_cell(named_so & subtotal) > 0
+    for kinds in (marked | (later & (unlabelled | is_called_total)), marked | (unlabelled & is_called_total), marked):
         own = rows.in_cell(rows.counted * kinds)
         bits, _ = _evidence(line, own, subtotal & (own == rows.votes), telling)
         several = (np.bincount(line, rows.in_cell(kinds & (rows.counted > 0)) > 1) > 0)[line]
         parts = np.where(bits >= np.where(named_so, 1, np.where(several, _NAMED_SO, _LISTED_LAST)), own, parts)
     return np.where(subtotal, np.maximum(rows.votes - parts, 0), rows.votes)
+
+
+def _last(rows: Rows, among: Bools) -> Ints:
+    """For each row, the last such line of its race."""
+    last = np.zeros(len(rows.race.values), np.int64)
+    np.maximum.at(last, rows.race.codes[among], rows.line[among])
+    return last[rows.race.codes]
+
+
+def _has_varied_shares(rows: Rows, votes: Floats, telling: Bools) -> Bools:
+    """Where every place votes alike, half the vote in one is half in all, and so no further evidence."""
+    spread = (rows.in_cell(votes**2) / np.maximum(rows.in_cell(votes), 1) ** 2)[telling]
+    low, high = np.ones(len(rows.race.values)), np.zeros(len(rows.race.values))
+    np.minimum.at(low, rows.race.codes[telling], spread)
+    np.maximum.at(high, rows.race.codes[telling], spread)
+    return np.asarray((high - low > 0.002)[rows.race.codes])
 
 
 def _one_level(rows: Rows) -> Bools:
@@ -97,4 +115,4 @@ def _evidence(line: Ints, votes: Floats, equal: Bools, telling: Bools) -> tuple[
     is_usual = np.bincount(line[matches], minlength=size) >= _MOST_PLACES * np.bincount(line, telling, size)
     matches = matches[groups(line[matches], votes[matches].astype(np.int64))[0]]
     bits = np.bincount(line[matches], np.log2(votes[matches] + 1), size) * is_usual
-    return bits[line], np.bincount(line[matches], minlength=size)[line]
+    return bits[line].astype(float), np.bincount(line[matches], minlength=size)[line]

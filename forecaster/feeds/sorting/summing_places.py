@@ -13,7 +13,7 @@ from forecaster.feeds.sorting.rows import Rows
 from forecaster.inputs.tables.columns import groups
 
 # Bits of evidence, as for lines, beyond those that it takes to say which places are meant.
-_OF_THE_REST, _OF_A_RUN = 10, 14
+_OF_THE_REST, _OF_A_RUN = 10, 12
 _LEVELS = 3  # wards in towns in a county
 
 
@@ -21,7 +21,7 @@ def totals_among(rows: Rows, precincts: Floats) -> Bools:
     """The rows of such places. `precincts` is each row's place's number of them, or NaN."""
     people = rows.candidate.where(is_person)
     firsts, place = groups(rows.race.codes, rows.unit.codes)
-    order = np.lexsort([firsts, rows.race.codes[firsts]])
+    order = np.lexsort((firsts, rows.race.codes[firsts].astype(np.int64)))
     firsts, place = firsts[order], np.argsort(order)[place]
     has_total = np.bincount(place, ~rows.mode.where(bool)) > 0
     votes = rows.counted * (people & (rows.mode.where(bool) != has_total[place]))
@@ -30,7 +30,7 @@ def totals_among(rows: Rows, precincts: Floats) -> Bools:
     np.add.at(folded, place, votes.astype(np.uint64) * weights[rows.candidate.codes])
     bits, sizes = np.bincount(place, np.log2(votes + 1)), np.bincount(place, votes)
     mix = np.bincount(place, votes * (weights / 2.0**64)[rows.candidate.codes])
-    race, names, precincts = rows.race.codes[firsts], rows.unit[firsts].texts(), precincts[firsts]
+    race, names, precincts = rows.race.codes[firsts].astype(np.int64), rows.unit[firsts].texts(), precincts[firsts]
     is_place, is_total = rows.unit[firsts].where(bool), np.zeros(len(firsts), bool)
     places = np.bincount(race, is_place)[race]
     for _ in range(_LEVELS):

@@ -23,6 +23,7 @@ class RaceSection(Section):
     id: Text | None = None
     skip: bool | None = None
     whole: bool | None = None
+    confirmed: bool | None = None  # the race is as its feed was read, whatever the reader doubted
     sum: TextList = Field(default=[])
     baseline: Text | None = None
     name: Text | None = None

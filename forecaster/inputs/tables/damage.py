@@ -25,7 +25,7 @@ _WEIGHTS = {"race": 16, "candidate": 3}  # of a cell that two rows share; any ot
 @dataclass(slots=True)
 class Damage:
     sentences: list[str] = field(default_factory=list)
-    has_lost_rows: bool = False  # some row could be put in no race, so others may only seem to be missing
+    has_broken_rows: bool = False  # and so other rows may only seem to be missing
     _cells: int = 0
     _bad_cells: int = 0
 
@@ -53,6 +53,7 @@ class Damage:
             return table
         if 2 * broken.sum() > len(table) or broken.sum() > _MOST_BROKEN_ROWS:
             raise ForecasterError(f"{self.sentences[0]} So many rows are like it that none of the file is used.")
+        self.has_broken_rows = True
         sound, keys = table.select(~broken), [key for key in keys if key in table]
         known = {key: set(sound.column(key).distinct()) - {""} for key in keys}
         of_person = sound.column("candidate").where(is_person)
@@ -67,7 +68,6 @@ class Damage:
             codes[:, row] = [column.codes[like] for column in sound.columns]
             for key in {"county", "unit"}.intersection(keys):
                 codes[table.places[key], row] = table.column(key).values.index(own[key])
-        self.has_lost_rows = not kept.all()
         columns = tuple(replace(column, codes=own) for column, own in zip(table.columns, codes, strict=True))
         return replace(table, columns=columns, broken=Column(["", "broken"], broken.astype(np.int32))).select(kept)
 

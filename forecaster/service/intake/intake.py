@@ -84,7 +84,7 @@ class Intake:
         whole = self._record(arrived.feed, arrived.time, outcome)
         # Pieces cost a refit each, which is worth it only if other feeds would have to wait.
         steps = [[piece] for piece in (pieces_of(whole) if len(self._feeds) > 1 else [whole]) if piece] or [[]]
-        problem = sentence(arrived.feed, arrived.reply.warning)
+        problem = self._warning(arrived)
         # The reply leaves the inbox with its last piece, so a crash before that loses none.
         self._backlog[arrived.feed] = deque(
             partial(self._file, kept.fetch, kept.ticket if step is steps[-1] else None, step, problem) for step in steps
@@ -136,7 +136,10 @@ class Intake:
             self._file(*kept)
         else:
             pieces = [self._record(arrived.feed, time, reading) for time, reading in content]
-            self._file(*kept, list(filter(None, pieces)), sentence(arrived.feed, arrived.reply.warning))
+            self._file(*kept, list(filter(None, pieces)), self._warning(arrived))
+
+    def _warning(self, arrived: Arrival) -> str:
+        return sentence(arrived.feed, arrived.reply.warning or self._recorder.problem(arrived.feed))
 
     def _record(self, feed: str, time: datetime, reading: Reading) -> Piece:
         return Piece(*self._recorder.record(feed, time, reading))

@@ -31,6 +31,22 @@ class LatestCounts:
     def is_new(self, lines: Ints) -> Bools:
         return np.asarray(self._values["votes"][lines] == _NEVER_STORED)
 
+    def votes(self, lines: Ints) -> Ints:
+        """Negative where none are stored."""
+        return np.asarray(self._values["votes"][lines])
+
+    def newest_stamp(self, lines: list[int]) -> float:
+        return float(np.fmax.reduce(self._newest_stamp[lines], initial=np.nan))
+
+    def not_among(self, lines: Ints) -> Ints:
+        """The other stored lines."""
+        stored = self._values["votes"] != _NEVER_STORED
+        stored[lines] = False
+        return np.flatnonzero(stored)
+
+    def keys_not_among(self, lines: Ints) -> dict[int, Key]:
+        return self._numbering.keys_of(self.not_among(lines))
+
     def votes_in(self, races: Collection[str], lines: Ints, votes: Ints) -> tuple[dict[Key, int], dict[Key, int]]:
         """These races' votes as stored, and as a reply gives them on its lines."""
         keys = self._numbering.keys_in(races)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from forecaster.election.arrays import Ints
+from forecaster.election.arrays import Bools, Ints
 from forecaster.election.report import Counts
 from forecaster.store.counts import KEYS
 
@@ -58,7 +58,13 @@ class Numbering:
         """By line."""
         codes = self._sorted.view(_CODE).reshape(-1, len(KEYS))
         own = np.isin(codes[:, KEYS.index("race")], [self._codes[race] for race in races])
-        keys = np.array(list(self._codes), object)[codes[own]]
+        return self._keys(own)
+
+    def keys_of(self, lines: Ints) -> dict[int, Key]:
+        return self._keys(np.isin(self._line_at, lines)) if len(lines) else {}
+
+    def _keys(self, own: Bools) -> dict[int, Key]:
+        keys = np.array(list(self._codes), object)[self._sorted.view(_CODE).reshape(-1, len(KEYS))[own]]
         return dict(zip(self._line_at[own].tolist(), map(tuple, keys.tolist()), strict=True))
 
     def _packed(self, counts: Counts) -> np.ndarray:

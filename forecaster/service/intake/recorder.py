@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from heapq import merge
 from math import isnan
 from operator import attrgetter
@@ -11,10 +12,13 @@ from operator import attrgetter
 from forecaster.election.arrays import Ints
 from forecaster.election.description import Description, Descriptions, Place
 from forecaster.election.election import Units
-from forecaster.election.report import Counts
+from forecaster.election.lines import is_pool
+from forecaster.election.report import UNREADABLE, Counts
 from forecaster.feeds.reading import Reading
 from forecaster.service.intake.latest import LatestCounts
 from forecaster.service.intake.numbering import Key
+from forecaster.service.intake.steady_ids import with_known_ids
+from forecaster.service.intake.withdrawals import missing_from
 from forecaster.store.counts import KEYS, Change
 from forecaster.store.sayings import Said
 
@@ -22,7 +26,10 @@ from forecaster.store.sayings import Said
 class Recorder:
     def __init__(self) -> None:
         self._latest: defaultdict[str, LatestCounts] = defaultdict(LatestCounts)
-        self._known: defaultdict[tuple[str, str], Description] = defaultdict(Description)
+        self._known: defaultdict[str, defaultdict[str, Description]] = defaultdict(partial(defaultdict, Description))
+        self._cut_off: dict[str, frozenset[int]] = {}  # the lines that a feed's last reply lacked at its end
+        self._send_changes: set[str] = set()  # feeds that have been seen to leave out what has not changed
+        self._problems: dict[str, str] = {}
 
     def recall(self, changes: Iterable[Change], sayings: Iterable[Said]) -> None:
         """Takes up what was recorded and stored after all that it knows."""
@@ -35,23 +42,59 @@ class Recorder:
                 self._latest[event.feed].remember(event)
 
     def record(self, feed: str, time: datetime, reading: Reading) -> tuple[Change, Descriptions]:
+        reading = with_known_ids(reading, self._known[feed])
         latest, given = self._latest[feed], reading.counts
         lines = latest.lines(given)
-        respelt = self._respelt(feed, reading, lines)
+        respelt = self._respelt(feed, reading, lines) | self._withdrawn(feed, reading, lines)
         self._start_afresh(feed, respelt)
         news = self._news(feed, reading, given[latest.is_new(lines).nonzero()[0]])
         self._remember(feed, news)
         changed = latest.is_changed(lines, given).nonzero()[0]
         latest.remember(change := Change(time, feed, given[changed], lines[changed]))
-        return change, news | {race: replace(news[race], afresh=True) for race in respelt}
+        for race in respelt:
+            news[race] = replace(news.get(race) or Description(self._known[feed][race].race), afresh=True)
+        return change, news
+
+    def problem(self, feed: str) -> str:
+        """What the last reply lacked, as the rest of a sentence on its feed."""
+        return self._problems.get(feed, "")
+
+    def _withdrawn(self, feed: str, reading: Reading, lines: Ints) -> set[str]:
+        """The races that have lost rows for good, and so must be taken from this reply alone."""
+        latest, cut_off = self._latest[feed], self._cut_off.pop(feed, None)
+        self._problems[feed] = ""
+        lacks_rows = bool(len(latest.not_among(lines)))
+        if not len(lines):
+            lists_all = reading.is_whole or (reading.is_whole is None and feed not in self._send_changes)
+            if lacks_rows and lists_all:
+                self._problems[feed] = "has no rows now, though it had some; its last counts stand"
+            return set()
+        if not lacks_rows:
+            return set()
+        self._send_changes.add(feed)
+        missing = missing_from(reading, lines, latest)
+        # A file is not cut at the same row after it has changed.
+        if missing.looks_cut and not (missing.lines == cut_off and latest.is_changed(lines, reading.counts).any()):
+            self._cut_off[feed] = missing.lines
+            self._problems[feed] = (
+                "lacks its last rows, as if cut short; their counts stand unless it changes and still lacks them"
+            )
+            return set()
+        return set(missing.races)
 
     def _respelt(self, feed: str, reading: Reading, lines: Ints) -> set[str]:
         """The races whose new lines stand in for old ones. A reply that describes no race may be only of changes."""
         latest, counts = self._latest[feed], reading.counts
-        known = {race.id for race in reading.races if self._known[feed, race.id].candidates}
+        known = {race.id for race in reading.races if self._known[feed][race.id].candidates}
         if not (grown := known and known.intersection(counts.race[latest.is_new(lines)])):
             return set()
         before, after = map(_by_race, latest.votes_in(grown, lines, counts.votes))
+        # A damaged reply lacks some lines, and gives others no votes, without having respelt any.
+        grown -= set(counts.race[counts.status == UNREADABLE]) if not reading.is_whole else set()
+        for race in grown if reading.damage else ():
+            before[race] = {
+                key: votes for key, votes in before[race].items() if key in after[race] or not is_pool(key[3])
+            }
         return {race for race in grown if _replaces(before[race], after[race])}
 
     def _start_afresh(self, feed: str, races: set[str]) -> None:
@@ -61,22 +104,22 @@ class Recorder:
 
     def _remember(self, feed: str, news: Descriptions) -> None:
         for race, description in news.items():
-            self._known[feed, race].update(description)
+            self._known[feed][race].update(description)
 
     def _news(self, feed: str, reading: Reading, new_lines: Counts) -> Descriptions:
         news: defaultdict[str, Description] = defaultdict(Description)
         rehearsed = set(reading.counts.race[reading.counts.test])
         for race in (replace(race, calls=()) if race.id in rehearsed else race for race in reading.races):
-            if race != self._known[feed, race.id].race:
+            if race != self._known[feed][race.id].race:
                 news[race.id].race = race
         for race_id, units in reading.units.items():
-            news[race_id].places = _changed_places(self._known[feed, race_id].places, units)
+            news[race_id].places = _changed_places(self._known[feed][race_id].places, units)
         races = new_lines.race.tolist()
         for race_id, unit in dict.fromkeys(zip(races, new_lines.unit.tolist(), strict=True)):
-            if unit not in self._known[feed, race_id].places:
+            if unit not in self._known[feed][race_id].places:
                 news[race_id].places.setdefault(unit, Place())
         for race_id, name, party in dict.fromkeys(zip(races, new_lines.candidate, new_lines.party, strict=True)):
-            if name not in self._known[feed, race_id].candidates:
+            if name not in self._known[feed][race_id].candidates:
                 news[race_id].candidates[name] = party
         return {race: description for race, description in news.items() if description}
 

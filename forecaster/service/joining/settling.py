@@ -11,7 +11,7 @@ from forecaster.election.description import Place
 from forecaster.election.election import Election
 from forecaster.election.group import matches
 from forecaster.election.overlay import Overlay
-from forecaster.election.race import Race, Rule, Spelling
+from forecaster.election.race import MERGED_PRIMARIES, Race, Rule, Spelling
 from forecaster.inputs.races import contradiction
 from forecaster.inputs.settings.races import RaceSection
 from forecaster.matching.ids import likely_match, match_units
@@ -42,6 +42,8 @@ def overlay_of(choices: Choices, election: Election, joined: Mapping[str, Joined
             continue
         layers = [*(_from_feeds(own, matchmaker, race) if own else ()), *_from_user(sections, typed.get(race))]
         settled = _settled(race, layers, notes)
+        if chosen.confirmed or (settled.ambiguity == MERGED_PRIMARIES and _all_parties_run_together(settled)):
+            settled = replace(settled, ambiguity="")
         if own and (spellings := _spellings(own, choices)):
             settled = replace(settled, spellings=spellings)
         if earlier_ids.get(race):
@@ -55,6 +57,10 @@ def overlay_of(choices: Choices, election: Election, joined: Mapping[str, Joined
     places = {race: own.places for race, own in joined.items() if race in needed or any(map(any, own.places.values()))}
     said = tuple(dict.fromkeys([*notes, *(_unused(choices, matchmaker, joined) if joined else ())]))
     return Overlay(ids, races, places, baselines, full, tuple(left_out), said[:_MOST_NOTES])
+
+
+def _all_parties_run_together(race: Race) -> bool:
+    return race.seats > 1 or race.rule in (Rule.TOP_TWO, Rule.RANKED_CHOICE)
 
 
 def _is_baseline(contest: str, election: Election, notes: list[str]) -> bool:

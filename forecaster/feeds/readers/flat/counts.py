@@ -64,7 +64,7 @@ def rows_of(table: Table, columns: Columns, places: Places, lines: Votes, modes:
     cells = _without_impossible_modes(own.merged([own.race, own.unit, own.candidate]))
     whole = _race_totals(own, lines[places.subtotal[lines.row]], columns)
     cells = _joined(cells, whole[~np.isin(whole.race.codes, cells.race.codes[~cells.unit.where(bool)])])
-    cells = cells[np.lexsort([cells.row, cells.race.codes])]
+    cells = cells[np.lexsort((cells.row, cells.race.codes.astype(np.int64)))]
 
     line, mode = np.nonzero(~np.isnan(cells.by_mode))
     race, unit, candidate = cells.race[line], cells.unit[line], cells.candidate[line]

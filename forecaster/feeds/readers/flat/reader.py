@@ -51,11 +51,11 @@ def read(preset: str, parts: Parts, source: str, options: Options) -> Reading:
     races = Races.of(table, columns, county_names(county, columns), lines)
     places = Places.of(table, columns, county, races, np.bincount(lines.row, lines.sizes, len(table)).astype(float))
     votes = _placed(table, columns, lines, races, places, damage)
-    fusion = columns.fusion if options.get("fusion") is None else options["fusion"]
-    people = people_of(votes.race, votes.candidate, votes.party, _namesakes(table, votes), fusion)
+    options = {**options, "fusion": columns.fusion} if options.get("fusion") is None else options
+    people = people_of(_by_precinct(votes), _namesakes(table, votes), options)
     votes = replace(votes, candidate=people.name, party=people.party)[people.name.where(bool)]
-    if columns.level == "county":
-        votes = votes[~_summing_precincts(votes)]
+    if columns.level == "county":  # a precinct that sums others must go before they are added up
+        votes = votes[~summing_places.totals_among(_by_precinct(votes), np.full(len(votes.row), np.nan))]
     rows = rows_of(table, columns, places, votes, lines.modes, damage)
     said = Reading(
         Counts.of(votes=[]),
@@ -63,7 +63,7 @@ def read(preset: str, parts: Parts, source: str, options: Options) -> Reading:
         _units(places, votes, _electorates(table, places, lines, damage)),
         _labels(table, lines, races),
         damage.sentences,
-        is_whole=not damage.has_lost_rows,
+        is_whole=not damage.has_broken_rows,
     )
     return sorted_reading(rows, said, people.ambiguities, options, crowded=int(columns.primary is None))
 
@@ -105,13 +105,9 @@ def _namesakes(table: Table, votes: Votes) -> Ints:
     return np.asarray(person - np.searchsorted(name[firsts], name))
 
 
-def _summing_precincts(votes: Votes) -> Bools:
-    """They must be found before the precincts are added up."""
-    totals, place = votes.totalled().by_mode[:, 0], combined(precinct_id, votes.county, votes.listed)
-    rows = Rows(
-        votes.race, only(place, votes.unit.where(bool)), votes.mode, votes.candidate, votes.party, totals, votes.row
-    )
-    return summing_places.totals_among(rows, np.full(len(totals), np.nan))
+def _by_precinct(votes: Votes) -> Rows:
+    place = only(combined(precinct_id, votes.county, votes.listed), votes.unit.where(bool))
+    return Rows(votes.race, place, votes.mode, votes.candidate, votes.party, votes.totalled().by_mode[:, 0], votes.row)
 
 
 def _says(pattern: re.Pattern[str], table: Table, lines: Lines) -> Bools:

@@ -43,9 +43,9 @@ def open_table(data: bytes, source: str, columns: Columns, asked: set[str], dama
     _refuse_missing(table, columns, asked)
     if columns.blank_is_unknown and "race" in table:
         table = table.select(table.column("race").where(bool) | table.broken.where(bool))
-    keys = ["race", "district", "county", "unit", "mode", "candidate", "party"]
-    keys += [f"[{header}]" for header in columns.tell_apart]
-    return damage.realigned(table, keys, () if columns.race_name else ("race",))
+    placing = ["race", "district", "county", "unit", "mode", "candidate", "party"]
+    placing += [f"[{header}]" for header in columns.tell_apart]
+    return damage.realigned(table, placing, () if columns.race_name else ("race",))
 
 
 def _mended(data: bytes, source: str, unquoted: str | None) -> bytes:

@@ -60,31 +60,37 @@ def is_candidate(name: str) -> bool:
     return line_kind(name) is LineKind.CANDIDATE
 
 
+@lru_cache(1 << 16)
 def is_pool(name: str) -> bool:
     return line_kind(name) is LineKind.POOL
 
 
+@lru_cache(1 << 16)
 def is_no_vote(name: str) -> bool:
     """Ballots with no valid vote in the race: overvotes, undervotes, blanks and the like."""
     return _figure(name) is _NO_VOTE
 
 
+@lru_cache(1 << 16)
 def is_statistic(name: str) -> bool:
     """A line or a contest that counts ballots or voters, or totals other lines, and so holds no votes of its own."""
     return _figure(name) is not None
 
 
+@lru_cache(1 << 16)
 def is_person(name: str) -> bool:
     """For a line as a feed lists it, before the statistics are left out."""
-    return is_candidate(name) and not is_statistic(name)
+    return bool(name) and is_candidate(name) and not is_statistic(name)
 
 
+@lru_cache(1 << 16)
 def is_statistic_contest(title: str) -> bool:
     """Turnout, or the straight-party votes that are already in each race."""
     words = " ".join(_words(title))
     return bool(_STRAIGHT.match(words) or (is_statistic(title) and _TURNOUT.search(words)))
 
 
+@lru_cache(1 << 16)
 def has_counting_word(name: str) -> bool:
     return not (_NO_VOTE | _TALLY).isdisjoint(_words(name))
 

@@ -10,9 +10,9 @@ import numpy as np
 from forecaster.election.arrays import Bools, Ints
 from forecaster.election.lines import is_person
 from forecaster.election.race import MERGED_PRIMARIES
-from forecaster.feeds.sorting.people import is_written_in
+from forecaster.feeds.sorting.people import are_written_in
 from forecaster.feeds.sorting.rows import Rows
-from forecaster.inputs.tables.columns import Column, combined, groups, runs
+from forecaster.inputs.tables.columns import Column, groups, runs
 from forecaster.matching.names import fold, likeness, party_key
 
 _OPEN_TO_ALL = re.compile(r"(?i)special|top.?(two|2|four|4)|non.?partisan|open primary|jungle|ranked")
@@ -23,7 +23,9 @@ Slate = tuple[list[int], set[str]]  # places in the file's order, and the candid
 
 def separate_slates(race: Column, place: Column, name: Column) -> dict[int, list[Slate]]:
     """By the code of each race whose places fall into groups that share no candidate."""
-    rows = np.flatnonzero(place.where(bool) & _are_people(name))
+    if len(place.used()) < 2:
+        return {}
+    rows = np.flatnonzero(place.where(bool) & name.where(is_person))
     rows = rows[groups(race.codes[rows], place.codes[rows], name.codes[rows])[0]]
     # A race is one if somebody runs in all its places, as nearly always.
     places = np.bincount(race.codes[rows][groups(race.codes[rows], place.codes[rows])[0]])
@@ -52,8 +54,8 @@ def mixed_places(rows: Rows, least: int) -> dict[str, str]:
 def mixed_primaries(rows: Rows, crowded_parties: int) -> dict[str, str]:
     """A sentence by race, where several parties run and so many of the major ones have rivals within them."""
     party = rows.party.map(party_key)
-    written = combined(lambda *line: "y" * is_written_in(*line), rows.candidate, rows.party).where(bool)
-    running = party.where(lambda key: key not in ("", "ind", "other")) & _are_people(rows.candidate) & ~written
+    written = are_written_in(rows)
+    running = party.where(lambda key: key not in ("", "ind", "other")) & rows.candidate.where(is_person) & ~written
     own, party = rows[running], party[running]
     major = party.where(lambda key: key in ("dem", "rep"))
     # Rivals are in one place, or else a name that one county misspells would make a primary.
@@ -66,10 +68,6 @@ def mixed_primaries(rows: Rows, crowded_parties: int) -> dict[str, str]:
 
     codes = np.flatnonzero((parties(crowded) >= crowded_parties) & (parties(np.ones(len(slate), bool)) > 1))
     return {race: MERGED_PRIMARIES for code in codes if not _OPEN_TO_ALL.search(race := rows.race.values[code])}
-
-
-def _are_people(name: Column) -> Bools:
-    return name.where(lambda text: text and is_person(text))
 
 
 def _slates(place: Column, name: Column) -> list[Slate]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forecaster.election.arrays import Ints
+from forecaster.election.arrays import Bools, Ints
 from forecaster.election.lines import is_person
 from forecaster.feeds.reading import Options
 from forecaster.feeds.sorting.rows import Rows
@@ -115,8 +115,8 @@ def _mains(persons: list[list[_Line]]) -> list[_Line]:
     ]
 
 
-def is_written_in(name: str, party: str) -> bool:
-    return bool(_WRITTEN_IN.search(f"{name} ({party})"))
+def are_written_in(rows: Rows) -> Bools:
+    return rows.candidate.where(_WRITTEN_IN.search) | rows.party.where(lambda party: _WRITTEN_IN.search(f"({party})"))
 
 
 def _by_name(lines: list[_Line]) -> dict[str, list[_Line]]:

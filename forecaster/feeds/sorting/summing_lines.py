@@ -8,9 +8,9 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.lines import has_counting_word, is_candidate, is_no_vote, is_pool, is_statistic
-from forecaster.feeds.sorting.people import is_written_in
+from forecaster.feeds.sorting.people import are_written_in
 from forecaster.feeds.sorting.rows import Rows
-from forecaster.inputs.tables.columns import combined, groups
+from forecaster.inputs.tables.columns import groups
 from forecaster.matching.names import party_key
 
 # Bits that prove a line to be a total.
@@ -70,7 +70,7 @@ def without_write_in_parts(rows: Rows) -> Floats:
     largest = np.full(len(rows.race.values), -1)
     largest[race[pools]] = line[pools]
     subtotal = line == largest[race]
-    marked = combined(lambda *line: "y" * is_written_in(*line), rows.candidate, rows.party).where(bool)
+    marked = are_written_in(rows)
     marked = (marked | pool) & ~subtotal
     later = line > largest[race]
     parts = rows.in_cell(rows.counted * marked) * named_so

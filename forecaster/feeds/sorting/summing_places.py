@@ -3,6 +3,7 @@
 A place's votes are folded into one number, such that the numbers add up when every candidate's votes do.
 """
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,7 +14,8 @@ from forecaster.feeds.sorting.rows import Rows
 from forecaster.inputs.tables.columns import groups
 
 # Bits of evidence, as for lines, beyond those that it takes to say which places are meant.
-_OF_THE_REST, _OF_A_RUN = 10, 12
+_OF_THE_REST, _OF_A_RUN, _NAMED_SO = 10, 12, 6
+_A_SUM = re.compile(r"(?i)total|^all\b|wide$")
 _LEVELS = 3  # wards in towns in a county
 
 
@@ -43,7 +45,7 @@ def totals_among(rows: Rows, precincts: Floats) -> Bools:
             needed = np.log2(places[whole]) + (_OF_THE_REST if is_the_rest else _OF_A_RUN + np.log2(places[whole]))
             is_proven = differ and bits[whole] >= needed
             has_their_precincts = is_the_rest and len(parts) > 1 and precincts[whole] == precincts[parts].sum()
-            is_named_so = "total" in names[whole].lower()
+            is_named_so = _A_SUM.search(names[whole]) is not None and bits[whole] >= _NAMED_SO
             is_total[whole] |= not is_total[parts].any() and (
                 is_proven or is_named_so or (has_their_precincts and len(counted) == 1 and bits[whole] >= needed)
             )

@@ -18,6 +18,7 @@ from forecaster.inputs.tables.dates import day_comes_first, parse_time
 from forecaster.inputs.tables.numbers import BLANKS, bare_number, decimal_marks, parse_number, reads_either_way
 
 Key = str | int  # a column's name in the reader's spellings, or its place in the header
+_SPARSEST = 8  # possible keys for each row
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -213,11 +214,25 @@ def groups(*codes: NDArray[Any]) -> tuple[Ints, Ints]:
     """The first row of each distinct combination of these codes, in their order; and each row's combination."""
     key, size = np.zeros(len(codes[0]), np.int64), 1
     for column in codes:
-        if size > 1 << 31:
-            key, size = np.unique(key, return_inverse=True)[1], len(key)
         width = int(column.max(initial=0)) + 1
-        key, size = key * width + column, size * width
-    return np.unique(key, return_index=True, return_inverse=True)[1:]
+        if size > 1 << 31 or size <= _SPARSEST * len(key) < size * width:
+            firsts, key = _numbered(key, size)
+            size = len(firsts)
+        if width > 1:
+            key, size = key * width + column, size * width
+    return _numbered(key, size)
+
+
+def _numbered(key: Ints, size: int) -> tuple[Ints, Ints]:
+    """Keys below `size`. Marking them off in a list is several times faster than sorting, unless it is mostly empty."""
+    if size > _SPARSEST * len(key):
+        return np.unique(key, return_index=True, return_inverse=True)[1:]
+    firsts = np.full(size, len(key), np.int32)
+    np.minimum.at(firsts, key, np.arange(len(key), dtype=np.int32))
+    used = np.flatnonzero(firsts < len(key))
+    rows = firsts[used].astype(np.int64)
+    firsts[used] = np.arange(len(used))
+    return rows, firsts[key].astype(np.int64)
 
 
 def starts_of_runs(columns: Sequence[NDArray[Any]]) -> Bools:

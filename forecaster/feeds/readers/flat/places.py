@@ -43,7 +43,6 @@ class Places:
         mode = listed.map(spellings.bucket_mode)
         bucket = mode.where(bool) | table.column("real_unit").where(lambda text: text.upper() in ("N", "NO", "FALSE"))
         summing = listed.where(lambda text: not text or _is_total(text)) & ~bucket
-        summing |= combined(lambda text, name: "y" * (fold(text) == f"{fold(name)} county"), listed, county).where(bool)
         cell = groups(races.id.codes, county.codes)[1]
         # Some counties call their central count cumulative.
         cumulative = listed.where(lambda text: "cumulative" in fold(text))

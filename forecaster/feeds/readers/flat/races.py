@@ -41,7 +41,8 @@ class Races:
         race = _told_apart(race, only(party, _in_primary(table, columns, race, party, lines)))
         for place in (county, table.column("unit").map(spellings.optional_text)):
             mark = _slate_marks(race, place, lines)
-            race, local = _told_apart(race, mark), local | mark.where(bool)
+            if (split := mark.where(bool)).any():
+                race, local = _told_apart(race, mark), local | split
         return cls(race, local, only(marks[0] if marks else name, statewide & bool(marks)))
 
 
@@ -76,6 +77,8 @@ def _in_district(name: str, district: str) -> str:
 def _told_apart(race: Column, mark: Column) -> Column:
     """Adds the mark to the names that have more than one."""
     mark = mark.map(str)
+    if len(mark.used()) < 2:
+        return race
     pairs = groups(race.codes, mark.codes)[0]
     shared = (np.bincount(race.codes[pairs], minlength=len(race.values)) > 1)[race.codes]
     return combined(lambda name, text: f"{name} ({text})" if text else name, race, only(mark, shared))

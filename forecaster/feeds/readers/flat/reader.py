@@ -79,7 +79,7 @@ def _placed(table: Table, columns: Columns, lines: Lines, races: Races, places: 
         name = combined(lambda name, party: name or party, name, party)  # a straight-party vote has no name
     else:
         place = groups(race.codes, where[1].codes, where[2].codes, mode.codes)[1]
-        person, own = name.where(lambda text: text and is_person(text)), table.select(row)
+        person, own = name.where(is_person), table.select(row)
         nameless = ~name.where(bool) & (lines.sizes > 0) & ~race.where(is_statistic_contest)
         damage.note(own, nameless, "there are votes but no candidate; fill it in or remove the row")
         if columns.candidates:  # a column serves only the races that it has figures for

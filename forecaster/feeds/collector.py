@@ -122,7 +122,9 @@ class Collector:
     def fault(self, key: _Key, cause: str) -> ForecasterError:
         return ForecasterError(self._sentence(key, cause))
 
-    def reading(self, options: Options, is_whole: bool = False) -> Reading:
+    def reading(self, options: Options | None = None, is_whole: bool = False) -> Reading:
+        """`is_whole` says that the format always lists every row."""
+        options = options or {}
         rows, namesake = self._rows()
         people = people_of(rows, namesake, options)
         rows = with_lines_added(replace(rows, candidate=people.name, party=people.party))

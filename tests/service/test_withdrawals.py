@@ -39,6 +39,11 @@ def test_a_file_that_is_cut_between_rows_withdraws_nothing(rest):
     assert not races and "cut short" in problem
 
 
+def test_a_cut_is_known_by_the_files_order_and_not_the_order_of_arrival():
+    races, problem = restarted(LEA, FEN + LEA, BAY + FEN + LEA, BAY)
+    assert not races and "cut short" in problem
+
+
 def test_last_rows_that_stay_away_while_the_file_changes_were_deleted():
     assert restarted(BAY + FEN + LEA, BAY, BAY.replace("71", "75")) == ({"Clerk"}, "")
 

@@ -15,12 +15,13 @@ _NEVER_STORED = -1  # votes
 
 
 class LatestCounts:
-    """Its state follows from the stored changes alone, so it is the same after a restart."""
+    """Its counts follow from the stored changes alone, so they are the same after a restart."""
 
     def __init__(self) -> None:
         self._numbering = Numbering()
         self._values = _blank_values(0)
         self._newest_stamp: Floats = np.empty(0)
+        self._listing: Ints = np.empty(0, np.int64)  # by line, its row in the last reply that lacked none
         self._behind: Bools = np.empty(0, bool)  # the stored row came with no newer stamp, as an old copy does
 
     def lines(self, counts: Counts) -> Ints:
@@ -34,6 +35,17 @@ class LatestCounts:
     def votes(self, lines: Ints) -> Ints:
         """Negative where none are stored."""
         return np.asarray(self._values["votes"][lines])
+
+    def keep_order(self, lines: Ints) -> None:
+        self._listing = np.full(len(self._behind), -1)
+        self._listing[lines] = np.arange(len(lines))
+
+    def positions(self, lines: Ints) -> Ints:
+        """Their order in the file, within a race. After a restart, that in which they first came stands in for it."""
+        known = lines < len(self._listing)
+        rows = np.full(len(lines), -1)
+        rows[known] = self._listing[lines[known]]
+        return np.where(rows < 0, len(self._listing) + lines, rows)
 
     def newest_stamp(self, lines: list[int]) -> float:
         return float(np.fmax.reduce(self._newest_stamp[lines], initial=np.nan))

@@ -70,6 +70,7 @@ class Recorder:
                 self._problems[feed] = "has no rows now, though it had some; its last counts stand"
             return set()
         if not lacks_rows:
+            latest.keep_order(lines)
             return set()
         self._send_changes.add(feed)
         missing = missing_from(reading, lines, latest)
@@ -77,10 +78,10 @@ class Recorder:
         if missing.looks_cut and not (missing.lines == cut_off and latest.is_changed(lines, reading.counts).any()):
             self._cut_off[feed] = missing.lines
             self._problems[feed] = (
-                "lacks its last rows, as if cut short; their counts stand unless it changes and still lacks them"
+                "lacks some rows, as if cut short; their counts stand unless it changes and still lacks them"
             )
-            return set()
-        return set(missing.races)
+            return set(missing.summed)
+        return set(missing.races | missing.summed)
 
     def _respelt(self, feed: str, reading: Reading, lines: Ints) -> set[str]:
         """The races whose new lines stand in for old ones. A reply that describes no race may be only of changes."""

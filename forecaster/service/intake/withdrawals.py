@@ -1,17 +1,18 @@
 """Tells rows that a feed has withdrawn from rows that a damaged, old or cut reply merely lacks."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from forecaster.election.arrays import Ints
 from forecaster.election.lines import is_pool
-from forecaster.election.report import UNREADABLE
+from forecaster.election.report import UNREADABLE, Counts
 from forecaster.feeds.reading import Reading
 from forecaster.service.intake.latest import LatestCounts
 from forecaster.service.intake.numbering import Key
+
+_MANY = 10  # places or races: nobody deletes so many by hand, wherever they were in the file
 
 
 class Missing(NamedTuple):
@@ -19,6 +20,7 @@ class Missing(NamedTuple):
 
     lines: frozenset[int] = frozenset()
     races: frozenset[str] = frozenset()
+    summed: frozenset[str] = frozenset()  # races whose only missing lines have proved to be totals
     looks_cut: bool = False
 
 
@@ -28,40 +30,51 @@ def missing_from(reading: Reading, lines: Ints, latest: LatestCounts) -> Missing
     gone: defaultdict[str, dict[int, Key]] = defaultdict(dict)
     for line, key in latest.keys_not_among(lines).items():
         gone[key[0]][line] = key
-    counts, rows_of = reading.counts, defaultdict(list)
-    for row, race in enumerate(counts.race.tolist() if gone else ()):
+    rows_of = defaultdict(list)
+    for row, race in enumerate(reading.counts.race.tolist()):
         rows_of[race].append(row)
     lost: dict[int, Key] = {}
-    is_tail, splits_a_place = True, False
+    summed, is_tail, splits_a_place = set(), True, False
     for race, own in gone.items():
         rows = np.array(rows_of[race], np.int64)
-        listed, before = counts[rows], latest.votes(lines[rows])
-        fallen = set(listed.unit[(listed.votes < before) & (listed.status != UNREADABLE)])
-        is_old = len(fallen - {""}) > 1 or np.fmax.reduce(listed.stamp, initial=np.nan) < latest.newest_stamp(list(own))
-        # A reader leaves out a place's modes when they contradict its total.
-        unsplit = set(listed.unit) - set(listed.unit[listed.mode != ""]) - fallen
-        own = {
-            line: (race, unit, mode, name)
-            for line, (_, unit, mode, name) in own.items()
-            if not (mode and unit in unsplit) and not (reading.damage and is_pool(name))
-        }
-        sums = [
-            (race, key[3]) in reading.summing_lines or (race, key[1]) in reading.summing_units for key in own.values()
-        ]
-        if own and (all(sums) or (reading.is_whole and not is_old)):
+        listed, listed_lines = reading.counts[rows], lines[rows]
+        if all(_is_a_sum(reading, key) for key in own.values()):
+            summed.add(race)
+        elif reading.is_whole and (own := _not_explained(own, reading, listed, listed_lines, latest)):
             lost |= own
-            # A race's lines were numbered in the file's order, and its derived total could come anywhere.
-            placed = lines[rows][((listed.unit != "") | (not any(listed.unit))) & (before >= 0)]
-            is_tail &= not any(sums) and min(own) > placed.max(initial=-1)
+            is_tail &= _came_last(own, listed, listed_lines, latest)
             units, names = set(listed.unit), set(listed.candidate)
-            splits_a_place |= any(
-                unit in units and (name in names or len(names) < 2) for _, unit, _, name in own.values()
-            )
-    races = frozenset(key[0] for key in lost.values())
-    return Missing(frozenset(lost), races, is_tail and (splits_a_place or _is_much(lost, rows_of)))
+            splits_a_place |= any(key[1] in units and (key[3] in names or len(names) < 2) for key in own.values())
+    races, places = {key[0] for key in lost.values()}, {key[1] for key in lost.values()} - {""}
+    # The loss of the last place alone cannot be told from its deletion, which is far more common.
+    size = max(len(places), sum(not rows_of[race] for race in races))
+    is_replaced = latest.is_new(lines).sum() >= len(lost)
+    looks_cut = not is_replaced and (size >= _MANY or (is_tail and (splits_a_place or size > 1)))
+    return Missing(frozenset(lost), frozenset(races), frozenset(summed), looks_cut)
 
 
-def _is_much(lost: Mapping[int, Key], rows_of: Mapping[str, list[int]]) -> bool:
-    """The loss of the last place alone cannot be told from its deletion, which is far more common."""
-    races = {key[0] for key in lost.values()}
-    return len({key[1] for key in lost.values()} - {""}) > 1 or sum(not rows_of[race] for race in races) > 1
+def _is_a_sum(reading: Reading, key: Key) -> bool:
+    race, unit, _, name = key
+    return (race, name) in reading.summing_lines or (race, unit) in reading.summing_units
+
+
+def _not_explained(
+    gone: dict[int, Key], reading: Reading, listed: Counts, lines: Ints, latest: LatestCounts
+) -> dict[int, Key]:
+    """Of one race's missing lines. An old copy lacks the newest, and a reader leaves out bad pools and modes."""
+    fallen = set(listed.unit[(listed.votes < latest.votes(lines)) & (listed.status != UNREADABLE)])
+    if len(fallen - {""}) > 1 or np.fmax.reduce(listed.stamp, initial=np.nan) < latest.newest_stamp(list(gone)):
+        return {}
+    unsplit = set(listed.unit) - set(listed.unit[listed.mode != ""]) - fallen
+    return {
+        line: (race, unit, mode, name)
+        for line, (race, unit, mode, name) in gone.items()
+        if not (mode and unit in unsplit) and not (reading.damage and is_pool(name))
+    }
+
+
+def _came_last(gone: dict[int, Key], listed: Counts, lines: Ints, latest: LatestCounts) -> bool:
+    """A total that a reader derives can come anywhere among a race's rows."""
+    placed = ((listed.unit != "") | (not any(listed.unit))) & ~latest.is_new(lines)
+    own = [line for line, key in gone.items() if key[1]] or list(gone)
+    return bool(latest.positions(np.array(own)).min() > latest.positions(lines[placed]).max(initial=-1))

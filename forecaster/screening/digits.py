@@ -44,9 +44,14 @@ def extra_digits(before: Ints, after: Ints, most: float, guess: float, usual: Ca
         is_odd = has_rivals and odds >= digit_odds
         # Where a rival's figure fell too, the whole count was entered anew.
         goes_on = rest >= _LEAST_KEPT * rest_before > 0 and (has_rivals or (new // 10, rest) == (old, rest_before))
-        if total > most and rest + new / 10 <= most and new > 2 * rest and (new > most + limits.DIGIT_GAIN or is_odd):
+        exceeds_electorate = (total if is_odd else new) > most + limits.SLACK_VOTES
+        if exceeds_electorate and rest + new / 10 <= most and new > 2 * rest:
             found.append(column)
-        elif is_odd and new > limits.DIGIT_SIZE * guess and rest + new / 10 <= limits.DIGIT_SIZE * guess:
+        elif (
+            is_odd
+            and new > limits.DIGIT_SIZE * guess + limits.SLACK_VOTES
+            and rest + new / 10 <= limits.DIGIT_SIZE * guess
+        ):
             if rest <= guess and odds < 10 * digit_odds:
                 found.append(column)
         elif old >= limits.DIGIT_VOTES and new >= 10 * old and goes_on and not odds < 10**0.5:

@@ -30,6 +30,9 @@ def odd_figures(cells: Cells, layout: Layout, votes: Floats, counted: Floats) ->
     is_due = (shares >= limits.MAJOR_SHARE) & (shares * size[:, None] >= limits.MISSING_VOTES)
     is_lone = (top[at] == size) & np.isnan(by_others[:, 0])
     missing = (own == 0) & layout.on_ballot[race] & (is_due | is_lone[:, None])
+    # Where the other figures have gone on past a zero, that candidate does not stand.
+    previous = cells.previous[layout.cell_row[at, None], layout.columns[race]]
+    missing &= ~((previous > 0) & (own > previous)).any(axis=1, keepdims=True) | (previous > 0)
     found = {}
     for row, place in zip(*missing.nonzero(), strict=True):
         ballot = layout.places[race[row]].ballot
@@ -44,7 +47,7 @@ def odd_figures(cells: Cells, layout: Layout, votes: Floats, counted: Floats) ->
     is_odd = odds >= np.where(has_baseline, limits.DIGIT_ODDS, limits.DIGIT_ODDS_AMONG_PLACES)
     has_rivals = ((own > 0) & ~cells.pooled[layout.cell_row[at, None], layout.columns[race]]).sum(axis=1) > 1
     is_odd &= (figure >= limits.DIGIT_GAIN) & has_rivals & ~(has_nothing & (odds > limits.DIGIT_ODDS_MOST))
-    is_odd &= figure >= limits.LEAP * cells.previous[layout.cell_row[at], layout.columns[race, first]]
+    is_odd &= figure >= limits.LEAP * previous[rows, first]
     is_odd &= _is_large(cells, layout, counted, at, figure, size_elsewhere, has_baseline)
     return {int(at[row]): (Fault.OUTSIZED, int(first[row])) for row in np.flatnonzero(is_odd)} | found
 

@@ -80,6 +80,7 @@ def lost_a_digit(before: Ints, after: Ints, pooled: Bools) -> Bools:
     others_before, others_after = ((votes * ~collapsed).sum(axis=1, keepdims=True) for votes in (before, after))
     went_on = ((after >= before) | collapsed).all(axis=1, keepdims=True) & (others_after > others_before)
     is_moved = abs(after.sum(axis=1) - before.sum(axis=1)) <= limits.FALL_SIZE * before.sum(axis=1)
+    is_moved |= (~is_major & (after - before >= (before * collapsed).max(axis=1, keepdims=True))).any(axis=1)
     is_further = before * 1.0 * after < others_before * 1.0 * others_after
     is_alone = collapsed.sum(axis=1) == 1
     return np.asarray(

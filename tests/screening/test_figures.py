@@ -66,6 +66,16 @@ def test_count_that_was_entered_twice_is_put_right_at_once():
     assert Night().take(1, cell([83, 41])).take(2, cell([166, 82])).take(3, cell([83, 41])).votes == [83, 41]
 
 
+def test_small_place_that_is_unlike_its_baseline_counts():
+    assert Night(election({"x": (40, 60), "y": (400, 600)})).take(1, cell([280, 45], "x")).votes == [280, 45]
+
+
+def test_zero_that_the_other_figures_go_on_past_is_no_longer_doubted():
+    night = Night().take(1, cell([900, 800, 700], "x"), cell([0, 500, 400], "y"))
+    assert faults(night) == [("y", Fault.HALF_FILLED)]
+    assert faults(night.take(2, cell([0, 900, 750], "y"))) == []
+
+
 def with_totals(day, other=(300, 200)):
     place = [day[0] + 1000, day[1] + 900]
     parts = cell(day, "x", "election_day"), cell([1000, 900], "x", "mail"), cell(list(other), "y", "mail")

@@ -18,9 +18,10 @@ from forecaster.inputs.config import FOLDER_NAME
 from forecaster.screening.verdicts import Fault
 from forecaster.site.alerts.items import feed_notices
 from forecaster.site.private.directory import settling_command, undo_command
-from forecaster.wording import count_of
+from forecaster.wording import count_of, first_few
 
 MOST_ROWS = 200  # in any list, as a whole ballot, a rehearsal or a wrong file can make thousands
+_NAMED = 3  # races that share a note
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +57,11 @@ def desk_view(state: DeskState, config: Path | None) -> dict[str, object]:
         key=lambda pair: (pair[1].reason != Fault.REJECTED.value, is_urgent.get(pair[0], False), pair[1].since),
         reverse=True,
     )
-    notes = [*state.checks.notes]
-    notes += [f"{names[race]}: {note}" for race, check in state.checks.races.items() for note in check.notes]
+    noted = defaultdict(list)
+    for race, check in state.checks.races.items():
+        for note in check.notes:
+            noted[note].append(names[race])
+    notes = [*state.checks.notes, *(f"{first_few(races, _NAMED, str)}: {note}" for note, races in noted.items())]
     disputes = [(feed.name, each) for feed in state.feeds for each in feed.disagreements]
     troubled = feed_notices(state.alerts, state.feeds)
     worries = {

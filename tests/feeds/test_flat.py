@@ -258,6 +258,7 @@ def test_error_pages_are_refused(name, reply):
         ("race,town,Amber,Teal\nR,Hill,5,6\n", {}, "give `candidates`"),
         ("race,candidate,votes\nR,Amber,5O\n", {}, "row 2: votes '5O' is not a number"),
         ("race,candidate,votes\nR,Amber,-5\n", {}, "row 2: votes '-5' is negative"),
+        ("race,candidate,votes\nR,,5\n", {}, "row 2: there are votes but no candidate"),
     ],
 )
 def test_faults_are_named(text, columns, cause):

@@ -80,6 +80,19 @@ def test_a_line_that_proves_to_be_a_total_leaves_the_ballot(name):
     assert said.afresh and list(said.candidates) == ["Rose", "Moss"]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Clerk,Bay,Rose,{0}\nClerk,Bay,Moss,370\nClerk,Bay,Votes tallied,780\n",
+        "Clerk,Bay,Rose,{0}\nClerk,Bay,Moss,370\n" + FEN + "Clerk,Shire,Rose,443\nClerk,Shire,Moss,460\n",
+    ],
+)
+def test_a_total_that_lags_its_parts_does_not_come_back(rows):
+    said = recorded(rows.format(410), rows.format(450))[0]["Clerk"]
+    assert not said.candidates and not said.places and "no longer is" in said.race.ambiguity
+    assert not recorded(rows.format(410), rows.format(450), rows.format(410))[0]["Clerk"].race.ambiguity
+
+
 def test_a_race_keeps_its_id_when_a_namesake_comes():
     other = "Clerk,Oak,Slate,5\nClerk,Oak,Fern,6\n"
     news, _ = recorded(BAY, BAY + other)

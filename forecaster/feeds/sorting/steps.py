@@ -70,7 +70,7 @@ def sorted_reading(
             races[race] = replace(own, ambiguity=sentence)
     units = {race: own for race, own in said.units.items() if race not in no_races}
     for race in {race for race, _ in summing_units} & units.keys():
-        units[race] = _without(units[race], {unit for own, unit in summing_units if own == race})
+        units[race] = without_units(units[race], {unit for own, unit in summing_units if own == race})
     kept = np.isfinite(votes) | ~rows.candidate.where(lambda name: is_pool(name) or is_statistic(name))
     return replace(
         said,
@@ -86,7 +86,7 @@ def _pairs(race: Column, other: Column, rows: Bools) -> frozenset[tuple[str, str
     return frozenset(zip(race[rows].texts().tolist(), other[rows].texts().tolist(), strict=True))
 
 
-def _without(units: Units, ids: set[str]) -> Units:
+def without_units(units: Units, ids: set[str]) -> Units:
     kept = ~np.isin(units.id, list(ids))
     return Units(units.id[kept], units.name[kept], units.group[kept], units.electorate[kept])
 

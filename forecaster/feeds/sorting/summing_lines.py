@@ -16,7 +16,7 @@ from forecaster.matching.names import party_key
 # Bits that prove a line to be a total.
 _ANYWHERE, _LISTED_LAST, _NAMED_SO = 24, 14, 4
 _WORTH_ASKING = 9  # of a last line, where they come from one place
-_MOST_PLACES = 2 / 3  # a typed total can be wrong or late in the rest
+_SHARE_OF_PLACES = 1 / 2  # a typed total can be wrong or late in the rest
 
 
 def totals_among(rows: Rows) -> tuple[Bools, Bools]:
@@ -112,7 +112,7 @@ def _one_level(rows: Rows) -> Bools:
 def _evidence(line: Ints, votes: Floats, equal: Bools, telling: Bools) -> tuple[Floats, Ints]:
     """For each row, its line's bits and places. A figure counts once, as test votes repeat one pattern."""
     matches, size = np.flatnonzero(equal & telling), line.max(initial=-1) + 1
-    is_usual = np.bincount(line[matches], minlength=size) >= _MOST_PLACES * np.bincount(line, telling, size)
+    is_usual = np.bincount(line[matches], minlength=size) >= _SHARE_OF_PLACES * np.bincount(line, telling, size)
     matches = matches[groups(line[matches], votes[matches].astype(np.int64))[0]]
     bits = np.bincount(line[matches], np.log2(votes[matches] + 1), size) * is_usual
     return bits[line].astype(float), np.bincount(line[matches], minlength=size)[line]

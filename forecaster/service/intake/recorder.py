@@ -15,6 +15,7 @@ from forecaster.election.election import Units
 from forecaster.election.lines import is_pool
 from forecaster.election.report import UNREADABLE, Counts
 from forecaster.feeds.reading import Reading
+from forecaster.service.intake.lapsed_totals import without_lapsed_totals
 from forecaster.service.intake.latest import LatestCounts
 from forecaster.service.intake.numbering import Key
 from forecaster.service.intake.steady_ids import with_known_ids
@@ -29,6 +30,7 @@ class Recorder:
         self._known: defaultdict[str, defaultdict[str, Description]] = defaultdict(partial(defaultdict, Description))
         self._cut_off: dict[str, frozenset[int]] = {}  # the lines that a feed's last reply lacked at its end
         self._send_changes: set[str] = set()  # feeds that have been seen to leave out what has not changed
+        self._sums: dict[str, tuple[set[tuple[str, str]], set[tuple[str, str]]]] = {}  # lines and units, so far
         self._problems: dict[str, str] = {}
 
     def recall(self, changes: Iterable[Change], sayings: Iterable[Said]) -> None:
@@ -42,7 +44,10 @@ class Recorder:
                 self._latest[event.feed].remember(event)
 
     def record(self, feed: str, time: datetime, reading: Reading) -> tuple[Change, Descriptions]:
-        reading = with_known_ids(reading, self._known[feed])
+        summing_lines, summing_units = self._sums.setdefault(feed, (set(), set()))
+        summing_lines.update(reading.summing_lines)
+        summing_units.update(reading.summing_units)
+        reading = with_known_ids(without_lapsed_totals(reading, summing_lines, summing_units), self._known[feed])
         latest, given = self._latest[feed], reading.counts
         lines = latest.lines(given)
         respelt = self._respelt(feed, reading, lines) | self._withdrawn(feed, reading, lines)

@@ -82,6 +82,8 @@ def _placed(table: Table, columns: Columns, lines: Lines, races: Races, places: 
         person, own = name.where(is_person), table.select(row)
         nameless = ~name.where(bool) & (lines.sizes > 0) & ~race.where(is_statistic_contest)
         damage.note(own, nameless, "there are votes but no candidate; fill it in or remove the row")
+        if 2 * nameless.sum() > len(nameless):
+            own.refuse(nameless, "there are votes but no candidate, here and in most rows")
         if columns.candidates:  # a column serves only the races that it has figures for
             runs_here = np.isin(pair := groups(race.codes, name.codes)[1], pair[~lines.blank])
             kept &= runs_here | ~np.isin(name.codes, name.codes[runs_here])

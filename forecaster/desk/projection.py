@@ -39,6 +39,7 @@ def with_projections(
     without_flagged: Callable[[set[str]], Mapping[str, RaceForecast]],
 ) -> dict[str, RaceForecast]:
     """A race with flagged units is projected only if it also is with those units taken as uncounted."""
+    races = {race: _with_ambiguity(forecast) for race, forecast in races.items()}
     sure = {race for race, forecast in races.items() if is_projectable(forecast, time)}
     if shaky := sure & flagged:
         races, otherwise = dict(races), without_flagged(shaky)
@@ -48,6 +49,14 @@ def with_projections(
                 sure.remove(race)
                 races[race] = replace(races[race], obstacles=(RESTS_ON_DOUBT,))
     return {race: _projected(forecast) if race in sure else forecast for race, forecast in races.items()}
+
+
+def _with_ambiguity(forecast: RaceForecast) -> RaceForecast:
+    """As an obstacle it also stops any outcome, such as a runoff, and is shown to the desk."""
+    sentence = forecast.race.ambiguity
+    if not sentence or sentence in forecast.obstacles:
+        return forecast
+    return replace(forecast, obstacles=(*forecast.obstacles, sentence))
 
 
 def _projected(forecast: RaceForecast) -> RaceForecast:

@@ -133,3 +133,12 @@ def test_a_doubted_race_is_projected_once_confirmed(forecaster, tmp_path):
     sheet = "race,candidate,party,votes,status\n" + "".join("Clerk,{},{},{},final\n".format(*line) for line in lines)
     assert run_once(forecaster, tmp_path, sheet)["Clerk", "Rose"]["projected"] == "0"
     assert run_once(forecaster, tmp_path, sheet, "confirmed = true")["Clerk", "Rose"]["projected"] == "1"
+
+
+def test_no_runoff_is_projected_between_merged_primaries(forecaster, tmp_path):
+    lines = (("Rose", "D", 9000), ("Moss", "D", 4100), ("Slate", "R", 7000), ("Fern", "R", 5300))
+    sheet = "race,candidate,party,votes,status\n" + "".join("Clerk,{},{},{},final\n".format(*line) for line in lines)
+    run_once(forecaster, tmp_path, sheet, 'rule = "majority"')
+    assert "runoff" not in (tmp_path / "site" / "alerts.atom").read_text()
+    run_once(forecaster, tmp_path, sheet, 'rule = "majority"\nconfirmed = true')
+    assert "runoff" in (tmp_path / "site" / "alerts.atom").read_text()

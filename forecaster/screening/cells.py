@@ -65,6 +65,7 @@ class Cells:
         # In a `units_row`: when votes first and last came before the close, and when such votes were last taken back.
         self.early_span: Floats = self._column("early_span", np.nan, 2)
         self.wiped_at: Floats = self._column("wiped_at", np.nan)
+        self.wipes: Floats = self._column("wipes", 0.0)  # how many were, less an allowance for those that went on
         # How many rows its race had before it, which other races cannot affect. In a `units_row`, how many it has now.
         self.tag: Ints = self._column("tag", 0)
 

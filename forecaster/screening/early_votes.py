@@ -15,6 +15,12 @@ def note_changes(cells: Cells, rows: Ints, before: Ints, now: float) -> Bools:
     if wiped.any():
         wiped &= verdicts.fallen(before, after).any(axis=1) | (before.any(axis=1) & ~after.any(axis=1))
         cells.wiped_at[roots[wiped]], cells.early_span[roots[wiped]] = now, np.nan
+    # A test is wiped everywhere. If most other places go on from their early votes, these were only corrections.
+    went_on = (cells.reported_at[rows] <= cells.wiped_at[roots]) & before.any(axis=1) & (after >= before).all(axis=1)
+    if wiped.any() or went_on.any():
+        np.add.at(cells.wipes, roots, wiped - went_on / 2)
+        cleared = roots[cells.wipes[roots] <= 0]
+        cells.wiped_at[cleared], cells.wipes[cleared] = np.nan, 0
     early = roots[(now < closes) & after.any(axis=1)]
     cells.early_span[early, 0], cells.early_span[early, 1] = np.fmin(cells.early_span[early, 0], now), now
     cells.reported_at[rows] = now

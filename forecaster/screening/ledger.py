@@ -148,8 +148,8 @@ class Ledger:
     ) -> None:
         """`wiped` rows replace a test's votes, and so are judged as first reports."""
         cells, doubts = self.cells, self.doubts
-        before, after = cells.votes[rows] * ~wiped[:, None], cells.reported[rows]
-        is_old_copy = judging.old_copies(cells, rows, stamp, self._seen, doubts) & ~wiped
+        before, after, wiped_rows = cells.votes[rows] * ~wiped[:, None], cells.reported[rows], rows[wiped]
+        is_old_copy = judging.old_copies(cells, rows, stamp, self._seen, doubts) & ~(wiped & ~after.any(axis=1))
         earlier = {at: doubts.pop(int(rows[at])) for at, _ in judging.among(rows, doubts)}
         is_new = (after != cells.votes[rows]).any(axis=1) | cells.unreadable[rows].any(axis=1)
         passes = np.ones(len(rows), bool)
@@ -167,7 +167,7 @@ class Ledger:
         is_own &= ~np.isin(rows, np.array(list(doubts), np.int64))
         is_own &= (cells.reported_at[rows] == now) | has_waited  # else an editor's word brought it in
         if wiped.any():
-            is_own &= cells.wiped_at[cells.root[rows]] != now
+            is_own &= ~np.isin(rows, wiped_rows)
         if (moved := (after != cells.votes[rows]).any(axis=1)).any():
             self._accept(rows[moved], after[moved], is_own[moved], now, earlier_by_row)
 

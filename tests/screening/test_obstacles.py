@@ -50,6 +50,12 @@ def test_real_early_votes_are_projected_once_the_count_goes_on():
     assert night.take(5, cell([900, 200], "z", **DONE)).projected == ["A"]
 
 
+def test_one_correction_among_real_early_votes_does_not_make_them_a_test():
+    night = towns(places="wxyz").take(-25, *(cell([9000, 2000], place) for place in "wxyz"))
+    night.take(-20, cell([8000, 2000], "w")).take(5, *(cell([9900, 2300], place) for place in "xy"))
+    assert night.race.obstacles == ()
+
+
 def test_count_that_built_up_before_a_closing_time_typed_a_day_late_shows_at_that_time():
     night = Night().take(-1420, cell([900, 500], "x")).take(-1380, cell([800, 600], "y"))
     assert night.wait(-1).votes == [0, 0]

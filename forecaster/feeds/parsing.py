@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from traceback import clear_frames
 
 from forecaster.election.errors import ForecasterError, is_out_of_memory
 from forecaster.feeds.formats import FORMATS
@@ -19,7 +20,7 @@ def told_without_keys(feed: str, addresses: Sequence[str], parts: Parts) -> Iter
     except Exception as error:
         label = feed_label(feed)
         if is_out_of_memory(error):
-            error.__traceback__ = None  # which holds on to all that was being built
+            clear_frames(error.__traceback__)  # they hold all that was being built, and a thread may need room to start
             text = sentence(feed, "gave a reply that there is not enough memory to read")
         elif any(without_keys(part, addresses) != part for part in parts):  # a message may quote any piece of it
             text = sentence(feed, "gave a reply that cannot be read, and that repeats a key from its address")

@@ -170,6 +170,7 @@ def test_running_out_of_memory_gives_a_sentence(tmp_path, command):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (450 << 20,) * 2),
         capture_output=True,
         text=True,
+        timeout=120,
         check=False,
     )
     assert result.returncode == 1

@@ -14,5 +14,5 @@ def reject(
     by: By = "",
     why: Why = "",
 ) -> None:
-    """Leave a doubtful count, or any candidate's figure, out until the feed gives another."""
+    """Leave a count or a figure out until the feed gives another."""
     print(editor(config, by, why).settle(Act.REJECT, race, unit, mode, candidate, votes, every))

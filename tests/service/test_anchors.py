@@ -160,3 +160,9 @@ def test_a_judge_gets_the_turnout_that_judges_had(anchors):
     earlier = PRESIDENT + "Judge Seat 1,Elm,Sy Slate,,5000,40,40\nJudge Seat 1,Oak,Sy Slate,,2500,20,20\n"
     part = anchors(GOVERNOR + "Judge Seat 2,Elm,Mo Moss,,0,0,40\n", earlier)["Judge Seat 2", "Elm"]
     assert part["dem"] + part["rep"] == 5000
+
+
+def test_an_earlier_place_with_a_damaged_figure_gives_no_lean(anchors):
+    places = {"Elm": (4000, 4000, 40), "Oak": (1000, "#N/A", 20), "Fir": (10, 20, 1), "Ash": (20, 10, 1)}
+    found = anchors(listed("Governor", dict.fromkeys(places, 9)), contest("Governor", places))
+    assert {unit for _, unit in found} == {"Elm", "Fir", "Ash"}

@@ -322,3 +322,12 @@ def test_check_names_a_broken_template_and_a_group_or_a_map_that_matches_nothing
     (tmp_path / "ours/layout.html.j2").write_text("{% if %}")
     config.write_text(config.read_text().replace("[site]\n", '[site]\ntemplates = "ours"\n'))
     assert "layout.html.j2, line 1" in refusal(desk("check", "election.toml"))
+
+
+def test_init_and_check_name_damaged_cells_and_ambiguous_races(start, desk):
+    nominees = "".join(f"Amber County,,Clerk,,{party},{party} {n},1\n" for party in ("DEM", "REP") for n in "AB")
+    tonight = TONIGHT.replace("Candidate REP,0", "Candidate REP,#N/A", 1) + nominees
+    for said in (start(tonight).output, desk("check", "election.toml").output):
+        assert "Some cells cannot be read" in said and "#N/A" in said
+        assert "ambiguous about 1 race, in which nobody is projected:\n" in said and "    'Clerk': " in said
+    assert said.startswith("What would go wrong\n  Some cells")

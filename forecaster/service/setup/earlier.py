@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from forecaster.election.errors import ForecasterError
+from forecaster.election.report import UNREADABLE
 from forecaster.feeds.once import read_once
 from forecaster.feeds.reading import Reading
 from forecaster.inputs import spellings
@@ -17,37 +18,46 @@ from forecaster.service.setup.anchors import Leans
 from forecaster.service.setup.contests import Contest, contests_of
 from forecaster.service.setup.districts import office
 from forecaster.service.setup.wording import some
+from forecaster.wording import count_of
 
 _RESET = 0.5  # a unit that falls to this part of its count had been showing test votes
 
 
 def read_earlier(source: FeedSection) -> tuple[list[Contest], list[str]]:
-    """With a sentence for each of a recording's files that is left out."""
+    """With sentences on what is left out."""
     columns = Columns.model_validate(EVERY_UNIT | source.columns.model_dump(exclude_unset=True))
     source = source.model_copy(update={"columns": columns})
     if not (source.path and is_recording(source.path)):
-        return _final(read_once(source)), []
+        return _final(read_once(source))
     contests, problems = [], []
     for name, copies in saved_copies(source.path).items():
         feeds = [source.model_copy(update={"url": str(copy)}) for copy in copies]
         try:
-            final = _final(read_once(feeds[-1]))
+            final, damage = _final(read_once(feeds[-1]))
         except ForecasterError as error:
             problems.append(f"Left out {name!r}, whose last version cannot be used. {error}")
             continue
         _learn_late_votes(final, feeds)
-        contests += final
+        contests, problems = contests + final, problems + damage
     if not contests:
         raise ForecasterError(f"{source.path} holds no final count. {' '.join(problems[:1])}".strip())
     return contests, problems
 
 
-def _final(reading: Reading) -> list[Contest]:
-    contests = [past for past in contests_of(reading.races, reading.units, [reading.counts]).values() if past.votes]
+def _final(reading: Reading) -> tuple[list[Contest], list[str]]:
+    """A place with a figure that cannot be read is left out, as the rest of it would give a false lean."""
+    found = contests_of(reading.races, reading.units, [reading.counts])
+    unread = reading.counts[reading.counts.status == UNREADABLE]
+    damaged = set(zip(unread.race.tolist(), unread.unit.tolist(), strict=True))
+    for race, unit in damaged:
+        del found[race].cells[unit]
+        found[race].places.pop(unit, None)
+    contests = [past for past in found.values() if past.votes]
     if reading.counts.test.any() or not contests:
         cause = "marks its votes as a test" if contests else "has no votes"
         raise ForecasterError(f"The earlier election's file {cause}; a baseline needs a final count.")
-    return contests
+    left_out = f"Left out {count_of(len(damaged), 'earlier place')} whose votes cannot be read."
+    return contests, [left_out, *reading.damage[:1]] if damaged else []
 
 
 def _learn_late_votes(final: list[Contest], versions: Iterable[FeedSection]) -> None:

@@ -29,7 +29,8 @@ def read_earlier(source: FeedSection) -> tuple[list[Contest], list[str]]:
     source = source.model_copy(update={"columns": columns})
     if not (source.path and is_recording(source.path)):
         return _final(read_once(source))
-    contests, problems = [], []
+    contests: list[Contest] = []
+    problems: list[str] = []
     for name, copies in saved_copies(source.path).items():
         feeds = [source.model_copy(update={"url": str(copy)}) for copy in copies]
         try:

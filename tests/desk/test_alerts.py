@@ -123,7 +123,9 @@ def test_each_silence_must_be_longer_than_the_last():
     assert feed_news(*steps) == [("feed_silent", at(15)), ("feed_recovered", at(20)), ("feed_silent", at(50))]
 
 
-@pytest.mark.parametrize("forecast", [duel(0, 0), duel(0, 0, polls_close=at(50)), duel(remaining=0), PROJECTED])
+@pytest.mark.parametrize(
+    "forecast", [duel(0, 0, polls_close=None), duel(0, 0, polls_close=at(50)), duel(remaining=0), PROJECTED]
+)
 def test_silence_is_no_news_when_no_counts_are_awaited(forecast):
     assert feed_news((60, health(60)), forecast=forecast) == []
 

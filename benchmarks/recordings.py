@@ -1,9 +1,10 @@
 """Whole real ballots, from the publishers' own files, through `init`, `baseline` and `backtest --recording`.
 
 Each version's votes are set against a sum of the file that uses none of the product's readers. A count is held where
-the table has fewer votes for a name than the file, and was true if the file never again gave that name fewer. The last
-version stands in for the result. Errors are of the winner's lead, in points, in races between the two main parties: at
-the first version past each of the scorer's checkpoints, and at the last version before a race has votes.
+the table's votes for a name are not the file's. A rise was true if the file never again gave fewer, and a fall if the
+next version did not undo it. The last version stands in for the result. Errors are of the winner's lead, in points, in
+races between the two main parties: at the first version past each of the scorer's checkpoints, and at the last version
+before a race has votes.
 
     python benchmarks/recordings.py [RECORDING...]
 """
@@ -125,8 +126,10 @@ def against_files(table, recording, ballot):
         for row in (row for rows in table.get(time, {}).values() for row in rows if is_named(row["candidate"])):
             ours[spelt(row["candidate"])] += row["votes"]
         worst = max(worst, abs(ours.total() - theirs.total()) / max(theirs.total(), 1))
-        short = [name for name, votes in theirs.items() if name in ours and ours[name] < votes]
-        held = {name for name in short if all(later[name] >= theirs[name] for _, later in versions[number:])}
+        later = [votes for _, votes in versions[number + 1 :]]
+        rises, falls = (theirs - ours).keys() & ours.keys(), (ours - theirs).keys() & theirs.keys()
+        held = {name for name in rises if all(votes[name] >= theirs[name] for votes in later)}
+        held |= {name for name in falls if not later or later[0][name] < ours[name]}
         minutes += [(time - since.pop(name)).total_seconds() / 60 for name in since.keys() - held]
         since = dict.fromkeys(held, time) | since
     return worst, minutes, len(since)

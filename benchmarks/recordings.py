@@ -15,7 +15,7 @@ import sys
 import tarfile
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 from math import log
 from pathlib import Path
@@ -31,6 +31,7 @@ from forecaster.service.setup.earlier import read_earlier
 from forecaster.service.setup.named_feed import named_feed
 
 SIDES = ("dem", "rep")
+LOOK_AGAIN = timedelta(minutes=35)
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,18 @@ def set_up(folder, recording, ballot):
     return folder / "election.toml"
 
 
+def asked_times(recording):
+    """Each version's, and one more in each long gap after it, which shows whether the clock ends a hold."""
+    times = sorted(datetime.fromisoformat(folder.name) for folder in recording.iterdir())
+    gaps = zip(times, [*times[1:], None], strict=True)
+    return sorted([*times, *(time + LOOK_AGAIN for time, end in gaps if not end or end > time + LOOK_AGAIN)])
+
+
 def backtest(config, recording):
     """The rows by time and race, and how many versions were refused."""
-    said = forecaster("backtest", config, "--recording", recording, "--out", out := config.with_name("table.csv"))
+    at, out = config.with_name("times.txt"), config.with_name("table.csv")
+    at.write_text("".join(f"{time:%Y-%m-%dT%H:%M:%SZ}\n" for time in asked_times(recording)))
+    said = forecaster("backtest", config, "--recording", recording, "--at", at, "--out", out)
     table = defaultdict(lambda: defaultdict(list))
     with out.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
@@ -121,12 +131,13 @@ def against_files(table, recording, ballot):
     """The largest gap in the sum, as a share of it, and the minutes for which each true count was held."""
     versions = [(time, votes) for time, votes in sums(recording) if time >= ballot.closed]
     worst, since, minutes = 0, {}, []
-    for number, (time, theirs) in enumerate(versions):
+    for time in (time for time in asked_times(recording) if time >= versions[0][0]):
+        theirs = [votes for saved, votes in versions if saved <= time][-1]
         ours = Counter()
         for row in (row for rows in table.get(time, {}).values() for row in rows if is_named(row["candidate"])):
             ours[spelt(row["candidate"])] += row["votes"]
         worst = max(worst, abs(ours.total() - theirs.total()) / max(theirs.total(), 1))
-        later = [votes for _, votes in versions[number + 1 :]]
+        later = [votes for saved, votes in versions if saved > time]
         rises, falls = (theirs - ours).keys() & ours.keys(), (ours - theirs).keys() & theirs.keys()
         held = {name for name in rises if all(votes[name] >= theirs[name] for votes in later)}
         held |= {name for name in falls if not later or later[0][name] < ours[name]}
@@ -217,13 +228,14 @@ def measure(name, scratch):
         final = {past.race.id: past for past in read_earlier(named_feed("last", ballot.format, [str(last)], ""))[0]}
         for kind, (sizes, leans) in guesses(config.with_name("data") / "baseline.csv", final):
             yield 2, f"{', '.join(kind)} | {len(sizes):,} | {spreads(sizes)} | {spreads(leans)}"
+    versions = len(list(recording.iterdir()))
     cases = list(partisan_cases(runs["none"][0], ballot))
     before, during = [case for case in cases if case[4] is None], [case for case in cases if case[4] is not None]
     for baseline, (table, refused) in runs.items():
         (worst, minutes, still), (ever, wrong) = against_files(table, recording, ballot), projections(table)
         waits = f"{median(minutes):,.0f} | {max(minutes):,.0f}" if minutes else "– | –"
         held = f"{len(minutes) + still:,} | {waits} | {still:,}"
-        yield 0, f"{baseline} | {len(table)} | {refused} | {worst:.3%} | {held} | {ever:,} | {len(wrong)}"
+        yield (0, f"{baseline} | {versions} | {refused} | {worst:.3%} | {held} | {ever:,} | {len(wrong)}")
         for race in wrong:
             print(f"{name}, baseline {baseline}: a loser was projected in {race}", file=sys.stderr)
         if during:

@@ -6,6 +6,7 @@ import pytest
 
 from forecaster.feeds.formats import FORMATS
 from forecaster.service.intake.recorder import Recorder
+from forecaster.service.recordings.export import export_night
 from tests.builders import CLOSE
 
 HEAD = "race,unit,candidate,votes\n"
@@ -25,7 +26,7 @@ def recorded(*texts, name="flat", head=HEAD):
 
 def restarted(*texts, **how):
     news, problem = recorded(*texts, **how)
-    return {race for race, said in news.items() if said.afresh}, problem
+    return {race for race, said in news.items() if said.relists}, problem
 
 
 @pytest.mark.parametrize("rest", [BAY + LEA, BAY + FEN, LEA, BAY + "Clerk,Fen,Moss,90\n" + LEA])
@@ -77,7 +78,7 @@ def test_a_line_that_proves_to_be_a_total_leaves_the_ballot(name):
     zeros = "".join(f"Clerk,{unit},{line},0\n" for unit in ("Bay", "Lea") for line in ("Rose", "Moss", "Summe"))
     votes = BAY + "Clerk,Bay,Summe,123\nClerk,Lea,Rose,180\nClerk,Lea,Moss,240\nClerk,Lea,Summe,420\n"
     said = recorded(zeros, votes, name=name)[0]["Clerk"]
-    assert said.afresh and list(said.candidates) == ["Rose", "Moss"]
+    assert said.withdrawn and list(said.candidates) == ["Rose", "Moss"]
 
 
 @pytest.mark.parametrize(
@@ -142,3 +143,38 @@ def test_no_runoff_is_projected_between_merged_primaries(forecaster, tmp_path):
     assert "runoff" not in (tmp_path / "site" / "alerts.atom").read_text()
     run_once(forecaster, tmp_path, sheet, 'rule = "majority"\nconfirmed = true')
     assert "runoff" in (tmp_path / "site" / "alerts.atom").read_text()
+
+
+def sheet(**places):
+    """A place with votes is final."""
+    rows = (
+        f"Clerk,{unit},{name},{votes},{'final' * any(own)}\n"
+        for unit, own in places.items()
+        for name, votes in zip(("Rose", "Moss"), own, strict=True)
+    )
+    return "race,unit,candidate,votes,status\n" + "".join(rows)
+
+
+def test_a_withdrawal_keeps_other_places_last_good_counts_live_and_in_a_backtest(forecaster, tmp_path):
+    run_once(forecaster, tmp_path, sheet(Bay=(610, 390), Bey=(6, 3), Fen=(200, 900)))
+    live = run_once(forecaster, tmp_path, sheet(Bay=(610, 390), Fen=(200, "#N/A")))
+    assert {name: row["votes"] for (_, name), row in live.items()} == {"Rose": "810", "Moss": "1290"}
+    export_night(tmp_path / "election.toml", night := tmp_path / "night")
+    assert forecaster("backtest", night, "--at", night / "times.txt", "--out", tmp_path / "again.csv").returncode == 0
+    assert (tmp_path / "again.csv").read_text() == (night / "published.csv").read_text()
+
+
+def test_a_race_that_loses_its_last_place_is_not_projected_until_the_file_changes(forecaster, tmp_path):
+    def projected(**places):
+        rows = run_once(forecaster, tmp_path, sheet(Bay=(610, 390), **places))
+        return [name for (_, name), row in rows.items() if row["projected"] == "1"]
+
+    assert not projected(Fen=(0, 0), Lea=(0, 0))
+    assert not projected(Fen=(500, 300)) + projected(Fen=(500, 300))
+    assert projected(Fen=(500, 300), Lea=(900, 1700)) == ["Moss"]
+
+
+def test_a_races_own_total_falls_at_once_with_a_withdrawn_place(forecaster, tmp_path):
+    run_once(forecaster, tmp_path, sheet(Bey=(600, 900), Bay=(610, 390), Total=(1210, 1290)))
+    rows = run_once(forecaster, tmp_path, sheet(Bay=(610, 390), Total=(610, 390)))
+    assert {name: row["votes"] for (_, name), row in rows.items()} == {"Rose": "610", "Moss": "390"}

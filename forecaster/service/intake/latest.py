@@ -66,8 +66,10 @@ class LatestCounts:
         before = {key: count for key, count in zip(keys.values(), stored, strict=True) if count != _NEVER_STORED}
         return before, dict(zip(map(keys.__getitem__, lines[is_given].tolist()), votes[is_given].tolist(), strict=True))
 
-    def forget(self, races: Collection[str]) -> None:
-        lines = list(self._numbering.keys_in(races))
+    def keys_in(self, races: Collection[str]) -> dict[int, Key]:
+        return self._numbering.keys_in(races)
+
+    def forget(self, lines: list[int]) -> None:
         self._values["votes"][lines], self._newest_stamp[lines] = _NEVER_STORED, np.nan
 
     def is_changed(self, lines: Ints, counts: Counts) -> Bools:

@@ -9,6 +9,8 @@ from heapq import merge
 from math import isnan
 from operator import attrgetter
 
+import numpy as np
+
 from forecaster.election.arrays import Ints
 from forecaster.election.description import Description, Descriptions, Place
 from forecaster.election.election import Units
@@ -19,16 +21,21 @@ from forecaster.service.intake.lapsed_totals import without_lapsed_totals
 from forecaster.service.intake.latest import LatestCounts
 from forecaster.service.intake.numbering import Key
 from forecaster.service.intake.steady_ids import with_known_ids
-from forecaster.service.intake.withdrawals import missing_from
+from forecaster.service.intake.withdrawals import Missing, missing_from, with_totals_over
 from forecaster.store.counts import KEYS, Change
 from forecaster.store.sayings import Said
+
+MAY_BE_CUT = (
+    "The file has lost its last place, which may have been deleted or cut off. Nobody is projected until a count in "
+    "the file changes, or you set `confirmed = true` on the race."
+)
 
 
 class Recorder:
     def __init__(self) -> None:
         self._latest: defaultdict[str, LatestCounts] = defaultdict(LatestCounts)
         self._known: defaultdict[str, defaultdict[str, Description]] = defaultdict(partial(defaultdict, Description))
-        self._cut_off: dict[str, frozenset[int]] = {}  # the lines that a feed's last reply lacked at its end
+        self._cut_off: dict[str, frozenset[Key]] = {}  # the lines that a feed's last reply lacked at its end
         self._send_changes: set[str] = set()  # feeds that have been seen to leave out what has not changed
         self._sums: dict[str, tuple[set[tuple[str, str]], set[tuple[str, str]]]] = {}  # lines and units, so far
         self._problems: dict[str, str] = {}
@@ -38,7 +45,7 @@ class Recorder:
         events: Iterable[Said | Change] = merge(sayings, changes, key=attrgetter("time"))
         for event in events:
             if isinstance(event, Said):
-                self._start_afresh(event.feed, {race for race, news in event.races.items() if news.afresh})
+                self._forget(event.feed, {race: news for race, news in event.races.items() if news.relists})
                 self._remember(event.feed, event.races)
             else:
                 self._latest[event.feed].remember(event)
@@ -50,22 +57,29 @@ class Recorder:
         reading = with_known_ids(without_lapsed_totals(reading, summing_lines, summing_units), self._known[feed])
         latest, given = self._latest[feed], reading.counts
         lines = latest.lines(given)
-        respelt = self._respelt(feed, reading, lines) | self._withdrawn(feed, reading, lines)
-        self._start_afresh(feed, respelt)
-        news = self._news(feed, reading, given[latest.is_new(lines).nonzero()[0]])
+        respelt, missing = self._respelt(feed, reading, lines), self._missing(feed, reading, lines)
+        reading = self._with_doubt_of_a_cut(feed, reading, lines, missing)
+        withdrawn = with_totals_over(missing.lost | missing.summed, latest)
+        relisted = {race: Description(withdrawn=own) for race, own in withdrawn.items()}
+        relisted |= {race: Description(afresh=True) for race in respelt}
+        self._forget(feed, relisted)
+        is_listed = latest.is_new(lines)
+        if relisted:
+            is_listed |= np.array([race in relisted for race in given.race.tolist()])
+        news = self._news(feed, reading, given[is_listed.nonzero()[0]])
         self._remember(feed, news)
         changed = latest.is_changed(lines, given).nonzero()[0]
         latest.remember(change := Change(time, feed, given[changed], lines[changed]))
-        for race in respelt:
-            news[race] = replace(news.get(race) or Description(self._known[feed][race].race), afresh=True)
+        for race, how in relisted.items():
+            news[race] = replace(news.get(race) or Description(), afresh=how.afresh, withdrawn=how.withdrawn)
         return change, news
 
     def problem(self, feed: str) -> str:
         """What the last reply lacked, as the rest of a sentence on its feed."""
         return self._problems.get(feed, "")
 
-    def _withdrawn(self, feed: str, reading: Reading, lines: Ints) -> set[str]:
-        """The races that have lost rows for good, and so must be taken from this reply alone."""
+    def _missing(self, feed: str, reading: Reading, lines: Ints) -> Missing:
+        """The rows that are gone for good."""
         latest, cut_off = self._latest[feed], self._cut_off.pop(feed, None)
         self._problems[feed] = ""
         lacks_rows = bool(len(latest.not_among(lines)))
@@ -73,20 +87,30 @@ class Recorder:
             lists_all = reading.is_whole or (reading.is_whole is None and feed not in self._send_changes)
             if lacks_rows and lists_all:
                 self._problems[feed] = "has no rows now, though it had some; its last counts stand"
-            return set()
+            return Missing()
         if not lacks_rows:
             latest.keep_order(lines)
-            return set()
+            return Missing()
         self._send_changes.add(feed)
         missing = missing_from(reading, lines, latest)
         # A file is not cut at the same row after it has changed.
-        if missing.looks_cut and not (missing.lines == cut_off and latest.is_changed(lines, reading.counts).any()):
-            self._cut_off[feed] = missing.lines
+        if missing.looks_cut and not (missing.lost == cut_off and latest.is_changed(lines, reading.counts).any()):
+            self._cut_off[feed] = missing.lost
             self._problems[feed] = (
                 "lacks some rows, as if cut short; their counts stand unless it changes and still lacks them"
             )
-            return set(missing.summed)
-        return set(missing.races | missing.summed)
+            return Missing(summed=missing.summed)
+        return missing
+
+    def _with_doubt_of_a_cut(self, feed: str, reading: Reading, lines: Ints, missing: Missing) -> Reading:
+        """Without its last place a race can look complete, with the wrong winner."""
+        doubted = {race for race, said in self._known[feed].items() if said.race and said.race.ambiguity == MAY_BE_CUT}
+        if doubted and self._latest[feed].is_changed(lines, reading.counts).any():
+            doubted = set()
+        if missing.may_be_cut and not missing.looks_cut:
+            doubted |= {key[0] for key in missing.lost}
+        races = [replace(race, ambiguity=MAY_BE_CUT) if race.id in doubted else race for race in reading.races]
+        return replace(reading, races=races)
 
     def _respelt(self, feed: str, reading: Reading, lines: Ints) -> set[str]:
         """The races whose new lines stand in for old ones. A reply that describes no race may be only of changes."""
@@ -103,10 +127,13 @@ class Recorder:
             }
         return {race for race in grown if _replaces(before[race], after[race])}
 
-    def _start_afresh(self, feed: str, races: set[str]) -> None:
-        if races:
-            self._latest[feed].forget(races)
-            self._remember(feed, {race: Description(afresh=True) for race in races})
+    def _forget(self, feed: str, relisted: Descriptions) -> None:
+        if relisted:
+            latest = self._latest[feed]
+            void = {(race, *line) for race, news in relisted.items() for line in news.withdrawn}
+            keys = latest.keys_in(relisted).items()
+            latest.forget([line for line, key in keys if key in void or relisted[key[0]].afresh])
+            self._remember(feed, relisted)
 
     def _remember(self, feed: str, news: Descriptions) -> None:
         for race, description in news.items():

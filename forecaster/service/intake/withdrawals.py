@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.election.arrays import Ints
+from forecaster.election.description import Line
 from forecaster.election.lines import is_pool
 from forecaster.election.report import UNREADABLE, Counts
 from forecaster.feeds.reading import Reading
@@ -18,10 +19,10 @@ _MANY = 10  # places or races: nobody deletes so many by hand, wherever they wer
 class Missing(NamedTuple):
     """The stored lines that a reply lacks."""
 
-    lines: frozenset[int] = frozenset()
-    races: frozenset[str] = frozenset()
-    summed: frozenset[str] = frozenset()  # races whose only missing lines have proved to be totals
+    lost: frozenset[Key] = frozenset()
+    summed: frozenset[Key] = frozenset()  # they have proved to be totals
     looks_cut: bool = False
+    may_be_cut: bool = False  # only the last place is gone, which is more often a deletion
 
 
 def missing_from(reading: Reading, lines: Ints, latest: LatestCounts) -> Missing:
@@ -34,23 +35,38 @@ def missing_from(reading: Reading, lines: Ints, latest: LatestCounts) -> Missing
     for row, race in enumerate(reading.counts.race.tolist()):
         rows_of[race].append(row)
     lost: dict[int, Key] = {}
-    summed, is_tail, splits_a_place = set(), True, False
+    summed: set[Key] = set()
+    is_tail, splits_a_place = True, False
     for race, own in gone.items():
         rows = np.array(rows_of[race], np.int64)
         listed, listed_lines = reading.counts[rows], lines[rows]
         if all(_is_a_sum(reading, key) for key in own.values()):
-            summed.add(race)
+            summed.update(own.values())
         elif reading.is_whole and (own := _not_explained(own, reading, listed, listed_lines, latest)):
             lost |= own
             is_tail &= _came_last(own, listed, listed_lines, latest)
             units, names = set(listed.unit), set(listed.candidate)
             splits_a_place |= any(key[1] in units and (key[3] in names or len(names) < 2) for key in own.values())
     races, places = {key[0] for key in lost.values()}, {key[1] for key in lost.values()} - {""}
-    # The loss of the last place alone cannot be told from its deletion, which is far more common.
     size = max(len(places), sum(not rows_of[race] for race in races))
     is_replaced = latest.is_new(lines).sum() >= len(lost)
     looks_cut = not is_replaced and (size >= _MANY or (is_tail and (splits_a_place or size > 1)))
-    return Missing(frozenset(lost), frozenset(races), frozenset(summed), looks_cut)
+    may_be_cut = is_tail and not is_replaced and bool(places) and places.isdisjoint(reading.counts.unit)
+    return Missing(frozenset(lost.values()), frozenset(summed), looks_cut, may_be_cut)
+
+
+def with_totals_over(gone: frozenset[Key], latest: LatestCounts) -> dict[str, tuple[Line, ...]]:
+    """By race. The earlier totals held the withdrawn votes, so that their fall is no cause for doubt."""
+    keys = sorted(latest.keys_in({key[0] for key in gone}).values()) if gone else []
+    running = {(key[0], key[3]) for key in keys if key not in gone}
+    lowered = [key for key in gone if (key[0], key[3]) in running]
+    places = {(race, "") for race, *_ in lowered} | {(race, unit) for race, unit, mode, _ in lowered if mode}
+    lines: defaultdict[str, list[Line]] = defaultdict(list)
+    for key in keys:
+        race, unit, mode, name = key
+        if key in gone or ((race, unit) in places and not (unit and mode)):
+            lines[race].append((unit, mode, name))
+    return {race: tuple(own) for race, own in lines.items()}
 
 
 def _is_a_sum(reading: Reading, key: Key) -> bool:

@@ -22,10 +22,15 @@ class Catalogue:
     def take(self, said: Said) -> None:
         for race, news in said.races.items():
             listing = self._listings.setdefault((said.feed, race), Listing(said.feed, race, said.time, Description()))
-            if news.afresh:
+            if news.relists:
                 new = _successors(listing.said.candidates, news.candidates)
                 earlier = {old: new.get(name, name) for old, name in listing.earlier_names.items()} | new
-                self._listings[said.feed, race] = replace(listing, counts_from=said.time, earlier_names=earlier)
+                self._listings[said.feed, race] = replace(
+                    listing,
+                    counts_from=said.time if news.afresh else listing.counts_from,
+                    withdrawn={**listing.withdrawn, **dict.fromkeys(news.withdrawn, said.time)},
+                    earlier_names=earlier,
+                )
             listing.said.update(news)
 
     def move(self, moves: Mapping[str, str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from forecaster.election.description import Place
+from forecaster.election.description import Line, Place
 from forecaster.election.election import Election
 from forecaster.election.overlay import Overlay
 from forecaster.matching.ids import match_units, precinct_id
@@ -20,6 +20,7 @@ _TOGETHER = timedelta(minutes=1)  # feeds that first list a race within this are
 class Route:
     race: str
     counts_from: datetime | None
+    withdrawn: Mapping[Line, datetime]
     stands: bool = True
     is_part: bool = False  # of a sum
     # Where feeds share the race, or the config respells it: the feed's ids and names, as the race spells them.
@@ -87,7 +88,7 @@ def _routes(
 ) -> Iterator[tuple[Listing, Route]]:
     """Names and ids are those of the preferred feed, so that a move changes nobody's name."""
     if len(teams) == 1 and not standing.is_sum and choices.names.keys().isdisjoint(standing.members[0].said.candidates):
-        yield standing.members[0], Route(race, standing.members[0].counts_from)
+        yield standing.members[0], Route(race, standing.members[0].counts_from, standing.members[0].withdrawn)
         return
     ballot: dict[str, str] = {}
     lead, found = teams[0].members[0].said.places, []
@@ -105,7 +106,8 @@ def _routes(
     renamed = choices.renamed(ballot)
     for member, team, units, names in found:
         shown = {own: renamed[name] for own, name in names.items()}
-        yield member, Route(race, member.counts_from, team is standing, team.is_sum, units, shown, is_shared=True)
+        stands = team is standing
+        yield member, Route(race, member.counts_from, member.withdrawn, stands, team.is_sum, units, shown, True)
 
 
 def _own_units(member: Listing, team: Team, county: str) -> dict[str, str]:

@@ -43,6 +43,7 @@ class Router:
 
     def report(self, change: Change) -> Report | None:
         by_id = {own: self._route(change, own) for own in set(change.counts.race.tolist())}
+        change = _without_withdrawn(change, by_id)
         counts = change.counts
         if not all(route and route.race == own and not route.is_shared for own, route in by_id.items()):
             counts = self._routed(change, by_id)
@@ -104,3 +105,14 @@ class Router:
             precincts_total=precincts,
             status=np.array([UNREADABLE if name in unreadable else status for name in totals], object),
         )
+
+
+def _without_withdrawn(change: Change, by_id: Mapping[str, Route | None]) -> Change:
+    """Without the rows that a later reply took back."""
+    counts, kept = change.counts, np.ones(len(change.counts), bool)
+    withdrawn = {race: route.withdrawn for race, route in by_id.items() if route and route.withdrawn}
+    for row, race in enumerate(counts.race.tolist()) if withdrawn else ():
+        if race in withdrawn:
+            line = counts.unit[row], counts.mode[row], counts.candidate[row]
+            kept[row] = change.time >= withdrawn[race].get(line, change.time)
+    return change if kept.all() else replace(change, counts=counts[kept], lines=change.lines[kept])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from forecaster.election.description import Description
+from forecaster.election.description import Description, Line
 from forecaster.election.group import matches
 from forecaster.election.race import OTHER, Candidate, Race
 from forecaster.inputs.settings.races import RaceSection
@@ -23,6 +23,7 @@ class Listing:
     since: datetime
     said: Description
     counts_from: datetime | None = None  # earlier counts were spelt otherwise
+    withdrawn: Mapping[Line, datetime] = field(default_factory=dict)  # each counts only from then
     earlier_names: Mapping[str, str] = field(default_factory=dict)  # each as the feed spells it now
 
     @property

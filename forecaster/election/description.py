@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 from forecaster.election.race import Race
 
-
 Line = tuple[str, str, str]  # unit, mode and candidate
 
 

@@ -37,6 +37,9 @@ _COUNTING = (
 )
 _TURNOUT = re.compile(r"regist|turnout|ballots|cards|cast|voters|times|statistics")
 _BALLOTS = re.compile(r"(registered voters|(total )?(ballots|cards|votes) cast|voter turnout|total ballots)\b")
+# Bare `Rejected` answers a referendum in some states, so the readers judge it by the lines beside it.
+_ANSWER = re.compile(r"(no|for) votes|votes (no|for)|rejected")
+_A_SUM = re.compile(r"(sub)?totaa?l\w{0,2}|summ?[ae]|somm[ae]|(ins)?gesamt\w*")
 _STRAIGHT = re.compile(r"straight (party|ticket)\b")
 
 
@@ -91,8 +94,9 @@ def is_statistic_contest(title: str) -> bool:
 
 
 @lru_cache(1 << 16)
-def has_counting_word(name: str) -> bool:
-    return not (_NO_VOTE | _TALLY).isdisjoint(_words(name))
+def hints_at_a_sum(name: str) -> bool:
+    """It has a word for a total. That proves nothing without the arithmetic."""
+    return any(map(_A_SUM.fullmatch, _words(name)))
 
 
 @lru_cache(1 << 16)
@@ -103,7 +107,9 @@ def _figure(name: str) -> frozenset[str] | None:
         return _TALLY
     if words & _TALLY:
         words -= {"candidate", "candidates"}
-    if not words <= _COUNTING or is_pool(name):
+    if words & _NO_VOTE:
+        words -= {"scattering"}
+    if not words <= _COUNTING or is_pool(name) or _ANSWER.fullmatch(" ".join(_words(name))):
         return None
     return next((kind for kind in (_NO_VOTE, _TALLY) if words & kind), None)
 

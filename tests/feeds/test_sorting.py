@@ -215,3 +215,81 @@ def test_primaries_that_look_merged(title, parties, is_doubted):
     text = f"race,candidate,party,votes\n{rows}".encode()
     assert ("primaries" in doubts(read("flat", text))) == is_doubted
     assert not any(doubts(read("flat", text, columns={"primary": said})) for said in (True, False))
+
+
+@any_format
+@pytest.mark.parametrize(
+    "lines",
+    [("Approved", "Rejected"), ("Yes Votes", "No Votes"), ("Votes For", "Votes Against"), ("Jo Blank", "Al Counter")],
+)
+@pytest.mark.parametrize("votes", [[412, 633], [40, 40]])
+def test_answers_and_people_named_like_statistics_keep_their_votes(name, lines, votes):
+    assert totals(race(name, lines, Bay=votes)) == dict(zip(lines, votes, strict=True))
+
+
+@any_format
+def test_a_bare_word_is_judged_by_the_lines_beside_it(name):
+    reading = race(name, ["Blank|DEM", "Moss|REP", "Rejected", "Void"], Bay=[412, 633, 4, 2])
+    assert totals(reading) == {"Blank (DEM)": 412, "Moss": 633}
+
+
+@any_format
+@pytest.mark.parametrize(
+    "places",
+    [
+        {"Bay": [300, 200, 500], "Fen": [100, 150, 250], "Lea": [400, 300, 20]},
+        {"Bay": [5000, 3000, 2000], "Fen": [6000, 2000, 4000]},
+        {"Bay": [10453, 6121, 4332]},
+    ],
+)
+def test_a_weak_likeness_to_a_total_drops_no_votes_and_is_doubted(name, places):
+    reading = race(name, ["Rose", "Moss", "Slate"], **places)
+    assert len(totals(reading)) == 3 and "may be their total" in doubts(reading)
+
+
+@any_format
+def test_several_totals_in_one_race(name):
+    lines = ["Rose", "Moss", "Nuls", "Exprimes", "Votants", "Inscrits"]
+    places = {"Bay": [612, 433, 7, 1045, 1052, 2011], "Fen": [312, 533, 5, 845, 850, 1530]}
+    assert set(totals(race(name, lines, **places, Lea=[112, 233, 1, 345, 346, 604]))) == {"Rose", "Moss", "Nuls"}
+
+
+@any_format
+def test_an_unopposed_candidate_below_a_total_stays(name):
+    assert totals(race(name, ["Totale", "Rose"], Bay=[612, 612], Fen=[95, 95])) == {"Rose": 707}
+
+
+def test_a_total_is_proven_by_all_the_races_that_it_is_in():
+    rows = "".join(
+        f"{title},{title} {one},{first}\n{title},{title} {two},{second}\n{title},Razem,{first + second}\n"
+        for title, one, two, first, second in (("Clerk", "A", "B", 212, 133), ("Judge", "C", "D", 190, 141))
+    )
+    assert "Razem" not in totals(read("flat", f"race,candidate,votes\n{rows}".encode()))
+
+
+@both_tables
+@pytest.mark.parametrize("place", ["All Saints", "Mail Ballots"])
+def test_a_place_that_equals_its_neighbour_stays(name, place):
+    reading = race(name, ["Rose", "Moss"], **{"Bay": [30, 20], place: [30, 20], "Fen": [95, 130]})
+    assert totals(reading) == {"Rose": 155, "Moss": 170}
+
+
+def test_a_places_total_needs_no_name():
+    reading = race("flat", ["Rose", "Moss", ""], Bay=[612, 433, 1045])
+    assert totals(reading) == {"Rose": 612, "Moss": 433} and not reading.damage
+
+
+@both_tables
+@pytest.mark.parametrize(
+    ("fen", "is_held"), [([31, 53, ""], False), ([31, "", 1], True), ([3100, 5300, ""], True), ([2, "", ""], True)]
+)
+def test_a_blank_is_zero_only_where_next_to_nothing_was_due(name, fen, is_held):
+    reading = race(name, ["Rose", "Moss", "Slate"], Bay=[612, 433, 3], Fen=fen)
+    assert bool(reading.damage) == is_held == ("unreadable" in reading.counts.status)
+
+
+@pytest.mark.parametrize(("row", "is_held"), [("600,400,,final", False), ("600,400,,", True), ("600,,,final", True)])
+def test_a_blank_in_a_final_place(row, is_held):
+    columns = {"race_name": "Clerk", "candidates": ["Rose", "Moss", "Slate"]}
+    reading = read("flat", f"Town,Rose,Moss,Slate,Status\nBay,{row}\n".encode(), columns=columns)
+    assert ("unreadable" in reading.counts.status) == is_held

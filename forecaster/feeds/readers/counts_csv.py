@@ -47,7 +47,7 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
     current = np.sort(current[starts_of_runs([line[current]])])
 
     rows = Rows(**keys, party=party, votes=votes, origin=np.arange(len(table)), details=details)[current]
-    blank = half_filled(rows.votes, rows.cell) & rows.candidate.where(is_person)
+    blank = half_filled(rows.votes, rows.cell, rows.line, rows.is_final) & rows.candidate.where(is_person)
     damage.note(table.select(current), blank, BLANK_AMONG_VOTES)
     people = people_of(rows, np.zeros_like(current), options)
     rows = with_lines_added(replace(rows, candidate=people.name, party=people.party))

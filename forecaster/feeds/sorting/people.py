@@ -1,14 +1,14 @@
 """Which of a race's lines are one person."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from forecaster.election.arrays import Bools, Ints
-from forecaster.election.lines import is_person
+from forecaster.election.lines import is_person, is_statistic
 from forecaster.feeds.reading import Options
 from forecaster.feeds.sorting.rows import Rows
 from forecaster.inputs.tables.columns import Column, groups
@@ -87,7 +87,19 @@ def _named_lines(rows: Rows, namesake: Ints, firsts: Ints, line_of: Ints) -> dic
     races: defaultdict[str, list[_Line]] = defaultdict(list)
     for number, race, name, party, earlier, total in zip(*(column.tolist() for column in columns), strict=True):
         races[race].append(_Line(number, candidate_name(name), party_of(name, party), earlier, total))
-    return {race: _by_name(lines) for race, lines in races.items()}
+    return {race: _by_name(_with_surnames_marked(lines)) for race, lines in races.items()}
+
+
+def _with_surnames_marked(lines: list[_Line]) -> list[_Line]:
+    """A major party's only line is a person even if named `Blank`. The mark keeps it from being left out later."""
+    parties = Counter(party_key(line.party) for line in lines)
+    nominees = {party for party in _MAJOR if parties[party] == 1}
+    return [
+        line._replace(name=f"{line.name} ({line.party})")
+        if " " not in line.name and is_statistic(line.name) and party_key(line.party) in nominees
+        else line
+        for line in lines
+    ]
 
 
 def _without_subtotal(lines: list[_Line]) -> list[_Line]:

@@ -17,13 +17,14 @@ from forecaster.feeds.sorting.rows import Rows, half_filled
 from forecaster.inputs.tables.columns import Column, groups
 
 _ANSWER = re.compile(r"(?i)(yes|no|for|against)\b")
+_APPROVED = re.compile(r"(?i)approved?|accepted|adopted")
 
 
 def with_lines_added(rows: Rows) -> Rows:
     """One row a cell and name, where a person was on several lines. Rows with no name go."""
     rows = rows[rows.candidate.where(bool)]
     if np.isnan(rows.votes).any():
-        unknown = half_filled(rows.votes, rows.cell) & rows.candidate.where(is_person)
+        unknown = half_filled(rows.votes, rows.cell, rows.line, rows.is_final) & rows.candidate.where(is_person)
         rows = replace(rows, votes=np.where(unknown, np.inf, np.where(np.isnan(rows.votes), 0, rows.votes)))
     firsts, person = groups(rows.cell, rows.candidate.codes)
     if len(firsts) == len(person):
@@ -46,6 +47,9 @@ def sorted_reading(
     no_races.difference_update(answered)
     rows = rows[~rows.race.where(no_races.__contains__)]
 
+    referendums = rows.race.codes[rows.candidate.where(_APPROVED.fullmatch)]
+    rows = rows[~rows.candidate.where(lambda name: name.lower() == "rejected") | np.isin(rows.race.codes, referendums)]
+
     is_total, may_be_total = summing_lines.totals_among(rows)
     is_sum_of_places = summing_places.totals_among(rows, rows.detail("precincts_total"))
     summing_names, summing_units = (
@@ -53,8 +57,8 @@ def sorted_reading(
         _pairs(rows.race, rows.unit, is_sum_of_places),
     )
     ambiguities = ambiguities | {
-        race: f"{name!r} has just as many votes as all the others, so it may be their total. If it is a candidate, "
-        "set `confirmed = true` on the race."
+        race: f"{name!r} has just as many votes as the others together, or nearly, so it may be their total. "
+        "If it is a candidate, set `confirmed = true` on the race."
         for race, name in _pairs(rows.race, rows.candidate, may_be_total)
     }
     as_listed = options.get("as_listed", False)

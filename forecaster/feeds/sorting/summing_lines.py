@@ -4,10 +4,12 @@ A true count of n votes equals a given sum about one time in n, so a match is wo
 with just half the vote in one small place is common. The same in two large ones does not happen.
 """
 
+import re
+
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.lines import has_counting_word, is_candidate, is_no_vote, is_pool, is_statistic
+from forecaster.election.lines import hints_at_a_sum, is_candidate, is_no_vote, is_pool, is_statistic
 from forecaster.feeds.sorting.people import are_written_in
 from forecaster.feeds.sorting.rows import Rows
 from forecaster.inputs.tables.columns import groups
@@ -16,44 +18,95 @@ from forecaster.matching.names import party_key
 # Bits that prove a line to be a total.
 _ANYWHERE, _LISTED_LAST, _NAMED_SO = 24, 14, 4
 _WORTH_ASKING = 9  # of a last line, where they come from one place
+_NOT_LAST = 2  # more, of any other line
+_NEARLY = 0.05
+_OF_VOTES = re.compile(r"(?i)\b(votes|votos|voix|stimmen|ballots|voters)\b")  # and nobody's surname
 _SHARE_OF_PLACES = 1 / 2  # a typed total can be wrong or late in the rest
 
 
 def totals_among(rows: Rows) -> tuple[Bools, Bools]:
     """The rows of lines that are totals or ballot counters, and of those that may be."""
-    figure, line = rows.candidate.where(is_statistic), rows.line
+    figure, line, votes = rows.candidate.where(is_statistic), rows.line, rows.counted
+    name = rows.candidate.codes.astype(np.int64)  # a total has one name in all its races, and each is evidence
     person = rows.candidate.where(is_candidate) & ~figure
-    votes = rows.counted
     valid = rows.in_cell(votes * ~figure)
     no_votes, pools = (rows.in_cell(votes * rows.candidate.where(kind)) for kind in (is_no_vote, is_pool))
     telling = _one_level(rows) & (valid > 0) & (rows.in_cell(np.isinf(rows.votes) & ~figure) == 0)
     labelled = rows.party.where(party_key) & person
-    others = rows.in_cell((votes > 0) & ~figure) - 1
 
-    def evidence(own: Floats, suspects: Bools, beside: Floats | float = 0) -> tuple[Floats, Ints]:
-        rest = valid - own
-        equal = (own + beside == rest) | (own + beside == rest + no_votes) | (own == rest - pools)
-        return _evidence(line, own, equal & suspects & (own > 0), telling)
+    def equals(own: Floats, rest: Floats, beside: Floats | float = 0) -> Bools:
+        return np.asarray(
+            ((own + beside == rest) | (own + beside == rest + no_votes) | (own == rest - pools)) & (own > 0)
+        )
 
     # In a primary, the party of a total is everybody's.
     parties = np.bincount(rows.race.codes[labelled][groups(*(c.codes[labelled] for c in (rows.race, rows.party)))[0]])
     is_partisan = np.isin(rows.race.codes, np.flatnonzero(parties > 1))
-    is_last, is_named_so = line == _last(rows, person), rows.candidate.where(has_counting_word)
-    # Two equal lines are a tie, unless a name says otherwise.
-    suspects = person & ~(labelled & is_partisan) & ((others > 1) | is_named_so)
-    bits, places = evidence(votes, suspects)
-    ends_the_list = line == _last(rows, ~figure)
-    is_total = (places > 1) & (bits >= np.where(ends_the_list, _LISTED_LAST, _ANYWHERE))
+    suspects = person & ~(labelled & is_partisan)
+    has_parts = rows.in_cell((votes > 0) & ~figure) > 2  # two equal lines are a tie, unless a name says otherwise
+    equal = suspects & has_parts & (equals(votes, valid - votes) | _sums_first_lines(rows, votes * ~figure))
+    bits, places = _evidence(name, votes, equal, telling & has_parts)
+    is_last, ends_the_list = line == _last(rows, person), line == _last(rows, ~figure)
+    is_likely = suspects & (places > 1) & (bits >= np.where(ends_the_list, _LISTED_LAST, _ANYWHERE))
+    # Round figures are estimates or examples, which add up far more often than counts do.
+    unrounded, _ = _evidence(name, _without_zeros(votes), equal, telling & has_parts)
+    never_fails = (np.bincount(name, telling & has_parts & ~equal) == 0)[name]
+    is_total = is_likely & ((places > 2) | (never_fails & (ends_the_list | (unrounded >= _LISTED_LAST))))
+    if is_likely.any():
+        is_told = is_last | _has_varied_shares(rows, votes * ~figure, telling)
+        is_total, is_likely = is_total & is_told, is_likely & is_told
+
+    is_named_so = suspects & rows.candidate.where(lambda text: hints_at_a_sum(text) or _OF_VOTES.search(text))
+    plain = valid - rows.in_cell(votes * is_named_so)
+    adds_up = is_named_so & (equals(votes, plain) | (equal & (plain > 0)))
+    is_total |= _evidence(line, votes, adds_up, telling)[0] >= _NAMED_SO
+    is_near = is_named_so & (votes > 0) & (abs(votes - plain) <= _NEARLY * plain) & has_parts
+    is_likely |= _evidence(line, votes, is_near, telling)[0] >= _NAMED_SO
     if is_total.any():
-        is_total &= is_last | _has_varied_shares(rows, votes * ~figure, telling)
-    is_total |= is_named_so & (bits >= _NAMED_SO)
+        is_total |= suspects & _follows_and_exceeds(rows, is_total, telling)
 
     unlabelled = person & ~labelled & is_partisan & ~is_total
     if unlabelled.any():  # together they may count the ballots, by machine or by kind
+        own = rows.in_cell(votes * unlabelled)
         for counters in (0, rows.in_cell(votes * (figure & ~rows.candidate.where(is_no_vote)))):
-            together, matched = evidence(rows.in_cell(votes * unlabelled), unlabelled, counters)
+            together, matched = _evidence(line, own, unlabelled & equals(own, valid - own, counters), telling)
             is_total |= (matched > 1) & (together >= _LISTED_LAST)
-    return is_total, ~is_total & ends_the_list & ~labelled & (bits >= _WORTH_ASKING)
+    is_likely |= (
+        ~labelled
+        & (np.where(ends_the_list, bits, unrounded - _NOT_LAST) >= _WORTH_ASKING)
+        & (2 * votes >= valid - pools)
+    )
+    return is_total, is_likely & ~is_total
+
+
+def _sums_first_lines(rows: Rows, votes: Floats) -> Bools:
+    """Equal to its place's first two or more lines. Other counts, such as of voters, may come before or after it."""
+    order = np.lexsort((rows.line, rows.cell))
+    cell, own = rows.cell[order], votes[order].astype(np.int64)
+    start = np.searchsorted(cell, cell)
+    ends, filled = np.r_[0, np.cumsum(own)], np.r_[0, np.cumsum(own > 0)]
+    stop = np.searchsorted(ends, ends[start] + own).clip(max=len(own))
+    found = np.zeros(len(own), bool)
+    found[order] = (
+        (ends[stop] - ends[start] == own) & (stop <= np.arange(len(own))) & (filled[stop] - filled[start] > 1)
+    )
+    return found
+
+
+def _follows_and_exceeds(rows: Rows, is_total: Bools, telling: Bools) -> Bools:
+    """A line below a total that is larger, and nowhere smaller, counts ballots or voters."""
+    first = np.full(len(rows.race.values), len(rows.line))
+    np.minimum.at(first, rows.race.codes[is_total], rows.line[is_total])
+    first = first[rows.race.codes]
+    excess = (rows.counted - rows.in_cell(rows.counted * (rows.line == first))) * telling
+    larger, smaller = (np.bincount(rows.line, places)[rows.line] for places in (excess > 0, excess < 0))
+    return np.asarray((rows.line > first) & (larger > 1) & (smaller == 0))
+
+
+def _without_zeros(votes: Floats) -> Floats:
+    for _ in range(4):
+        votes = np.where(votes % 10 == 0, votes / 10, votes)
+    return votes
 
 
 def without_write_in_parts(rows: Rows) -> Floats:

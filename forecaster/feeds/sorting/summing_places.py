@@ -9,13 +9,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.lines import is_person
+from forecaster.election.lines import hints_at_a_sum, is_person
 from forecaster.feeds.sorting.rows import Rows
 from forecaster.inputs.tables.columns import groups
 
 # Bits of evidence, as for lines, beyond those that it takes to say which places are meant.
 _OF_THE_REST, _OF_A_RUN, _NAMED_SO = 10, 12, 6
-_A_SUM = re.compile(r"(?i)total|^all\b|wide$")
+_EVERYWHERE = re.compile(r"(?i)^all\b|wide$")  # says nothing of a run, as of All Saints and the precinct before it
 _LEVELS = 3  # wards in towns in a county
 
 
@@ -45,9 +45,11 @@ def totals_among(rows: Rows, precincts: Floats) -> Bools:
             needed = np.log2(places[whole]) + (_OF_THE_REST if is_the_rest else _OF_A_RUN + np.log2(places[whole]))
             is_proven = differ and bits[whole] >= needed
             has_their_precincts = is_the_rest and len(parts) > 1 and precincts[whole] == precincts[parts].sum()
-            is_named_so = _A_SUM.search(names[whole]) is not None and bits[whole] >= _NAMED_SO
+            is_named_so = hints_at_a_sum(names[whole]) or bool(is_the_rest and _EVERYWHERE.search(names[whole]))
             is_total[whole] |= not is_total[parts].any() and (
-                is_proven or is_named_so or (has_their_precincts and len(counted) == 1 and bits[whole] >= needed)
+                is_proven
+                or (is_named_so and bits[whole] >= _NAMED_SO)
+                or (has_their_precincts and len(counted) == 1 and bits[whole] >= needed)
             )
         if is_total.sum() == before:
             break

@@ -38,7 +38,7 @@ from forecaster.matching.names import fold, is_incumbent, party_key, party_of, w
 PRESETS: dict[str, dict[str, Any]] = tomllib.loads(files(__package__).joinpath("presets.toml").read_text("utf-8"))
 
 _REGISTERED = re.compile(r"(total )?(registered( voters)?|registration|reg voters)( total)?")
-_SEATS = re.compile(r"(?i)\((?:elect|vote for) ([1-9]\d?)\)")
+_SEATS = re.compile(r"(?i)(?:\(elect|\bvote for(?: up to| not? more than)?) ([1-9]\d?)(?:\)|$)")
 
 
 def read(preset: str, parts: Parts, source: str, options: Options) -> Reading:
@@ -81,6 +81,9 @@ def _placed(table: Table, columns: Columns, lines: Lines, races: Races, places: 
         place = groups(race.codes, where[1].codes, where[2].codes, mode.codes)[1]
         person, own = name.where(is_person), table.select(row)
         nameless = ~name.where(bool) & (lines.sizes > 0) & ~race.where(is_statistic_contest)
+        named = lines.sizes * (name.where(bool) & ~name.where(is_statistic))
+        has_parts = np.bincount(place, named > 0)[place] > 1
+        nameless &= ~(has_parts & (lines.sizes == np.bincount(place, named)[place]))  # the place's total
         damage.note(own, nameless, "there are votes but no candidate; fill it in or remove the row")
         if 2 * nameless.sum() > len(nameless):
             own.refuse(nameless, "there are votes but no candidate, here and in most rows")
@@ -88,7 +91,13 @@ def _placed(table: Table, columns: Columns, lines: Lines, races: Races, places: 
             runs_here = np.isin(pair := groups(race.codes, name.codes)[1], pair[~lines.blank])
             kept &= runs_here | ~np.isin(name.codes, name.codes[runs_here])
         figures = np.where(lines.blank, np.nan, lines.sizes * ~name.where(is_statistic))
-        blank = half_filled(figures, place) & person & kept & ~places.subtotal[row]
+        is_final = own.column("status").where(spellings.status_name)
+        blank = (
+            half_filled(figures, place, groups(race.codes, name.codes)[1], is_final)
+            & person
+            & kept
+            & ~places.subtotal[row]
+        )
         damage.note(own, blank, BLANK_AMONG_VOTES)
         unknown = blank | (person & np.isin(place, place[nameless]))
         by_mode[unknown[:, None] & ~np.isnan(by_mode)] = np.inf

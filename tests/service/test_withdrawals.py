@@ -178,3 +178,8 @@ def test_a_races_own_total_falls_at_once_with_a_withdrawn_place(forecaster, tmp_
     run_once(forecaster, tmp_path, sheet(Bey=(600, 900), Bay=(610, 390), Total=(1210, 1290)))
     rows = run_once(forecaster, tmp_path, sheet(Bay=(610, 390), Total=(610, 390)))
     assert {name: row["votes"] for (_, name), row in rows.items()} == {"Rose": "610", "Moss": "390"}
+
+
+@pytest.mark.parametrize(("rest", "is_doubted"), [(BAY + LEA, True), (FEN + LEA, False)])
+def test_a_withdrawal_that_changes_the_leader_is_doubted(rest, is_doubted):
+    assert bool((race := recorded(BAY + FEN + LEA, rest)[0]["Clerk"].race) and race.ambiguity) == is_doubted

@@ -25,8 +25,8 @@ from forecaster.service.intake.withdrawals import Missing, missing_from, with_to
 from forecaster.store.counts import KEYS, Change
 from forecaster.store.sayings import Said
 
-MAY_BE_CUT = (
-    "The file has lost its last place, which may have been deleted or cut off. Nobody is projected until a count in "
+ROWS_LOST = (
+    "The file has lost rows that could change the result, perhaps by mistake. Nobody is projected until a count in "
     "the file changes, or you set `confirmed = true` on the race."
 )
 
@@ -58,7 +58,7 @@ class Recorder:
         latest, given = self._latest[feed], reading.counts
         lines = latest.lines(given)
         respelt, missing = self._respelt(feed, reading, lines), self._missing(feed, reading, lines)
-        reading = self._with_doubt_of_a_cut(feed, reading, lines, missing)
+        reading = self._with_doubts(feed, reading, lines, missing)
         withdrawn = with_totals_over(missing.lost | missing.summed, latest)
         relisted = {race: Description(withdrawn=own) for race, own in withdrawn.items()}
         relisted |= {race: Description(afresh=True) for race in respelt}
@@ -102,14 +102,13 @@ class Recorder:
             return Missing(summed=missing.summed)
         return missing
 
-    def _with_doubt_of_a_cut(self, feed: str, reading: Reading, lines: Ints, missing: Missing) -> Reading:
-        """Without its last place a race can look complete, with the wrong winner."""
-        doubted = {race for race, said in self._known[feed].items() if said.race and said.race.ambiguity == MAY_BE_CUT}
+    def _with_doubts(self, feed: str, reading: Reading, lines: Ints, missing: Missing) -> Reading:
+        """Without some of its rows a race can look complete, with the wrong winner."""
+        doubted = {race for race, said in self._known[feed].items() if said.race and said.race.ambiguity == ROWS_LOST}
         if doubted and self._latest[feed].is_changed(lines, reading.counts).any():
             doubted = set()
-        if missing.may_be_cut and not missing.looks_cut:
-            doubted |= {key[0] for key in missing.lost}
-        races = [replace(race, ambiguity=MAY_BE_CUT) if race.id in doubted else race for race in reading.races]
+        doubted |= set() if missing.looks_cut else missing.doubted
+        races = [replace(race, ambiguity=ROWS_LOST) if race.id in doubted else race for race in reading.races]
         return replace(reading, races=races)
 
     def _respelt(self, feed: str, reading: Reading, lines: Ints) -> set[str]:

@@ -1,6 +1,6 @@
 """Tells rows that a feed has withdrawn from rows that a damaged, old or cut reply merely lacks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from forecaster.election.description import Line
 from forecaster.election.lines import is_pool
 from forecaster.election.report import UNREADABLE, Counts
 from forecaster.feeds.reading import Reading
+from forecaster.inputs.totals import race_totals
 from forecaster.service.intake.latest import LatestCounts
 from forecaster.service.intake.numbering import Key
 
@@ -22,7 +23,7 @@ class Missing(NamedTuple):
     lost: frozenset[Key] = frozenset()
     summed: frozenset[Key] = frozenset()  # they have proved to be totals
     looks_cut: bool = False
-    may_be_cut: bool = False  # only the last place is gone, which is more often a deletion
+    doubted: frozenset[str] = frozenset()  # races whose result may rest on rows that went by mistake
 
 
 def missing_from(reading: Reading, lines: Ints, latest: LatestCounts) -> Missing:
@@ -36,7 +37,7 @@ def missing_from(reading: Reading, lines: Ints, latest: LatestCounts) -> Missing
         rows_of[race].append(row)
     lost: dict[int, Key] = {}
     summed: set[Key] = set()
-    is_tail, splits_a_place = True, False
+    overturned, is_tail, splits_a_place = set(), True, False
     for race, own in gone.items():
         rows = np.array(rows_of[race], np.int64)
         listed, listed_lines = reading.counts[rows], lines[rows]
@@ -44,6 +45,8 @@ def missing_from(reading: Reading, lines: Ints, latest: LatestCounts) -> Missing
             summed.update(own.values())
         elif reading.is_whole and (own := _not_explained(own, reading, listed, listed_lines, latest)):
             lost |= own
+            if _changes_the_leader(own, listed, latest):
+                overturned.add(race)
             is_tail &= _came_last(own, listed, listed_lines, latest)
             units, names = set(listed.unit), set(listed.candidate)
             splits_a_place |= any(key[1] in units and (key[3] in names or len(names) < 2) for key in own.values())
@@ -51,8 +54,10 @@ def missing_from(reading: Reading, lines: Ints, latest: LatestCounts) -> Missing
     size = max(len(places), sum(not rows_of[race] for race in races))
     is_replaced = latest.is_new(lines).sum() >= len(lost)
     looks_cut = not is_replaced and (size >= _MANY or (is_tail and (splits_a_place or size > 1)))
-    may_be_cut = is_tail and not is_replaced and bool(places) and places.isdisjoint(reading.counts.unit)
-    return Missing(frozenset(lost.values()), frozenset(summed), looks_cut, may_be_cut)
+    # The loss of the last place alone cannot be told from its deletion, which is far more common.
+    may_be_cut = is_tail and bool(places) and places.isdisjoint(reading.counts.unit)
+    doubted = races if may_be_cut else overturned
+    return Missing(frozenset(lost.values()), frozenset(summed), looks_cut, frozenset(() if is_replaced else doubted))
 
 
 def with_totals_over(gone: frozenset[Key], latest: LatestCounts) -> dict[str, tuple[Line, ...]]:
@@ -67,6 +72,14 @@ def with_totals_over(gone: frozenset[Key], latest: LatestCounts) -> dict[str, tu
         if key in gone or ((race, unit) in places and not (unit and mode)):
             lines[race].append((unit, mode, name))
     return {race: tuple(own) for race, own in lines.items()}
+
+
+def _changes_the_leader(gone: dict[int, Key], listed: Counts, latest: LatestCounts) -> bool:
+    race, unit, mode, name = np.array(list(gone.values()), object).T
+    lost = Counts.of(race=race, unit=unit, mode=mode, candidate=name, votes=latest.votes(np.array(list(gone))))
+    now = Counter(race_totals(listed))
+    before = now + Counter(race_totals(lost))
+    return bool(now and before) and now.most_common(1)[0][0] != before.most_common(1)[0][0]
 
 
 def _is_a_sum(reading: Reading, key: Key) -> bool:

@@ -54,7 +54,7 @@ def extra_digits(before: Ints, after: Ints, most: float, guess: float, usual: Ca
         ):
             if rest <= guess and odds < 10 * digit_odds:
                 found.append(column)
-        elif old >= limits.DIGIT_VOTES and new >= 10 * old and goes_on and not odds < 10**0.5:
+        elif old >= limits.DIGIT_VOTES and new >= 10 * old and goes_on and not odds < limits.DIGIT_ODDS_LEAST:
             pace = (new / old - 1) / max(rest / rest_before - 1, 1e-9)
             is_lopsided = new - old >= limits.LEAP * (rest - rest_before)
             least = limits.DIGIT_PACE if is_lopsided and not total <= guess else limits.DIGIT_PACE_FITTING

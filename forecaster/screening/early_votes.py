@@ -43,7 +43,8 @@ def may_be_a_test(cells: Cells, root: int, rows: Ints, counted: Floats) -> bool:
         return bool(counted.any())
     if counted[unmoved & (cells.reported_at[rows] < cells.wiped_at[root])].any():
         return True
-    return not _built_up(cells, root) and bool(2 * counted[unmoved].sum() > counted.sum())
+    ran_on = _built_up(cells, root) and cells.closes[root] - cells.early_span[root, 1] < limits.LULL.total_seconds()
+    return not ran_on and bool(2 * counted[unmoved].sum() > counted.sum())
 
 
 def _built_up(cells: Cells, root: int) -> bool:

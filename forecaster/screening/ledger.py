@@ -170,6 +170,7 @@ class Ledger:
             is_own &= ~np.isin(rows, wiped_rows)
         if (moved := (after != cells.votes[rows]).any(axis=1)).any():
             self._accept(rows[moved], after[moved], is_own[moved], now, earlier_by_row)
+        cells.snapshots[wiped_rows] = cells.snapshots_kept[wiped_rows] = 0  # a test's steps were no batches
 
     def _accept(
         self, rows: Ints, after: Ints, is_own: Bools, now: float, earlier: dict[int, Doubt] | None = None

@@ -21,12 +21,13 @@ MISSING_VOTES = 50  # a zero is odd where this many votes were due
 
 # Votes seen this long before the election's first polls close are a rehearsal.
 REHEARSAL_LEAD = timedelta(hours=2)
-# Early votes that built up over this long may be a real count. Others are counted only this long after the close.
-BUILD_UP = timedelta(minutes=10)
+# Early votes that built up over this long may be a real count, unless they stopped this long before the close.
+BUILD_UP, LULL = timedelta(minutes=10), timedelta(minutes=30)
+# Those that came all at once are counted only this long after the close.
 REHEARSAL_WAIT = timedelta(hours=1)
 # A race's first votes come within this of its polls closing.
 FIRST_VOTES_WAIT = timedelta(hours=6)
-# How long a feed gets to add to a first report that has a lone name, or only places that are final.
+# How long a feed gets to add to a first report that has a lone name, a lopsided lone count, or only final places.
 LISTING_WAIT = timedelta(hours=1)
 
 # Feeds that publish shares let a candidate's votes dip by this part of the total, which is no correction.
@@ -40,6 +41,7 @@ SLACK_VOTES = 500
 DIGIT_VOTES = 10  # the least figure whose growth tells anything
 DIGIT_GAIN = 200
 LEAP = 5  # the least growth of a figure that gains a digit and also falls a little
+DIGIT_ODDS_LEAST = 10**0.5  # times its usual odds, from which a tenth of the figure is the nearer to them
 DIGIT_ODDS = 5  # times the odds in the baseline
 DIGIT_ODDS_AMONG_PLACES = 7  # times those in the race's other places, which differ more
 DIGIT_ODDS_MOST = 15  # above this against a rival, a tenth would be a landslide too

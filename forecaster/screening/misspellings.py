@@ -20,11 +20,11 @@ def alike_candidates(ballot: Ballot) -> tuple[tuple[int, int], ...]:
     return tuple(
         (at, other_at)
         for (at, name, party), (other_at, other, other_party) in combinations(people, 2)
-        if (party == other_party or not (party and other_party)) and _is_alike(name, other)
+        if (party == other_party or not (party and other_party)) and is_alike(name, other)
     )
 
 
-def _is_alike(first: str, second: str) -> bool:
+def is_alike(first: str, second: str) -> bool:
     if numbers_in(first) != numbers_in(second):
         return False
     words, others = name_words(first), name_words(second)

@@ -23,6 +23,7 @@ MAY_BE_A_TEST = (
 )
 LONE_NAME = "The feed has named no opponent, and may not have listed the whole ballot yet."
 JUST_LISTED = "The feed has only just listed its places, all as final, and may yet add more."
+LONE_COUNT = "The leader's only figure would lose without its last digit, and there is nothing yet to check it against."
 IN_DOUBT = "A count in doubt could change the result."
 WITHDRAWN = "The feed has gone back to an earlier count, which would change the result."
 
@@ -43,19 +44,36 @@ def obstacles(ledger: Ledger, tally: Tally, at: int, forecast: RaceForecast, now
             yield MAY_BE_A_TEST
         if _is_lone(roster, forecast, now):
             yield LONE_NAME
-        elif now < listing_ends(roster, race) and roster.is_final_sheet and not places.trusts_inputs:
+        elif _is_just_listed(roster, race, now) and roster.is_final_sheet and not places.trusts_inputs:
             yield JUST_LISTED
+        elif now < first_report_ends(roster, race) and _is_unchecked(ledger, tally, at):
+            yield LONE_COUNT
     yield from _misspellings(ledger, tally, at, roster)
     if places.race in tally.doubts:
         yield from _stakes(ledger, tally, at, forecast)
 
 
-def listing_ends(roster: Roster, race: Race) -> float:
-    """Until when a feed may still be filling in its first report. One first seen long after the close is not."""
-    if not race.polls_close or not roster.path.times or roster.listed_at < roster.path.times[0]:
+def first_report_ends(roster: Roster, race: Race) -> float:
+    """Until when a feed may still fill in or mend its first report. One first seen long after the close is old."""
+    if not race.polls_close or not roster.path.times:
         return -np.inf
     latest = race.polls_close + limits.FIRST_VOTES_WAIT
     return min(roster.path.times[0] + limits.LISTING_WAIT.total_seconds(), latest.timestamp())
+
+
+def _is_just_listed(roster: Roster, race: Race, now: float) -> bool:
+    return roster.listed_at >= roster.path.times[0] and now < first_report_ends(roster, race)
+
+
+def _is_unchecked(ledger: Ledger, tally: Tally, at: int) -> bool:
+    """The race's whole count is one cell's first, which an extra digit could explain, and it has no baseline."""
+    layout, own = tally.layout, tally.layout.cell_races.rows_of(at)
+    rows = layout.cell_row[own][tally.counted[own] > 0]
+    if len(rows) != 1 or len(ledger.rosters[layout.places[at].race].path.times) > 1:
+        return False
+    first, second, *_ = *sorted(tally.race_votes[at], reverse=True), 0
+    is_tenfold = max(limits.DIGIT_GAIN, limits.LEAP * second) <= first <= 10 * second
+    return bool(is_tenfold and np.isnan(layout.cell_usual[own]).all())
 
 
 def _may_be_a_test(ledger: Ledger, tally: Tally, at: int) -> bool:
@@ -76,7 +94,7 @@ def _is_lone(roster: Roster, forecast: RaceForecast, now: float) -> bool:
     if roster.listed_at < roster.path.times[0] or sum(map(is_candidate, names)) > seats:
         return False
     is_whole = any(map(is_pool, names)) or forecast.remaining < _ALL_BUT_IN * forecast.counted
-    return now < listing_ends(roster, forecast.race) or not is_whole
+    return now < first_report_ends(roster, forecast.race) or not is_whole
 
 
 def _misspellings(ledger: Ledger, tally: Tally, at: int, roster: Roster) -> Iterator[str]:
@@ -99,7 +117,7 @@ def _misspellings(ledger: Ledger, tally: Tally, at: int, roster: Roster) -> Iter
         if not are_two:
             yield (
                 f"“{names[0]}” and “{names[1]}” may be one candidate, spelt in two ways. "
-                "Have the feed mended, or make the call yourself."
+                "If so, give one the other's name under [names] in the config."
             )
 
 

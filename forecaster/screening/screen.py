@@ -18,7 +18,7 @@ from forecaster.screening.cells import BLANK, STATUSES, Cells
 from forecaster.screening.enrolment import Known
 from forecaster.screening.gazetteer import Gazetteer
 from forecaster.screening.ledger import Ledger
-from forecaster.screening.obstacles import listing_ends, obstacles
+from forecaster.screening.obstacles import first_report_ends, obstacles
 from forecaster.screening.places import Places
 from forecaster.screening.roster import Roster
 from forecaster.screening.sections import Sections
@@ -51,8 +51,8 @@ class Screen:
         """Times at which the clock alone may end a doubt or an obstacle."""
         yield self.ledger.next_expiry()
         for race, roster in self.ledger.rosters.items():
-            if roster.path.times and roster.listed_at >= roster.path.times[0]:
-                yield listing_ends(roster, self.election.race(race))
+            if roster.path.times and (roster.listed_at >= roster.path.times[0] or len(roster.path.times) == 1):
+                yield first_report_ends(roster, self.election.race(race))
 
     def adopt(self, election: Election) -> set[str]:
         """Forgets and returns the races whose counts so far would have been screened differently under this one."""

@@ -12,7 +12,7 @@ from forecaster.screening.verdicts import TOO_LARGE, Doubt, Fault, widened
 
 def accept(ledger: Ledger, row: int, column: int | None, known: Known, now: float) -> None:
     """The feed's latest count is right, so that it may also grow from there. Other rejected figures stay out."""
-    cells, echoes = ledger.cells, _echoes(ledger, row)
+    cells, echoes, before = ledger.cells, _echoes(ledger, row), ledger.cells.votes[row].copy()
     for each in (row, *echoes):
         others = {at: votes for at, votes in ledger.rejected.pop(each, {}).items() if column not in (None, at)}
         if doubt := ledger.doubts.pop(each, None):
@@ -26,6 +26,9 @@ def accept(ledger: Ledger, row: int, column: int | None, known: Known, now: floa
             ledger.judge_again([each], known, now)
     for total in cells.totals_of(row):
         if total not in echoes and (cells.reported[total] != cells.votes[total]).any():
+            # The total takes the accepted votes unjudged, or their leap would be held there in turn.
+            with_part = cells.votes[total] + np.maximum(cells.votes[row] - before, 0)
+            ledger.overrule(total, np.maximum(np.minimum(with_part, cells.reported[total]), cells.votes[total]), now)
             ledger.vouched[total] = cells.reported[total].copy()
             ledger.judge_again([total], known, now)
 

@@ -5,7 +5,7 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.lines import is_candidate
 from forecaster.screening import limits
-from forecaster.screening.cells import CERTIFIED, EXPECTED, STATUS, Cells
+from forecaster.screening.cells import CERTIFIED, EXPECTED, REPORTING, STATUS, Cells
 from forecaster.screening.layout import Layout
 from forecaster.screening.misspellings import alike_candidates
 from forecaster.screening.verdicts import Fault
@@ -28,7 +28,8 @@ def odd_figures(cells: Cells, layout: Layout, votes: Floats, counted: Floats) ->
 
     # A baseline cannot say that a candidate stands, so one with votes in no place is missed only beside a lone figure.
     is_due = (shares >= limits.MAJOR_SHARE) & (shares * size[:, None] >= limits.MISSING_VOTES)
-    is_lone = (top[at] == size) & np.isnan(by_others[:, 0])
+    rows, first = np.arange(len(at)), own.argmax(axis=1)
+    is_lone = (top[at] == size) & ~(by_others[rows, first] < 1)
     missing = (own == 0) & layout.on_ballot[race] & (is_due | is_lone[:, None])
     # Where the other figures have gone on past a zero, that candidate does not stand.
     previous = cells.previous[layout.cell_row[at, None], layout.columns[race]]
@@ -40,16 +41,31 @@ def odd_figures(cells: Cells, layout: Layout, votes: Floats, counted: Floats) ->
         if is_candidate(ballot[place].name) and not is_misspelt:
             found[int(at[row])] = Fault.HALF_FILLED, int(place)
 
-    rows, first = np.arange(len(at)), own.argmax(axis=1)
     figure, usual = top[at], np.nan_to_num(shares[rows, first], nan=0.5).clip(min=1e-3)
     odds = figure / np.maximum(size - figure, 1) * (1 - usual) / usual
     has_baseline, has_nothing = ~np.isnan(by_baseline[rows, first]), np.isnan(shares[rows, first])
     is_odd = odds >= np.where(has_baseline, limits.DIGIT_ODDS, limits.DIGIT_ODDS_AMONG_PLACES)
+    is_odd &= _is_large(cells, layout, counted, at, figure, size_elsewhere, has_baseline)
+    # Slighter signs are heeded only in figures that the race's lead rests on.
+    may_be = (odds >= limits.DIGIT_ODDS_LEAST) & (figure > limits.DIGIT_SIZE * _full_size(cells, layout, counted, at))
+    totals = layout.cell_races.sum(votes)
+    shortened = totals.copy()
+    np.subtract.at(shortened, (race[may_be], first[may_be]), 0.9 * figure[may_be])
+    is_odd |= may_be & (totals.argmax(axis=1) != shortened.argmax(axis=1))[race]
     has_rivals = ((own > 0) & ~cells.pooled[layout.cell_row[at, None], layout.columns[race]]).sum(axis=1) > 1
     is_odd &= (figure >= limits.DIGIT_GAIN) & has_rivals & ~(has_nothing & (odds > limits.DIGIT_ODDS_MOST))
     is_odd &= figure >= limits.LEAP * previous[rows, first]
-    is_odd &= _is_large(cells, layout, counted, at, figure, size_elsewhere, has_baseline)
     return {int(at[row]): (Fault.OUTSIZED, int(first[row])) for row in np.flatnonzero(is_odd)} | found
+
+
+def _full_size(cells: Cells, layout: Layout, counted: Floats, at: Ints) -> Floats:
+    """The guess at each one's final count or, with none, what as many precincts cast in the race's other places."""
+    progress, race = cells.progress[layout.cell_row], layout.cell_race[at]
+    guess = np.fmax(layout.cell_baseline[at], progress[at, EXPECTED])
+    precincts = np.nan_to_num(progress[:, REPORTING]) * (counted > 0)
+    votes, reporting = (layout.cell_races.sum(own)[race] - own[at] for own in (counted * (precincts > 0), precincts))
+    usual = votes / np.where(reporting > 0, reporting, np.nan) * np.where(precincts[at] > 0, precincts[at], np.nan)
+    return np.asarray(np.where(guess > 0, guess, usual))
 
 
 def _is_large(

@@ -130,3 +130,13 @@ def test_a_mark_ends_the_count_until_more_votes_come(mark):
     assert (night.race.count.status, night.projected) == (mark, ["A"])
     assert night.race.remaining < 50
     assert night.take(3, cell([5300, 5000])).race.count.status == ""
+
+
+def test_accepting_a_part_leaves_no_doubt_in_its_total_and_can_be_rejected_again():
+    night = Night(election(places=units({"x": 30_000})))
+    for minutes, votes in ((1, [4800, 5200]), (2, [55_000, 5900])):
+        night.take(minutes, cell(votes, "x", "early"), cell(votes, "x"))
+    decide(night, 3, Act.ACCEPT, unit="x", mode="early", candidate="A")
+    assert (night.votes, night.detail.flags) == ([55_000, 5900], ())
+    assert decide(night, 4, Act.REJECT, unit="x", mode="early").votes == [4800, 5900]
+    assert night.take(5, cell([5500, 5900], "x", "early"), cell([5500, 5900], "x")).votes == [5500, 5900]

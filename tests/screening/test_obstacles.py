@@ -161,3 +161,40 @@ def test_outcome_alerts_wait_for_an_obstacle_and_are_taken_back_by_one():
     told, taken_back = texts("out_of_reach", (0, safe), (1, blocked))
     assert "looks out of reach" in told
     assert "now in doubt" in taken_back
+
+
+def test_one_candidate_s_column_that_is_filled_in_first_projects_nobody():
+    night = towns().take(400, *(cell([0, 900], place, **DONE) for place in "xyz"))
+    assert night.projected == []
+    assert night.take(401, *(cell([1500, 900], place, **DONE) for place in "xyz")).projected == ["A"]
+
+
+def test_test_votes_that_built_up_and_then_stopped_block_until_most_places_have_moved():
+    night = towns(places="wxyz")
+    for step in (1, 2, 3):
+        night.take(20 * step - 100, *(cell([100 * step, 250 * step], place) for place in "wxyz"))
+    assert night.take(20, cell([1100, 900], "w", **DONE)).race.obstacles == (obstacles.MAY_BE_A_TEST,)
+    assert night.take(30, *(cell([1500, 900], place, **DONE) for place in "xyz")).projected == ["A"]
+
+
+def test_lone_first_count_that_an_extra_digit_could_explain_waits_an_hour():
+    night = towns(places=[""]).take(20, cell([5200, 48_000], **DONE))
+    assert night.race.obstacles == (obstacles.LONE_COUNT,)
+    assert abs(night.engine.next_change() - at(80)) < timedelta(seconds=1)
+    assert night.wait(81).projected == ["B"]
+    assert towns(places=[""]).take(20, cell([5200, 20_000], **DONE)).projected == ["B"]
+
+
+@pytest.mark.parametrize("past", [None, dict.fromkeys("uvwxyz", (1100, 900))])
+@pytest.mark.parametrize("slips", [[[1500, 5000]], [[1100, 9000], [1100, 9100]]])
+def test_extra_digit_where_the_candidate_did_badly_or_in_two_places_projects_nobody(past, slips):
+    counts = zip([*slips, *[[1100, 900]] * 5], "uvwxyz", strict=False)
+    cells = (cell(votes, place, precincts_reporting=2, precincts_total=2) for votes, place in counts)
+    assert towns(election(past), places="uvwxyz").take(400, *cells).projected == []
+
+
+def test_steps_of_a_wiped_test_leave_no_mark_on_the_forecast():
+    night, done = towns(), {"precincts_reporting": 2, "precincts_total": 2}
+    for step in (1, 2, 3):
+        night.take(20 * step - 100, *(cell([200 * step, 500 * step], place, **done) for place in "xyz"))
+    assert night.take(400, *(cell([1100, 900], place, **done) for place in "xyz")).projected == ["A"]

@@ -49,8 +49,13 @@ function update(selector, page) {
   if (!region || !fresh) return;
   const focused = region.contains(document.activeElement) && document.activeElement;
   const link = focused && focused.getAttribute("href");
+  const top = focused && focused.getBoundingClientRect().top;
   patch(region, fresh);
   if (!focused) return;
+  // A browser holds the top of the screen still, so a part above that grows would push away the control in use.
+  if (!link && focused.isConnected && top >= 0 && top < innerHeight) {
+    scrollBy(0, focused.getBoundingClientRect().top - top);
+  }
   const same = focused.isConnected && focused.getAttribute("href") === link;
   const target = same ? focused : link && region.querySelector(`a[href="${CSS.escape(link)}"]`);
   if (target && target !== document.activeElement) target.focus({ preventScroll: true });

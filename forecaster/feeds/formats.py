@@ -24,3 +24,5 @@ FORMATS: Mapping[str, Reader] = {
 }
 # Their publishers are known to list every unit before it reports. Others may list only those that have.
 LIST_ALL_UNITS = frozenset({"ap-api", "clarity", "nyt-2020", "minnesota", "florida", "pennsylvania"})
+# A row that leaves one of their files is withdrawn.
+LIST_ALL_ROWS = frozenset({"clarity", "enhanced-voting", "nist-1500-100", "nyt-2020", *flat.PRESETS})

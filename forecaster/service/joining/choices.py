@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
 from forecaster.election.group import matches
-from forecaster.feeds.formats import LIST_ALL_UNITS
+from forecaster.feeds.formats import LIST_ALL_ROWS, LIST_ALL_UNITS
 from forecaster.inputs.config import Config
 from forecaster.inputs.settings.races import RaceSection
+from forecaster.screening.misspellings import is_alike
 
 
 class FeedChoices(NamedTuple):
@@ -17,6 +19,7 @@ class FeedChoices(NamedTuple):
     county: str = ""
     patience: float = 0
     lists_all_units: bool = False
+    lists_all_rows: bool = False
 
 
 class Choices(BaseModel):
@@ -33,7 +36,13 @@ class Choices(BaseModel):
     @classmethod
     def of(cls, config: Config) -> Self:
         feeds = {
-            feed.name: FeedChoices(feed.races, feed.county or "", feed.patience, feed.format in LIST_ALL_UNITS)
+            feed.name: FeedChoices(
+                feed.races,
+                feed.county or "",
+                feed.patience,
+                feed.format in LIST_ALL_UNITS,
+                feed.format in LIST_ALL_ROWS,
+            )
             for feed in config.feeds
         }
         return cls(
@@ -66,9 +75,11 @@ class Choices(BaseModel):
         return self.names | {alias: self.names.get(name, name) for alias, name in self.aliases.items()}
 
     def renamed(self, ballot: Collection[str]) -> dict[str, str]:
-        """Each name as the pages spell it. Two candidates never become one, as one's votes would hide the other's."""
+        """Each name as the pages spell it. Only like names may become one, so that a slip cannot merge two rivals."""
         wanted = {name: self.names.get(name, name) for name in ballot}
-        return wanted if len(set(wanted.values())) == len(wanted) else {name: name for name in ballot}
+        pairs = combinations(wanted, 2) if len(set(wanted.values())) < len(wanted) else ()
+        merges_rivals = any(wanted[one] == wanted[other] and not is_alike(one, other) for one, other in pairs)
+        return {name: name for name in ballot} if merges_rivals else wanted
 
     def feed(self, name: str) -> FeedChoices:
         return self.feeds.get(name) or FeedChoices()

@@ -27,12 +27,18 @@ class Route:
     units: Mapping[str, str] = field(default_factory=dict)
     candidates: Mapping[str, str] = field(default_factory=dict)
     is_shared: bool = False
+    adds_spellings: bool = False  # else a candidate's largest figure counts, as the others may be rows since mended
 
     def unit(self, own: str) -> str:
         return self.units.get(own, "") if self.is_shared else own
 
     def candidate(self, own: str) -> str:
         return self.candidates[own] if self.is_shared else own
+
+    @property
+    def merged(self) -> set[str]:
+        """The race's names that the feed spells in several ways."""
+        return {name for name, spellings in Counter(self.candidates.values()).items() if spellings > 1}
 
     def extends(self, earlier: "Route") -> bool:
         """Every row that went the earlier way would go the same way now."""
@@ -41,6 +47,7 @@ class Route:
             same
             and earlier.units.items() <= self.units.items()
             and earlier.candidates.items() <= self.candidates.items()
+            and (earlier.candidates == self.candidates or earlier.merged == self.merged)
         )
 
     def keeps_subtotal_of(self, earlier: "Route") -> bool:
@@ -107,7 +114,8 @@ def _routes(
     for member, team, units, names in found:
         shown = {own: renamed[name] for own, name in names.items()}
         stands = team is standing
-        yield member, Route(race, member.counts_from, member.withdrawn, stands, team.is_sum, units, shown, True)
+        route = Route(race, member.counts_from, member.withdrawn, stands, team.is_sum, units, shown, True)
+        yield member, replace(route, adds_spellings=choices.feed(member.feed).lists_all_rows) if route.merged else route
 
 
 def _own_units(member: Listing, team: Team, county: str) -> dict[str, str]:

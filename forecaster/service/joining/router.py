@@ -8,6 +8,7 @@ import numpy as np
 
 from forecaster.election.report import UNREADABLE, Counts, Report
 from forecaster.screening.cells import STATUSES
+from forecaster.service.joining.merging import Merger
 from forecaster.service.joining.plan import Plan, Route
 from forecaster.service.joining.subtotal import Subtotal
 from forecaster.service.joining.teams import Team
@@ -21,6 +22,7 @@ class Router:
         self.plan = plan
         self.touched: set[str] = set()  # shared races whose feeds are yet to be compared again
         self._subtotals: defaultdict[str, dict[str, Subtotal]] = defaultdict(dict)  # by race and feed
+        self._merger = Merger()
 
     def rewind(self, races: set[str], earlier: Plan) -> list[tuple[str, str]]:
         """The feeds' races whose changes must all be reported again. After a mere move, that spares the other feeds."""
@@ -30,7 +32,9 @@ class Router:
         for race in afresh:
             self._subtotals.pop(race, None)
         routes = self.plan.routes.items()
-        return [key for key, way in routes if way and way.race in (races if way.stands else afresh)]
+        again = [key for key, way in routes if way and way.race in (races if way.stands else afresh)]
+        self._merger.forget(again)
+        return again
 
     def subtotals(self, race: str, team: Team) -> list[Subtotal]:
         return [self._subtotals[race].get(member.feed) or Subtotal() for member in team.members]
@@ -43,7 +47,7 @@ class Router:
 
     def report(self, change: Change) -> Report | None:
         by_id = {own: self._route(change, own) for own in set(change.counts.race.tolist())}
-        change = _without_withdrawn(change, by_id)
+        change = self._merger.merged(_without_withdrawn(change, by_id), by_id)
         counts = change.counts
         if not all(route and route.race == own and not route.is_shared for own, route in by_id.items()):
             counts = self._routed(change, by_id)

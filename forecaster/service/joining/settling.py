@@ -173,7 +173,7 @@ def _unused(choices: Choices, matchmaker: Matchmaker, joined: Mapping[str, Joine
             if name not in listed:
                 yield f"[names] in the config has {name!r}{likely_match(name, listed)}, whom no feed lists so far."
             elif name in shown and name != wanted:
-                yield f"[names] in the config does not rename {name!r}, as two in one race would have the same name."
+                yield f"[names] in the config does not rename {name!r}, as two rivals would have the same name."
 
 
 _DEFAULTS = {field.name: field.default for field in fields(Race) if field.name != "id"}

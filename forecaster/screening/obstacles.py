@@ -46,7 +46,7 @@ def obstacles(ledger: Ledger, tally: Tally, at: int, forecast: RaceForecast, now
             yield LONE_NAME
         elif _is_just_listed(roster, race, now) and roster.is_final_sheet and not places.trusts_inputs:
             yield JUST_LISTED
-        elif now < first_report_ends(roster, race) and _is_unchecked(ledger, tally, at):
+        elif now < first_report_ends(roster, race) and not tally.status[at] and _is_unchecked(ledger, tally, at):
             yield LONE_COUNT
     yield from _misspellings(ledger, tally, at, roster)
     if places.race in tally.doubts:

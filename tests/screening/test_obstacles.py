@@ -178,11 +178,12 @@ def test_test_votes_that_built_up_and_then_stopped_block_until_most_places_have_
 
 
 def test_lone_first_count_that_an_extra_digit_could_explain_waits_an_hour():
-    night = towns(places=[""]).take(20, cell([5200, 48_000], **DONE))
+    all_in = {"precincts_reporting": 10, "precincts_total": 10}
+    night = towns(places=[""]).take(20, cell([5200, 48_000], **all_in))
     assert night.race.obstacles == (obstacles.LONE_COUNT,)
     assert abs(night.engine.next_change() - at(80)) < timedelta(seconds=1)
     assert night.wait(81).projected == ["B"]
-    assert towns(places=[""]).take(20, cell([5200, 20_000], **DONE)).projected == ["B"]
+    assert towns(places=[""]).take(20, cell([5200, 20_000], **all_in)).projected == ["B"]
 
 
 @pytest.mark.parametrize("past", [None, dict.fromkeys("uvwxyz", (1100, 900))])

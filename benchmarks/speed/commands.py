@@ -36,6 +36,7 @@ DECISIONS = (
     "accept election.toml governor --unit 001",
     "left election.toml governor 5000",
     "mark election.toml governor complete",
+    "undo election.toml governor",
     "note election.toml Noted",
 )
 BESIDE_DAEMON = ("status election.toml", "backup election.toml copy.sqlite", "export election.toml exported")

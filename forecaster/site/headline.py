@@ -75,6 +75,8 @@ def caveat(standing: Standing) -> str:
         return f"{standing.race.slice_of} only"
     if not (standing.contested and standing.counted):
         return ""
+    if standing.race.ambiguity:
+        return "May be more than one race"
     if standing.waits_for_write_ins:
         return "Open until write-ins are tallied by name"
     rule = standing.race.rule

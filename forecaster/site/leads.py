@@ -25,6 +25,8 @@ def forecast_lead(standing: Standing) -> Lead:
     if yes := standing.measure:
         return Lead(yes, share(yes.share), f"{share(yes.share_lo90)} to {share(yes.share_hi90)}")
     row = standing.favourite
+    if row.lead <= -0.05:  # among several close rivals, even the favourite is likely to trail somebody
+        return Lead(None, "No clear leader")
     return Lead(row, signed_points(row.lead), f"{signed_points(row.lead_lo90)} to {signed_points(row.lead_hi90)}")
 
 

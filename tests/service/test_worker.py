@@ -152,7 +152,7 @@ def test_a_bad_reply_is_stored_and_shown_and_the_count_stands(night):
     night.send(table(100, 90))
     blobs = night.rows("blobs")
     for _ in range(2):
-        health = night.send(table("many", 90))
+        health = night.send(table("many", "few"))
     assert (health.failures, night.rows("blobs") - blobs, night.shown()["Amber"]) == (2, 1, 100)
     assert "many" in night.page()
     assert not night.send(table(120, 90)).problem

@@ -8,8 +8,19 @@ from forecaster.election.forecast import RaceForecast
 from forecaster.election.lines import is_candidate
 from forecaster.election.race import Rule
 
-SURE_ENOUGH = 0.992
+SURE_ENOUGH = 0.995
 LEAST_COUNTED = 0.03  # of the likely final vote; below this a forecast is still the polls'
+_FIRST_HOURS = 5  # in which a count that only the clock measures may be a sliver of the vote
+_POLLS_OUT = 12  # points of lead
+# The part of the final vote that may be mail of which no sign shows: where nothing vouches for the end of a count, and
+# where only an expected vote does. One precinct that is still out may hold this many votes. Each halves in a week.
+_UNSEEN_PART, _BEYOND_EXPECTED, _LARGE_PRECINCT, _HALF_LIFE = 0.5, 0.16, 3000, 7 * 24
+# By how many points of lead such mail may differ from the count, and so may places whose lean nothing tells.
+_UNSEEN_LEAN, _UNDESCRIBED_LEAN = 25, 60
+MAY_BE_MORE = (
+    "Nothing says how many ballots are left, and the lead might not outlast a large lot of them. "
+    "No projection is made until the feed or an editor gives that number, or marks the count complete."
+)
 RESTS_ON_DOUBT = "The model is sure only with a count that is in doubt."
 
 
@@ -24,12 +35,36 @@ def is_projectable(forecast: RaceForecast, time: datetime) -> bool:
         and not race.ambiguity
         and not forecast.held
         and not forecast.obstacles
-        and forecast.count_agrees
-        and not forecast.may_be_a_sliver
+        and forecast.grounds.count_agrees
+        and is_safe(forecast, favourite.lead, favourite.lead_lo90)
         and race.polls_close is not None
         and time >= race.polls_close
         and (counted := forecast.counted) > LEAST_COUNTED * (counted + forecast.remaining)
     )
+
+
+def is_safe(forecast: RaceForecast, margin: float, low: float) -> bool:
+    """Whether a likely margin, whose range starts at `low`, survives what the feed and the polls cannot rule out."""
+    grounds = forecast.grounds
+    is_a_sliver = grounds.unmeasured and grounds.hours_counting < _FIRST_HOURS
+    return not is_a_sliver and margin >= margin_needed(forecast) and max(low, 0) >= _POLLS_OUT * grounds.prior_weight
+
+
+def margin_needed(forecast: RaceForecast) -> float:
+    """In points: what a plausibly large and plausibly different remainder would take off a lead."""
+    grounds = forecast.grounds
+    fading: float = 2 ** (-grounds.hours_counting / _HALF_LIFE)
+    unseen = fading * (_UNSEEN_PART * grounds.unvouched + _BEYOND_EXPECTED * grounds.expected)
+    precinct = fading * _LARGE_PRECINCT * grounds.has_places_out
+    undescribed = max(grounds.undescribed, precinct / max(forecast.counted + precinct, 1))
+    return _UNSEEN_LEAN * unseen + _UNDESCRIBED_LEAN * undescribed
+
+
+def waiting_notes(forecast: RaceForecast) -> tuple[str, ...]:
+    """A sentence where the model is sure, and only votes that the feed does not rule out keep it from saying so."""
+    favourite, grounds = forecast.candidates[0], forecast.grounds
+    is_sure = favourite.win_probability >= SURE_ENOUGH and len(forecast.contenders) > 1
+    return (MAY_BE_MORE,) if is_sure and grounds.unvouched > 0.5 and favourite.lead < margin_needed(forecast) else ()
 
 
 def with_projections(

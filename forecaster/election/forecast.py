@@ -48,6 +48,21 @@ class CountState:
 
 
 @dataclass(frozen=True, slots=True)
+class Grounds:
+    """What a race's forecast rests on, for the desk to judge whether it can bear a projection."""
+
+    count_agrees: bool = True  # the count alone, with no polls or past shares, has the same favourite
+    prior_weight: float = 0.0  # the part of the favourite's lead that follows the prior's
+    # Parts of the likely final vote:
+    unvouched: float = 0.0  # in places for whose end no expected vote, official's figure or status speaks
+    expected: float = 0.0  # in places for whose end only an expected vote does
+    undescribed: float = 0.0  # still to be counted, where neither a baseline by place nor a prior tells its lean
+    has_places_out: bool = False  # some precinct among those has not reported, and nothing vouches for its size
+    unmeasured: bool = False  # nothing but the clock tells how much of the vote the count is
+    hours_counting: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
 class RaceForecast:
     race: Race
     candidates: tuple[CandidateForecast, ...]  # the contenders, likeliest to finish first at the front; then the rest
@@ -57,8 +72,7 @@ class RaceForecast:
     recount_probability: float  # that the deciding margin ends within the race's recount limit
     blocs: tuple[BlocForecast, ...] = ()
     count: CountState = CountState()
-    may_be_a_sliver: bool = False  # it is early, and nothing tells how much of the vote the count is
-    count_agrees: bool = True  # the count alone, with no polls or past shares, has the same favourite
+    grounds: Grounds = Grounds()
     pool_could_win: bool = False  # write-ins that are not told apart could take a candidate's place
     held: bool = False  # by an editor, so that nobody is projected
     obstacles: tuple[str, ...] = ()  # why nobody may be projected, however sure the model is: a sentence each

@@ -1,4 +1,7 @@
-"""Joins each race's count with its prior, and lets the races teach each other what they share."""
+"""Joins each race's count with its prior. The priors' misses are partly the whole night's, so races teach each other.
+
+count - prior = loadings · the night's swing + the prior's own error + the count's
+"""
 
 from functools import cache
 from typing import NamedTuple
@@ -9,77 +12,68 @@ from forecaster.election.arrays import Floats
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
 from forecaster.model.posterior import Posterior, Priors, multinomial
-from forecaster.model.scales import likeliest_scale
+from forecaster.model.scales import scales_by_race
 from forecaster.model.shares.shares import CountFit
 
-_MISSES = 2  # the night's factors that move the priors; the others move the counts
-_MOST_YIELD = 2  # of a count's variance: the votes left can do only so much
+_LONG_BALLOT = 10  # candidates, at which equal shares say next to nothing
+_UNFORETOLD = 4  # times its prior share, beyond which a line's count owes nothing to that prior
 
 
 class _Night(NamedTuple):
-    """The factors' posterior, given that  count - prior = loading · factors + the two errors."""
+    """The factors' posterior."""
 
     mean: Floats
     covariance: Floats
-    miss: Floats  # (races, candidates): what the factors leave unexplained
     precision: Floats  # (races, candidates, candidates): of the two errors together; 0 before any votes
-    pull: Floats  # that precision times the miss
+    pull: Floats  # (races, candidates): that precision times what the factors leave unexplained
 
 
 def combine(design: Design, count: CountFit, priors: Priors, constants: Constants) -> Posterior:
-    started, shape = count.started[:, None, None], multinomial(priors.mean)
-    # Priors miss together in two ways: toward one party, and by making races look closer than they are.
-    stretch = design.axis * (design.axis * priors.mean).sum(axis=1, keepdims=True) / 2
-    misses = np.stack([priors.swing, constants.stretch * stretch * count.started.any()], axis=2)
-    loading = np.concatenate([misses, -design.axis[:, :, None] / 2 * count.follows[:, None, :]], axis=2)
-
-    # A baseline says little of the places that it leaves out.
-    stated = (
-        priors.covariance + (constants.unlisted * design.uncovered**2 * priors.from_past)[:, None, None] ** 2 * shape
+    surprise, loading = count.mean - priors.mean, priors.swing[:, :, None]
+    # A baseline says little of the places that it leaves out, or that are only part of its own.
+    unseen = (constants.unlisted * design.uncovered**2) ** 2 + design.race_lean_sd**2
+    stated = priors.covariance + (unseen * priors.from_past)[:, None, None] * multinomial(priors.mean)
+    # Equal shares are a worse guess the longer the ballot is.
+    pairs = (design.contends & ~design.is_pool).sum(axis=1).clip(2, _LONG_BALLOT) / 2
+    prior = (
+        stated * np.where(priors.informed, constants.prior_core, constants.prior_vague * pairs**2)[:, None, None] ** 2
     )
-    # Nothing foretells a write-in campaign, so a pool's prior gives way to its count.
-    campaign = ((count.mean - priors.mean) * design.is_pool).sum(axis=1) * count.started
-    stated = stated + (10 * campaign[:, None, None]) ** 2 * multinomial(count.mean)
-    # Late errors are mostly small and now and then large, so the count outweighs the prior more than its variance says.
-    core = (count.left[:, None, None] + 1e-3) ** constants.late_core
-    prior, counted = stated * constants.prior_core ** (2 * priors.informed[:, None, None]), count.covariance * core
-    first = _night(design, count, count.mean - priors.mean, loading, prior + counted)
-    usual_prior, usual_count = _yielded(design, prior, counted, first, constants)
-    night = _night(design, count, count.mean - priors.mean, loading, usual_prior + usual_count)
+    unforetold = _unforetold(count, priors)
 
-    # Now and then a prior is far out. The result has the moments of a mixture of that case and the usual one.
-    wide = prior + constants.astray_spread**2 * shape
-    wide_precision = _inverse(design, wide + counted)
-    fits = _likelihood(night.miss, wide + counted, wide_precision, constants)
-    odds = constants.astray_odds * fits / _likelihood(night.miss, prior + counted, first.precision, constants)
-    astray = (odds / (1 + odds) * (priors.informed & count.started))[:, None, None]
-    usual_gain, wide_gain = usual_prior @ night.precision, wide @ wide_precision
-    gain, gap = usual_gain + astray * (wide_gain - usual_gain), (wide_gain - usual_gain) @ night.miss[:, :, None]
-    joined = (1 - astray) * usual_gain @ usual_count + astray * wide_gain @ counted
+    # Priors that miss by more than they should are widened, tonight's as a whole and then each on its own.
+    first = _night(design, count, surprise, loading, prior + unforetold + count.covariance)
+    found = np.einsum("rk,rkl,rl->r", first.pull, prior, first.pull)
+    due = np.einsum("rkl,rkl->r", first.precision, prior)
+    scale = scales_by_race(found, due, design.independence * priors.informed, constants.prior_weight)
+    prior = prior * np.where(priors.informed, np.maximum(scale, 1), 1)[:, None, None] + unforetold
+    night = _night(design, count, surprise, loading, prior + count.covariance)
 
-    mean = priors.mean + misses @ night.mean[:_MISSES] + (gain @ night.miss[:, :, None])[:, :, 0]
-    mean = np.maximum(mean, 0) * design.layout.on_ballot
+    # The normal update, with gain G = prior (prior + count)⁻¹.
+    gain = prior @ night.precision
+    mean = np.maximum(priors.mean + loading @ night.mean + (prior @ night.pull[:, :, None])[:, :, 0], 0)
+    mean *= design.layout.on_ballot
     mean /= mean.sum(axis=1, keepdims=True)
-    wider = np.where(started, constants.range_widening / np.sqrt(core), 1)
-    own = np.where(started, joined * wider**2, stated) + astray * (1 - astray) * gap * gap.transpose(0, 2, 1)
-    own += (constants.canvass * ~count.certified)[:, None, None] ** 2 * multinomial(mean)
-    loadings = -gain @ loading
-    loadings[:, :, :_MISSES] += misses
-    return Posterior(mean, own, wider * loadings @ np.linalg.cholesky(night.covariance))
+    # A prior's core sets its weight, but its tails still bring their error:  G count + (I - G) tails (I - G)ᵀ.
+    tails = stated * (max(1 - constants.prior_core**2, 0) * priors.informed)[:, None, None]
+    weight = np.eye(gain.shape[1]) - gain
+    own = np.where(count.started[:, None, None], gain @ count.covariance + weight @ tails @ weight.mT, stated)
+    own += (constants.recanvass * ~count.certified)[:, None, None] ** 2 * multinomial(mean)
+    return Posterior(mean, own, weight @ loading @ np.linalg.cholesky(night.covariance), gain)
+
+
+def _unforetold(count: CountFit, priors: Priors) -> Floats:
+    """More variance for a line far above its prior, as a write-in campaign or the star of a long ballot is."""
+    excess = np.maximum(count.mean - _UNFORETOLD * priors.mean, 0) * count.started[:, None]
+    directions = 10 * excess[:, :, None] * (np.eye(excess.shape[1]) - count.mean[:, None, :])
+    return np.asarray(directions.mT @ directions)
 
 
 def _night(design: Design, count: CountFit, surprise: Floats, loading: Floats, errors: Floats) -> _Night:
-    precision = _inverse(design, errors) * count.started[:, None, None]
-    factors = loading.shape[2]
+    precision, factors = _inverse(design, errors) * count.started[:, None, None], loading.shape[2]
     heard = (precision @ loading * design.independence[:, None, None]).reshape(-1, factors).T
-    information, pull = heard @ loading.reshape(-1, factors), heard @ surprise.ravel()
-    information[:_MISSES, :_MISSES] += np.eye(_MISSES)
-    information[_MISSES:, _MISSES:] += count.night.precision
-    pull[_MISSES:] += count.night.pull
-    covariance = np.asarray(np.linalg.inv(information), float)
-    mean = covariance @ pull
-    miss = surprise - loading @ mean
-    return _Night(mean, covariance, miss, precision, (precision @ miss[:, :, None])[:, :, 0])
+    covariance = np.asarray(np.linalg.inv(np.eye(factors) + heard @ loading.reshape(-1, factors)), float)
+    mean = covariance @ (heard @ surprise.ravel())
+    return _Night(mean, covariance, precision, (precision @ (surprise - loading @ mean)[:, :, None])[:, :, 0])
 
 
 def _inverse(design: Design, errors: Floats) -> Floats:
@@ -94,28 +88,3 @@ def _inverse(design: Design, errors: Floats) -> Floats:
 @cache
 def _null_space(size: int) -> Floats:
     return 1 + 1e-12 * np.eye(size)
-
-
-def _yielded(design: Design, prior: Floats, counted: Floats, night: _Night, constants: Constants) -> list[Floats]:
-    """Where prior and count conflict, each widens as a Student t would, by how far out it would have to be."""
-    errors, freedom = np.array([prior, counted]), constants.conflict_freedom
-    found, usual = (
-        np.einsum("rk,erkl,rl->er", night.pull, errors, night.pull),
-        np.einsum("rkl,erkl->er", night.precision, errors),
-    )
-    # Priors that miss all night are all widened.
-    tonight = likeliest_scale(design.independence @ found[0], design.independence @ usual[0], constants.prior_weight)
-    least = np.array([[max(float(tonight), 1)], [1]])
-    scales = np.maximum((freedom * least + found) / (freedom + usual), least)
-    return [prior * scales[0, :, None, None], counted * np.minimum(scales[1], _MOST_YIELD)[:, None, None]]
-
-
-def _likelihood(miss: Floats, errors: Floats, precision: Floats, constants: Constants) -> Floats:
-    """Of a Student t, less a constant, taking the miss as one of a single lead."""
-    squares = np.einsum("rk,rkl,rl->r", miss, precision, miss) / np.maximum(
-        np.einsum("rkl,rkl->r", precision, errors), 1
-    )
-    freedom = constants.freedom
-    return np.asarray(
-        (1 + squares / (freedom - 2)) ** -((freedom + 1) / 2) / np.sqrt(np.einsum("rkk->r", errors) + 1e-12)
-    )

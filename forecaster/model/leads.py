@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.special import ndtr, stdtr, stdtrit
 
 from forecaster.election.arrays import Bools, Floats
 from forecaster.screening.sections import Sections
@@ -14,28 +14,14 @@ _ROOT_TWO_PI = np.sqrt(2 * np.pi)
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """Student t beliefs with these means and standard deviations.
-
-    With small chances, lots of votes that the feed did not show each add a `rare_sd`. That moves only the tails.
-    """
+    """Student t beliefs with these means and standard deviations."""
 
     mean: Floats
     sd: Floats
     freedom: float
-    rare_chance: Floats | None = None  # this and `rare_sd` have a first axis more, for the kinds of lot
-    rare_sd: Floats | float = 0.0
 
     def quantile(self, level: float) -> Floats:
-        """Where one kind of lot alone fills the tail beyond it, it is that kind's."""
-        tail, reach = min(level, 1 - level), self.sd * abs(_standard_quantile(self.freedom, level))
-        if self.rare_chance is not None and self._likeliest_lot > 2 * tail:
-            by_lot = -np.hypot(self.sd, self.rare_sd) * ndtri(tail / np.maximum(self.rare_chance, 2 * tail))
-            reach = np.maximum(reach, by_lot.max(axis=0))
-        return self.mean + reach if level > 0.5 else self.mean - reach
-
-    @cached_property
-    def _likeliest_lot(self) -> float:
-        return 0.0 if self.rare_chance is None else float(self.rare_chance.max())
+        return self.mean + self.sd * _standard_quantile(self.freedom, level)
 
     @cached_property
     def above_zero(self) -> Floats:
@@ -43,10 +29,7 @@ class Spread:
 
     def above(self, value: Floats | float) -> Floats:
         sd, gap = np.maximum(self.sd, 1e-12), self.mean - value
-        chance = stdtr(self.freedom, gap / sd / np.sqrt(1 - 2 / self.freedom))
-        if self.rare_chance is not None:
-            chance += (self.rare_chance * (ndtr(gap / np.hypot(sd, self.rare_sd)) - chance)).sum(axis=0)
-        return np.asarray(chance)
+        return np.asarray(stdtr(self.freedom, gap / sd / np.sqrt(1 - 2 / self.freedom)))
 
 
 @cache

@@ -1,11 +1,10 @@
 """The whole model: a screened tally and priors in, a posterior out."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from forecaster.election.arrays import Floats
+from forecaster.election.arrays import Bools, Floats
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
 from forecaster.model.joining import combine
@@ -21,16 +20,9 @@ class NightFit:
     tally: Tally  # less its series, which are most of its size
     remaining: Remaining
     count: CountFit
+    informed: Bools  # (races,): its prior rests on polls, past results or the user's word
     posterior: Posterior
-
-    @cached_property
-    def rest_shares(self) -> Floats:
-        """(races, candidates): the split of the uncounted votes that takes the count to the forecast."""
-        mean, votes = self.posterior.mean, self.tally.race_votes
-        remaining = self.design.layout.cell_races.sum(self.remaining.votes)[:, None]
-        rest = np.maximum(mean * (votes.sum(axis=1, keepdims=True) + remaining) - votes, 0)
-        total = rest.sum(axis=1, keepdims=True)
-        return np.where((remaining >= 1) & (total > 0), rest / np.maximum(total, 1e-300), mean)
+    rest_shares: Floats  # (races, candidates): the split of the uncounted votes that takes the count to the forecast
 
     def rest_of(self, race: int) -> Floats:
         """(its cells, its candidates): the split of each cell's uncounted votes, by the count alone."""
@@ -40,4 +32,13 @@ class NightFit:
 def fit_night(design: Design, tally: Tally, priors: Priors, constants: Constants) -> NightFit:
     remaining = votes_remaining(design, tally, constants)
     count = fit_shares(design, tally, remaining, constants)
-    return NightFit(design, replace(tally, series=[]), remaining, count, combine(design, count, priors, constants))
+    posterior = combine(design, count, priors, constants)
+
+    # Counted votes stay counted, so the forecast is the count plus some split of the rest.
+    votes, left = tally.race_votes, design.layout.cell_races.sum(remaining.votes).round()[:, None]
+    final = votes.sum(axis=1, keepdims=True) + left
+    rest = np.maximum(posterior.mean * final - votes, 0)
+    total = rest.sum(axis=1, keepdims=True)
+    rest = np.where((left > 0) & (total > 0), rest / np.maximum(total, 1e-300), posterior.mean)
+    posterior = replace(posterior, mean=np.where(final > 0, (votes + left * rest) / np.maximum(final, 1), rest))
+    return NightFit(design, replace(tally, series=[]), remaining, count, priors.informed, posterior, rest)

@@ -43,6 +43,7 @@ class Posterior:
     mean: Floats  # (races, candidates)
     own: Floats  # (races, candidates, candidates)
     loadings: Floats  # (races, candidates, factors)
+    gain: Floats  # (races, candidates, candidates): the count's weight, against the prior's
 
     @cached_property
     def covariance(self) -> Floats:

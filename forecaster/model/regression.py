@@ -1,50 +1,45 @@
-"""One Bayesian regression a race, with nested area effects, solved for all races at once in time linear in rows.
+"""One Bayesian regression a race, solved for all races at once in time linear in rows.
 
-    observed = bias · γ + features · β + area effects + own effect + noise
-    truth    =            features · β + area effects + own effect
+    observed = bias · γ + features · β + the unit's effect + the row's own effect + noise
+    truth    =            features · β + the unit's effect + the row's own effect
 
-Every column of `observed` shares the variances, so one solve serves all candidates.
+Units have effects only where they own several rows. Every column of `observed` shares the variances, so one solve
+serves all candidates.
 """
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from forecaster.election.arrays import Floats, Ints
+from forecaster.election.arrays import Floats
 from forecaster.screening.runs import Runs
 
 
-class Level(NamedTuple):
-    """Areas that each own a run of the rows, or of the areas one level down."""
-
-    members: Runs
-    race: Ints  # (areas,)
+class UnitEffects(NamedTuple):
+    rows: Runs  # each unit's
+    races: Runs  # each race's units
+    variance: Floats  # (units,)
 
 
 class Variances(NamedTuple):
     noise: Floats  # (rows,), infinite where nothing is observed
     own: Floats  # (rows,)
-    areas: Sequence[Floats]  # (areas,) a level, smallest areas first
-    coefficients: Floats  # (races, features)
+    coefficients: Floats  # (races, coefficients)
+    units: UnitEffects | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Regression:
     races: Runs
-    levels: Sequence[Level]
     variances: Variances
-    coefficients: Floats  # (races, features, columns)
-    covariance: Floats  # (races, features, features)
-    precision: Floats  # (rows,): of an observation about its area and features
-    residual: Floats  # (rows, columns): what features and areas leave unexplained
+    coefficients: Floats  # (races, coefficients, columns): γ, then β
+    covariance: Floats  # (races, coefficients, coefficients)
+    precision: Floats  # (rows,): of an observation about its unit and features
+    residual: Floats  # (rows, columns): what features and units leave unexplained
     leverage: Floats  # (rows,): the variance of what they explain
-    effect_variance: Floats | float  # the areas' part of that
-    net_features: Floats  # (rows, features): features less the part that area effects take up
-    area_precision: Sequence[Floats]  # a level: of an area's observations about its parent
-    area_variance: Sequence[Floats]  # a level: the posterior variance of the effects above an area
+    net_features: Floats  # (rows, coefficients): bias and features, less the part that units' effects take up
 
     @cached_property
     def pull(self) -> Floats:
@@ -56,98 +51,61 @@ class Regression:
         """The residual as a part of what it would be were its own row left out of the fit."""
         return np.maximum(1 - self.precision * self.leverage, 1e-9)
 
-    def area_pulls(self) -> Iterator[tuple[Floats, Floats]]:
-        """For each level, its areas' summed pull, and the variance that this would have if the model were right."""
-        if not self.levels:
-            return
-        pull = self.pull
-        by_features = np.maximum(self.precision**2 * (self.leverage - self.effect_variance), 0)
-        damping = 1 - self.races.sum(by_features) / np.maximum(
-            self.races.sum(self.precision * self.unexplained + by_features), 1e-12
-        )
-        for level, precision, above in zip(self.levels, self.area_precision, self.area_variance, strict=True):
-            pull = level.members.sum(pull)
-            yield pull, precision * (1 - precision * above) * damping[level.race]
+    def unit_pulls(self, units: UnitEffects) -> tuple[Floats, Floats]:
+        """Each unit's summed pull, and the variance that this would have if the model were right."""
+        precision = units.rows.sum(self.precision)
+        exposure = units.rows.sum(self.precision[:, None] * self.net_features)
+        explained = np.einsum("uf,uf->u", units.races.times(exposure, self.covariance), exposure)
+        return units.rows.sum(self.pull), np.maximum(precision / (1 + units.variance * precision) - explained, 0)
 
-    def total(self, weights: Floats, bias: Floats) -> tuple[Floats, Floats]:
-        """For Σ weight × truth in each race: its variance given β, and its loading on β."""
-        loose = 1 - self.variances.own * self.precision
-        exposure = weights * loose
+    def total_variance(self, weights: Floats, bias: Floats) -> Floats:
+        """(races,): the posterior variance of  Σ weight × truth."""
+        exposure = weights * (1 - self.variances.own * self.precision)
         loading = self.races.sum(exposure[:, None] * self.net_features)
         loading[:, : bias.shape[1]] -= self.races.sum(weights[:, None] * bias)
         variance = self.races.sum(weights * exposure * self.variances.own)
-        for level, spread, precision in zip(self.levels, self.variances.areas, self.area_precision, strict=True):
-            exposure, loose = level.members.sum(exposure), 1 - spread * precision
-            variance += np.bincount(level.race, exposure**2 * spread * loose, len(variance))
-            exposure = exposure * loose
-        return variance, loading
+        if units := self.variances.units:
+            variance = variance + units.races.sum(units.rows.sum(exposure) ** 2 * _posterior(units, self.precision))
+        return np.asarray(variance + np.einsum("rf,rfg,rg->r", loading, self.covariance, loading))
 
 
 def regress(
     races: Runs,
-    levels: Sequence[Level],
     bias: Floats,
     features: Floats,
     observed: Floats,
     variances: Variances,
-    bias_evidence: Floats,
-    prior_mean: Floats | None = None,
+    bias_evidence: Floats | None = None,
 ) -> Regression:
-    """`bias_evidence` is a (races, bias columns, bias columns + observed columns) cross-product from other data."""
+    """Generalised least squares with normal priors of mean zero.
+
+    `bias_evidence` is a (races, bias columns, bias columns + observed columns) cross-product from other data.
+    """
     biases, count = bias.shape[1], bias.shape[1] + features.shape[1]
-    table = np.concatenate([bias, features, observed], axis=1)
+    net = np.concatenate([bias, features, observed], axis=1)
     precision = 1 / (variances.noise + variances.own)
-    weighted = table * precision[:, None]
-    effects, effect_variance, area_precision, area_variance = _area_effects(
-        levels, variances.areas, precision, weighted
-    )
-    net = np.subtract(table, effects, out=table) if levels else table
+    weighted, leverage = net * precision[:, None], np.zeros(len(net))
+    if units := variances.units:
+        # V⁻¹ x = precision × (x - the unit's effect, as x alone would estimate it)
+        leverage = _posterior(units, precision)[units.rows.of_row]
+        net -= leverage[:, None] * units.rows.sum(weighted).take(units.rows.of_row, axis=0)
+
+    # covariance = (XᵀV⁻¹X + prior⁻¹)⁻¹,  coefficients = covariance · XᵀV⁻¹y
     cross = races.cross(weighted[:, :count], net)
-    cross[:, :biases, :biases] += bias_evidence[:, :, :biases]
-    cross[:, :biases, count:] += bias_evidence[:, :, biases:]
-    if prior_mean is not None:
-        cross[:, :, count:] += prior_mean / variances.coefficients[:, :, None]
+    if bias_evidence is not None:
+        cross[:, :biases, :biases] += bias_evidence[:, :, :biases]
+        cross[:, :biases, count:] += bias_evidence[:, :, biases:]
     np.einsum("rff->rf", cross[:, :, :count])[:] += 1 / variances.coefficients
     covariance = np.asarray(np.linalg.inv(cross[:, :, :count]), float)
     coefficients = covariance @ cross[:, :, count:]
+
     net_features = net[:, :count]
     products = races.times(net_features, np.concatenate([covariance, coefficients], axis=2))
-    leverage = effect_variance + np.einsum("rf,rf->r", products[:, :count], net_features)
+    leverage += np.einsum("rf,rf->r", products[:, :count], net_features)
     residual = net[:, count:] - products[:, count:]
-    return Regression(
-        races,
-        levels,
-        variances,
-        coefficients,
-        covariance,
-        precision,
-        residual,
-        leverage,
-        effect_variance,
-        net_features,
-        area_precision,
-        area_variance,
-    )
+    return Regression(races, variances, coefficients, covariance, precision, residual, leverage, net_features)
 
 
-def _area_effects(
-    levels: Sequence[Level], spreads: Sequence[Floats], precision: Floats, weighted: Floats
-) -> tuple[Floats | float, Floats | float, list[Floats], list[Floats]]:
-    """The posterior of the summed area effects under each column: one pass up the areas and one down."""
-    if not levels:
-        return 0.0, 0.0, [], []
-    sums, precisions = [], []
-    for level, spread in zip(levels, spreads, strict=True):
-        precision = level.members.sum(precision)
-        loose = 1 / (1 + spread * precision)
-        precision, weighted = precision * loose, level.members.sum(weighted) * loose[:, None]
-        sums.append(weighted)
-        precisions.append(precision)
-    effects, variance, above = 0.0, np.zeros(len(precision)), []
-    for level, spread, weighted, precision in reversed(list(zip(levels, spreads, sums, precisions, strict=True))):
-        loose = 1 - spread * precision
-        above.append(variance)
-        own = spread[:, None] * weighted
-        effects = (own + effects * loose[:, None] if len(above) > 1 else own).take(level.members.of_row, axis=0)
-        variance = ((variance * loose + spread) * loose)[level.members.of_row]
-    return effects, variance, precisions, above[::-1]
+def _posterior(units: UnitEffects, precision: Floats) -> Floats:
+    """(units,): the variance of each one's effect, given the coefficients."""
+    return np.asarray(units.variance / (1 + units.variance * units.rows.sum(precision)))

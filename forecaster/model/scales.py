@@ -14,3 +14,16 @@ def likeliest_scale(squares: Floats, count: Floats, weight: float) -> Floats:
     """
     shift = count / weight
     return np.asarray(np.exp(wrightomega(np.log(np.maximum(squares, 1e-12) / weight) + shift) - shift))
+
+
+def scales_by_race(squares: Floats, count: Floats, voice: Floats, weight: float) -> Floats:
+    """Each race's variance as a multiple of its default: first by the night's other races, and then by its own.
+
+    Races are the last axis. None counts for more than one effect among the others, however many it has.
+    """
+    night = np.ones(1)
+    if len(voice) > 1:
+        heard = voice / (weight + count) * np.array([squares, count])
+        others = (heard.sum(axis=-1, keepdims=True) - heard).clip(min=0)
+        night = likeliest_scale(others[0], others[1], weight)
+    return np.asarray(night * likeliest_scale(squares / night, count, weight))

@@ -1,5 +1,7 @@
 """A race's totals each time that they changed, thinned so that a long night takes no more room than a short one."""
 
+from bisect import bisect_right
+
 import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
@@ -29,6 +31,10 @@ class Totals:
         """(times, columns). A candidate who joined late has no votes until then."""
         self._widen(max(columns) + 1)
         return self._votes[: len(self.times), columns]
+
+    def counted_at(self, time: float) -> int:
+        newest = bisect_right(self.times, time) - 1
+        return int(self._votes[newest].sum()) if newest >= 0 else 0
 
     def _widen(self, width: int) -> None:
         if (more := width - self._votes.shape[1]) > 0:

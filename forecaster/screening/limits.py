@@ -25,6 +25,9 @@ REHEARSAL_LEAD = timedelta(hours=2)
 BUILD_UP, LULL = timedelta(minutes=10), timedelta(minutes=30)
 # Those that came all at once are counted only this long after the close.
 REHEARSAL_WAIT = timedelta(hours=1)
+# Votes that come later than this after the close are the canvass's, and mostly late mail.
+ELECTION_NIGHT = timedelta(hours=14)
+LONGEST_CANVASS = timedelta(days=60)
 # A race's first votes come within this of its polls closing.
 FIRST_VOTES_WAIT = timedelta(hours=6)
 # How long a feed gets to add to a first report that has a lone name, a lopsided lone count, or only final places.

@@ -27,6 +27,7 @@ from forecaster.screening.tally import Tally
 from forecaster.screening.verdicts import Doubt, widened
 
 _FIGURES_TOLD = 3
+_HOUR = 3600
 
 
 class Screen:
@@ -39,6 +40,7 @@ class Screen:
         self._places: dict[str, tuple[object, Places]] = {}
         self._sections: Sections | None = None
         self.statements = list(statements)  # all that have not been undone, oldest first
+        self._hour = -np.inf  # the last whole one
         self._known = Known(self._gazetteer, self._rehearsal_ends, self._closes)
 
     def take(self, report: Report) -> None:
@@ -46,9 +48,17 @@ class Screen:
 
     def advance(self, time: datetime) -> None:
         self.ledger.advance(time.timestamp(), self._known)
+        self._hour = min(time.timestamp() // _HOUR * _HOUR, self._ageing_ends)
+
+    @property
+    def _ageing_ends(self) -> float:
+        """A count ages by the hour, as less and less can still come, until this time."""
+        return self.ledger.last_change + limits.LONGEST_CANVASS.total_seconds()
 
     def next_changes(self) -> Iterator[float]:
-        """Times at which the clock alone may end a doubt or an obstacle."""
+        """Times at which the clock alone may end a doubt or an obstacle, or age the count."""
+        if self._hour < self._ageing_ends:
+            yield self._hour + _HOUR
         yield self.ledger.next_expiry()
         for race, roster in self.ledger.rosters.items():
             if roster.path.times and (roster.listed_at >= roster.path.times[0] or len(roster.path.times) == 1):
@@ -157,7 +167,8 @@ class Screen:
 
     def tally_of(self, sections: Sections) -> Tally:
         started = np.array([self._started(race.race) for race in sections.night.places])
-        return Tally.of(self.ledger, sections, started, reduce(with_statement, self.statements, []))
+        time = max(self.ledger.last_change, self._hour)
+        return Tally.of(self.ledger, sections, time, started, reduce(with_statement, self.statements, []))
 
     def states(self, tally: Tally) -> list[CountState]:
         corrections = {race: roster.corrections for race, roster in self.ledger.rosters.items()}

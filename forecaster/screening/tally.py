@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.screening import limits
 from forecaster.screening.cells import BLANK
 from forecaster.screening.layout import Layout
 from forecaster.screening.ledger import Ledger
@@ -23,29 +24,34 @@ class Tally:
     sections: Sections
     votes: list[Votes]  # by section
     series: list[Series]  # by section; only a fit needs them
-    time: float  # of the night's last new count
+    time: float  # of the night's last new count, or of the last whole hour if that is later
     cell_signs: Signs
     unit_signs: Signs  # from all-modes rows
     race_signs: Signs  # from race-wide rows
     hours_counting: Floats  # (races,): since the polls closed, or else since the first votes
+    night_ends: Floats  # (races,): when election night does, and the canvass begins
+    first_night: Floats  # (races,): the votes counted by then; NaN until a later count
     stated: Stated
     doubts: dict[str, dict[int, Doubt]]  # by race and row of the ledger, whether held or only flagged
 
     @classmethod
-    def of(cls, ledger: Ledger, sections: Sections, started: Floats, statements: list[Statement]) -> Self:
+    def of(cls, ledger: Ledger, sections: Sections, time: float, started: Floats, statements: list[Statement]) -> Self:
         cells, layout = ledger.cells, sections.night
         votes = [Votes.of(ledger, section.layout) for section in sections.each]
         race_signs = Signs.of(cells, np.array([cells.row_of.get((race.race, "", ""), BLANK) for race in layout.places]))
         stated = Stated.of(statements, layout, sections.of_cells([own.counted for own in votes]))
+        night_ends = started + limits.ELECTION_NIGHT.total_seconds()
         return cls(
             sections=sections,
             votes=votes,
             series=[Series.of(cells, part.layout, own) for part, own in zip(sections.each, votes, strict=True)],
-            time=ledger.last_change,
+            time=time,
             cell_signs=Signs.of(cells, np.where(layout.cell_unplaced, BLANK, layout.cell_row)),
             unit_signs=Signs.of(cells, np.where(layout.unit_unplaced, BLANK, layout.unit_row)),
             race_signs=replace(race_signs, status=np.fmax(race_signs.status, stated.status) * (stated.is_open == 0)),
-            hours_counting=np.fmax(ledger.last_change - started, 0) / 3600,
+            hours_counting=np.fmax(time - started, 0) / 3600,
+            night_ends=night_ends,
+            first_night=_first_night(ledger, layout, night_ends),
             stated=stated,
             doubts=_doubts(ledger, votes),
         )
@@ -94,6 +100,14 @@ class Tally:
             unit_signs=self.unit_signs.unreported(self.layout.cell_units.sum(self.doubted) > 0),
             race_signs=self.race_signs.unreported(self.layout.cell_races.sum(self.doubted) > 0),
         )
+
+
+def _first_night(ledger: Ledger, layout: Layout, ends: Floats) -> Floats:
+    votes = np.full(len(ends), np.nan)
+    for race in np.flatnonzero(ends < ledger.last_change).tolist():
+        if roster := ledger.rosters.get(layout.places[race].race):
+            votes[race] = roster.path.counted_at(ends[race])
+    return votes
 
 
 def _doubts(ledger: Ledger, votes: list[Votes]) -> dict[str, dict[int, Doubt]]:

@@ -59,4 +59,4 @@ def test_a_batch_is_traced_to_its_place_when_the_feed_lists_more_places():
         chronicle.record(count.forecast, count.engine.fit)
     kept = chronicle.histories["r"].with_names(("A", "B"))
     assert kept.sources[-1] == "mostly Oak"
-    assert np.diff(kept["expected"], axis=0)[0, 1] > 600
+    assert np.diff(kept["expected"], axis=0)[0, 1] > 505  # over half of the 1,010 new votes, as Oak leans to B

@@ -1,5 +1,9 @@
+from datetime import timedelta
+
+import pytest
+
 from forecaster.desk.projection import SURE_ENOUGH, with_projections
-from tests.builders import Night, at, cell, election, polls
+from tests.builders import CLOSE, Night, at, cell, election, polls
 
 LANDSLIDE = cell([70_000, 25_000], expected_votes=100_000)
 
@@ -33,7 +37,7 @@ def test_never_early_on_a_count_that_may_be_a_single_precincts():
 def test_never_against_the_count_on_the_strength_of_polls():
     night = Night(election(polls=polls([56, 41], count=12))).take(60, cell([23_000, 27_000], expected_votes=100_000))
     assert night["A"].win_probability > 0.9
-    assert (night.race.count_agrees, night.projected) == (False, [])
+    assert (night.race.grounds.count_agrees, night.projected) == (False, [])
 
 
 def test_race_with_flagged_units_is_projected_only_if_it_also_is_without_them():
@@ -50,3 +54,31 @@ def test_never_within_the_recount_limit():
     assert night["A"].win_probability > SURE_ENOUGH
     assert night.projected == []
     assert Night(election(recount_limit=0.25)).take(600, counted).projected == ["A"]
+
+
+ALL_IN = {"precincts_reporting": 80, "precincts_total": 80}
+
+
+@pytest.mark.parametrize(("votes", "projected"), [([33_000, 27_000], []), ([39_000, 21_000], ["A"])])
+def test_with_every_precinct_in_only_a_lead_that_would_outlast_late_mail_is_projected(votes, projected):
+    assert Night().take(0, cell([0, 0])).take(180, cell(votes, **ALL_IN)).projected == projected
+
+
+def test_the_clock_alone_brings_a_projection_and_the_engine_says_when_to_look():
+    night = Night().take(0, cell([0, 0])).take(180, cell([33_000, 27_000], **ALL_IN))
+    while not night.projected:
+        night.time = night.engine.next_change()
+    assert timedelta(days=2) < night.time - CLOSE < timedelta(days=7)
+
+
+def test_a_last_precinct_may_be_larger_than_all_the_others():
+    assert (
+        Night().take(0, cell([0, 0])).take(180, cell([650, 250], precincts_reporting=9, precincts_total=10)).projected
+        == []
+    )
+
+
+def test_not_on_a_lead_that_polls_ten_points_out_would_undo():
+    night = Night(election(polls=polls([55, 44], count=8))).take(0, cell([0, 0], expected_votes=100_000))
+    night.take(60, cell([11_500, 8500], expected_votes=100_000))
+    assert night["A"].win_probability > 0.99 and night.projected == []

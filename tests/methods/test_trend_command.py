@@ -52,7 +52,7 @@ def test_the_other_candidates_view_is_the_mirror_image(run):
 
 
 def test_with_a_counted_total_it_is_the_backtests_forecast(run, tmp_path):
-    rows = [(time, lead, left, 1_000_000 - left) for time, lead, left in ROWS]
+    rows = [(time, lead, left, 1_000_000 - left) for time, lead, left in ROWS[:12]]
     answer = run.json("trend", snapshots(run, rows, "time,lead,votes_remaining,counted"))
     counts = [
         f"{time},race,{name},{(counted + sign * lead) // 2},1000000"

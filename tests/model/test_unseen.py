@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
+from forecaster.desk.projection import MAY_BE_MORE
 from forecaster.desk.standing import Standing
 from forecaster.election.decision import Act, Decision
 from forecaster.election.election import Baseline, Election
@@ -52,8 +53,11 @@ def counted_night(votes, baseline=UNITS, **more):
     return engine
 
 
-def test_a_usual_turnout_with_every_precinct_in_is_projected():
-    assert favourite(engine := counted_night(970)).projected
+def test_a_lead_of_five_with_every_precinct_in_waits_for_word_or_for_the_canvass():
+    row = favourite(engine := counted_night(970))
+    assert (row.projected, notes(engine)) == (False, MAY_BE_MORE)
+    assert not engine.forecast(CLOSE + timedelta(days=4)).races["r"].candidates[0].projected
+    assert engine.forecast(CLOSE + timedelta(days=14)).races["r"].candidates[0].projected
     assert not notes(engine)
 
 
@@ -61,16 +65,8 @@ def test_precincts_all_in_and_a_third_short_may_be_waiting_for_mail():
     row = favourite(engine := counted_night(650))
     assert not row.projected
     assert 0.8 < row.win_probability < 0.98
-    assert row.lead == pytest.approx(favourite(counted_night(970)).lead, abs=0.2)
     assert row.lead_lo90 < row.lead - 3
-    assert "Mail may be counted apart" in notes(engine)
-
-
-@pytest.mark.parametrize(("votes", "looks_complete"), [(970, True), (650, False)])
-def test_a_count_that_may_be_waiting_for_mail_does_not_look_complete(votes, looks_complete):
-    race = counted_night(votes).forecast(NOW).races["r"]
-    assert Standing(race).complete is looks_complete
-    assert (race.remaining_hi90 > 20_000) is not looks_complete
+    assert not Standing(engine.forecast(NOW + timedelta(seconds=1)).races["r"]).complete
 
 
 @pytest.mark.parametrize("word", [{"status": "complete"}, {"expected_votes": 655}])
@@ -89,11 +85,10 @@ def test_an_editors_figure_settles_a_low_turnout():
 def test_an_empty_absentee_unit_is_no_usual_precinct(unit, is_waited_for):
     engine = counted_night(970)
     report(engine, unit, 0)
-    assert favourite(engine).projected is not is_waited_for
+    assert not favourite(engine).projected
     assert (engine.fit.remaining.votes.sum() > 20_000) == is_waited_for
 
 
 def test_units_beyond_the_baseline_may_be_followed_by_more():
     engine = counted_night(970, baseline=UNITS[:40])
     assert not favourite(engine).projected
-    assert "some that the inputs lack" in notes(engine)

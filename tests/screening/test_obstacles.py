@@ -181,6 +181,7 @@ def test_lone_first_count_that_an_extra_digit_could_explain_waits_an_hour():
     all_in = {"precincts_reporting": 10, "precincts_total": 10}
     night = towns(places=[""]).take(20, cell([5200, 48_000], **all_in))
     assert night.race.obstacles == (obstacles.LONE_COUNT,)
+    assert night.wait(61).projected == []
     assert abs(night.engine.next_change() - at(80)) < timedelta(seconds=1)
     assert night.wait(81).projected == ["B"]
     assert towns(places=[""]).take(20, cell([5200, 20_000], **all_in)).projected == ["B"]
@@ -198,4 +199,5 @@ def test_steps_of_a_wiped_test_leave_no_mark_on_the_forecast():
     night, done = towns(), {"precincts_reporting": 2, "precincts_total": 2}
     for step in (1, 2, 3):
         night.take(20 * step - 100, *(cell([200 * step, 500 * step], place, **done) for place in "xyz"))
-    assert night.take(400, *(cell([1100, 900], place, **done) for place in "xyz")).projected == ["A"]
+    count = [cell([1200, 800], place, **done) for place in "xyz"]
+    assert night.take(400, *count).projected == ["A"]

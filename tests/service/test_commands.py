@@ -141,7 +141,7 @@ def test_the_default_pace_does_not_wait_out_a_month_of_canvass():
 
 
 def test_backtest_times_may_come_in_any_order_and_again(night, tmp_path, forecaster):
-    late, early = "2030-11-06T04:00:00Z", "2030-11-05T21:00:00-05:00"
+    late, early = "2030-11-06T03:59:00Z", "2030-11-05T21:00:00-05:00"
     (tmp_path / "at").write_text(f"{late}\n{early}\n{late}\n")
     forecaster("backtest", night, "--at", tmp_path / "at", "--out", tmp_path / "some.csv")
     forecaster("backtest", night, "--out", tmp_path / "all.csv")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from forecaster.desk.alerts.story import RESTS_ON_DOUBT, TAKE_BACK_BELOW, TAKEN_BACK, Story, stands
 from forecaster.desk.figures import chance_in_words, roughly, rounded, share
-from forecaster.desk.projection import SURE_ENOUGH
+from forecaster.desk.projection import SURE_ENOUGH, is_safe
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.race import Rule
 from forecaster.wording import count_of
@@ -48,9 +48,10 @@ def out_of_reach(story: Story) -> Iterator[Alert]:
         return
     first_is_prize = standing.race.rule in (Rule.UNKNOWN, Rule.PLURALITY) and standing.race.places == 1
     most = max(forecast.remaining_hi90, rounded(forecast.remaining_hi90))
-    is_safe = standing.gap > most * (2 if last else 1) and leader.win_probability >= SURE_ENOUGH
+    is_sure = standing.gap > most * (2 if last else 1) and leader.win_probability >= SURE_ENOUGH
+    is_sure &= is_safe(forecast, standing.counted_lead, leader.lead_lo90)
     is_stale = story.projected and standing.counted_lead >= _CLOSE
-    if is_safe and first_is_prize and story.may_announce and not is_stale and not story.too_soon_after(last):
+    if is_sure and first_is_prize and story.may_announce and not is_stale and not story.too_soon_after(last):
         left = f"at most about {roughly(most)} votes" if most else "no votes"
         news = (
             f"{leader.candidate}'s lead of {count_of(standing.gap, 'vote')} looks out of reach, "
@@ -72,7 +73,11 @@ def threshold(story: Story) -> Iterator[Alert]:
                 news = f"the model no longer projects that {said}; {why}."
                 yield story.tell(kind, Rank.URGENT, news, name, TAKEN_BACK)
         elif (
-            is_news and story.may_announce and max(chance, 1 - chance) >= SURE_ENOUGH and not story.too_soon_after(last)
+            is_news
+            and _is_clear_of_threshold(story, name)
+            and story.may_announce
+            and max(chance, 1 - chance) >= SURE_ENOUGH
+            and not story.too_soon_after(last)
         ):
             said, mark = (clears, _CLEARS) if chance > 0.5 else (misses, _MISSES)
             rows = [row for row in story.standing.contenders if row.candidate == name] or [story.standing.favourite]
@@ -83,6 +88,16 @@ def threshold(story: Story) -> Iterator[Alert]:
             yield story.tell(
                 kind, Rank.URGENT if len(story.standing.contenders) < 3 or not name else Rank.NEWS, news, name, mark
             )
+
+
+def _is_clear_of_threshold(story: Story, name: str) -> bool:
+    """As a projection must be. A share moves by √(p (1 - p)) for each point that an even race's lead does."""
+    standing = story.standing
+    bar = standing.race.share_to_clear or 0
+    scale = 100 / max(bar * (100 - bar), 1) ** 0.5
+    row = next((row for row in standing.contenders if row.candidate == name), standing.favourite)
+    low = row.share_lo90 - bar if row.share > bar else bar - row.share_hi90
+    return is_safe(standing.forecast, scale * abs(row.share - bar), scale * low)
 
 
 def _questions(story: Story) -> Iterator[tuple[str, float, str, str, bool]]:

@@ -1,4 +1,4 @@
-"""Races' features in one table, with the areas that nest their cells. It changes only with the layout."""
+"""Races' features in one table. It changes only with the layout."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,22 +8,21 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.lines import LineKind, line_kind
+from forecaster.election.lines import LineKind, is_candidate, line_kind
+from forecaster.matching.names import party_key
 from forecaster.model.constants import Constants
 from forecaster.model.design.features import Feature, RaceFeatures
-from forecaster.model.design.kinship import main_axis, twins
-from forecaster.model.regression import Level
 from forecaster.screening.layout import Layout
 from forecaster.screening.runs import Runs
 from forecaster.screening.sections import Section, Sections
 
-_STANDARDISED = ("size", "turnout", "curve", "cross", "covariate")
+_STANDARDISED = ("size", "turnout", "guessed", "curve", "covariate")
 _FARTHEST = 4.0  # standard deviations; a freak covariate is not extrapolated along
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Of the night, or of one section. A section has the night's columns and levels, so that their fits compare."""
+    """Of the night, or of one section. A section has the night's columns, so that their fits compare."""
 
     layout: Layout
     races: Sequence[RaceFeatures]
@@ -31,22 +30,18 @@ class Design:
     unit_table: Floats  # (units, features)
     mode_features: list[Feature]
     mode_table: Floats  # (cells, features)
-    unit_areas: list[Ints]  # each unit's neighbourhood and then its group, where any race has them
-    axis: Floats  # (races, candidates): see `main_axis`
-    twin: Ints  # (units,): see `twins`
+    twin: Ints  # (units,): the same number for one place in several races
     independence: Floats  # (races,): 1 over the number of races counted on the same units
     _parts: Sequence[Self] = ()
 
     @classmethod
     def of(cls, sections: Sections, races: Sequence[RaceFeatures]) -> Self:
-        layout, twin = sections.night, twins(races)
+        layout, twin = sections.night, _twins(races)
         night = cls(
             layout,
             races,
             *_table([race.unit_columns for race in races], layout.unit_races),
             *_table([race.mode_columns for race in races], layout.cell_races),
-            unit_areas=_unit_areas(races),
-            axis=main_axis(layout),
             twin=twin,
             independence=layout.unit_races.sum(1 / np.bincount(twin)[twin]) / layout.unit_races.lengths,
         )
@@ -64,30 +59,13 @@ class Design:
             races=[self.races[race] for race in np.arange(len(self.races))[races].tolist()],
             unit_table=self.unit_table[units],
             mode_table=self.mode_table[cells],
-            unit_areas=[area[units] for area in self.unit_areas],
-            axis=self.axis[races, : layout.on_ballot.shape[1]],
             twin=self.twin[units],
             independence=self.independence[races],
         )
 
     @cached_property
-    def units(self) -> Level:
-        """Of cells."""
-        return Level(self.layout.cell_units, self.layout.unit_race)
-
-    @cached_property
-    def areas(self) -> list[Level]:
-        """The first is of units, and the second of the first's areas."""
-        levels, first_units = [], np.arange(len(self.twin))
-        for area in self.unit_areas:
-            members = Runs(area[first_units])
-            first_units = first_units[members.starts]
-            levels.append(Level(members, self.layout.unit_race[first_units]))
-        return levels
-
-    @cached_property
     def offset(self) -> Floats:
-        """This and the next six are those of `RaceFeatures`, joined."""
+        """This and the next five are those of `RaceFeatures`, joined."""
         return self.layout.padded([race.offset for race in self.races], 0.0)
 
     @cached_property
@@ -103,16 +81,51 @@ class Design:
         return np.concatenate([race.room for race in self.races])
 
     @cached_property
-    def bulk(self) -> Floats:
-        return np.concatenate([race.bulk for race in self.races])
-
-    @cached_property
     def baseline_spread(self) -> Floats:
         return np.array([race.baseline_spread for race in self.races])
 
     @cached_property
     def unmatched(self) -> Floats:
         return np.array([race.unmatched for race in self.races])
+
+    @cached_property
+    def size_sd(self) -> Floats:
+        """(units,): this and the next two are what the baseline says of itself; see `Gazetteer`."""
+        return self._known("size_sd")
+
+    @cached_property
+    def lean_sd(self) -> Floats:
+        return self._known("lean_sd") / 100
+
+    @cached_property
+    def late_share(self) -> Floats:
+        return self._known("late_share")
+
+    def _known(self, name: str) -> Floats:
+        return np.concatenate([getattr(race.known, name)[race.unit_known] for race in self.layout.places])
+
+    @cached_property
+    def race_lean_sd(self) -> Floats:
+        """(races,): what the units' `lean_sd` come to in their race's baseline."""
+        races, size = self.layout.unit_races, np.nan_to_num(self.size)
+        return np.asarray(np.sqrt(races.sum((size * self.lean_sd) ** 2)) / np.maximum(races.sum(size), 1))
+
+    @cached_property
+    def party_leans(self) -> Floats:
+        """(units, parties): how far each of the baseline's parties stood from its race-wide share."""
+        return self.unit_table[:, [feature.kind == "party" for feature in self.unit_features]]
+
+    @cached_property
+    def partisan(self) -> Bools:
+        """(races,): two parties meet in it."""
+        parties = (
+            {party_key(party) for name, party in race.ballot if is_candidate(name)} for race in self.layout.places
+        )
+        return np.array([len(own - {""}) > 1 for own in parties])
+
+    @cached_property
+    def has_mode_baseline(self) -> Bools:
+        return self.layout.cell_races.sum((self.layout.cell_baseline > 0) & (self.layout.cell_mode > 0)) > 0
 
     @cached_property
     def contends(self) -> Bools:
@@ -195,7 +208,7 @@ def _table(races: Sequence[dict[Feature, Floats]], rows: Runs) -> tuple[list[Fea
     return features, whole.T.copy()
 
 
-def _unit_areas(races: Sequence[RaceFeatures]) -> list[Ints]:
-    neighbourhood = np.concatenate([race.opens_neighbourhood for race in races]).cumsum()
-    group = np.concatenate([race.opens_group for race in races]).cumsum()
-    return [neighbourhood] * int(neighbourhood[-1] > group[-1]) + [group] * int(group[-1] > len(races))
+def _twins(races: Sequence[RaceFeatures]) -> Ints:
+    """(units,): the same number for one place in several races."""
+    numbers: dict[tuple[str, str], int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for race in races for key in race.twin_keys])

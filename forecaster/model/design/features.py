@@ -1,6 +1,5 @@
 """What is known of one race's cells before the count, as regression features."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -13,7 +12,6 @@ from forecaster.screening.places import Places
 
 _MOST_PARTIES = 12
 _TELLING_UNITS = 10
-_UP_TO_LAST_SEPARATOR = re.compile(r".*[-_ /.:]")
 
 
 class Feature(NamedTuple):
@@ -31,9 +29,6 @@ class RaceFeatures:
     baseline_spread: float  # the variance of units' baseline shares about what stands in for a missing one
     unmatched: float  # the part of the baseline that went to parties with no candidate tonight
     room: Floats  # (units,): how much a share can move, 1 for an average unit and less for a lopsided one
-    bulk: Floats  # (units,): log size about the race's mean
-    opens_group: Bools  # (units,)
-    opens_neighbourhood: Bools  # (units,)
     twin_keys: list[tuple[str, str]]  # (units,): equal for one place in several races
 
     @classmethod
@@ -41,7 +36,6 @@ class RaceFeatures:
         known, rows = race.known, race.unit_known
         group = known.group[rows]
         opens_group = np.append(True, group[1:] != group[:-1])
-        opens_neighbourhood = opens_group | _opens_neighbourhood(race.unit_id, int(opens_group.sum()))
         votes, electorate = known.baseline[""][rows], known.electorate[rows]
         guessed = np.isnan(known.size[rows])
         turnout = known.size[rows] / electorate
@@ -51,7 +45,7 @@ class RaceFeatures:
 
         overall = votes.sum(axis=0) / max(votes.sum(), 1)
         lean = votes / votes.sum(axis=1, keepdims=True).clip(min=1) - overall
-        stand_in = _area_means(lean, ~guessed, opens_group, opens_neighbourhood)
+        stand_in = _group_means(lean, ~guessed, opens_group)
         variety = max(1 - overall @ overall, 0.1)
         spread = ((lean - stand_in)[~guessed] ** 2).sum() / max((~guessed).sum(), 1) / variety
         lean = np.where(guessed[:, None], stand_in, lean)
@@ -64,11 +58,9 @@ class RaceFeatures:
         parties = np.argsort(-overall, kind="stable")[:_MOST_PARTIES]
         columns = {Feature("party", str(at)): lean[:, party] for at, party in enumerate(parties)}
         if len(rows) > 1:
-            neighbourhood = np.cumsum(opens_neighbourhood) - 1
+            within = np.cumsum(opens_group) - 1
             columns[Feature("size", "unit")] = np.log(bulk)
-            columns[Feature("size", "neighbourhood")] = np.log(
-                np.bincount(neighbourhood, weight)[neighbourhood] / weight
-            )
+            columns[Feature("size", "group")] = np.log(np.bincount(within, weight)[within] / weight)
             columns[Feature("turnout", "")] = np.log(turnout.clip(0.05, 2))
             columns[Feature("guessed", "")] = guessed * 1.0
             columns |= _bends(lean, weight, _centred([np.log(bulk)], weight)[0])
@@ -88,9 +80,6 @@ class RaceFeatures:
             baseline_spread=float(spread),
             unmatched=float(1 - overall[matched].sum()),
             room=room / (weight @ room / weight.sum()),
-            bulk=_centred([np.log(weight)], np.sqrt(weight))[0].clip(-3, 3),
-            opens_group=opens_group,
-            opens_neighbourhood=opens_neighbourhood,
             twin_keys=_twin_keys(race),
         )
 
@@ -101,31 +90,17 @@ def _bends(lean: Floats, weight: Floats, bulk: Floats) -> dict[Feature, Floats]:
         return {}
     _, axes = np.linalg.eigh((lean * weight[:, None]).T @ lean)
     first, second = (lean @ axes[:, [-1, -2]]).T
-    bends = {Feature("curve", "1"): first**2, Feature("cross", "size"): first * bulk}
+    bends = {Feature("curve", "1"): first**2, Feature("curve", "size"): first * bulk}
     if lean.shape[1] > 3:
-        bends |= {Feature("curve", "2"): second**2, Feature("cross", "axes"): first * second}
+        bends |= {Feature("curve", "2"): second**2, Feature("curve", "axes"): first * second}
     return bends
 
 
-def _opens_neighbourhood(ids: list[str], groups: int) -> Bools:
-    """Official ids nest: precincts of one town share a beginning. The night decides whether that means anything."""
-    beginnings = [found.group() if (found := _UP_TO_LAST_SEPARATOR.match(unit)) else "" for unit in ids]
-    if len(set(beginnings)) <= 2 * groups:
-        # No separator marks the town, so take the longest beginning that leaves about ten units to each.
-        lengths = range(max(map(len, ids)), -1, -1)
-        length = next((n for n in lengths if 10 * len({unit[:n] for unit in ids}) <= len(ids)), 0)
-        beginnings = [unit[:length] for unit in ids]
-    return np.array([True, *map(str.__ne__, beginnings[1:], beginnings)])
-
-
-def _area_means(values: Floats, known: Bools, *levels: Bools) -> Floats:
-    """The mean of the known rows around each row, each area shrunk toward the one above it."""
-    means = np.zeros_like(values)
-    for opens in levels:
-        starts, area = np.flatnonzero(opens), np.cumsum(opens) - 1
-        gaps = np.add.reduceat((values - means) * known[:, None], starts)
-        means += (gaps / (np.add.reduceat(known * 1.0, starts) + 1)[:, None])[area]
-    return means
+def _group_means(values: Floats, known: Bools, opens: Bools) -> Floats:
+    """The mean of the known rows in each row's group, shrunk toward zero by one row."""
+    starts = np.flatnonzero(opens)
+    means = np.add.reduceat(values * known[:, None], starts) / (np.add.reduceat(known * 1.0, starts) + 1)[:, None]
+    return np.asarray(means[np.cumsum(opens) - 1])
 
 
 def _twin_keys(race: Places) -> list[tuple[str, str]]:

@@ -1,7 +1,6 @@
 """The posterior as the forecast that people read."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -10,6 +9,7 @@ from forecaster.election.arrays import Bools, Floats
 from forecaster.election.forecast import CandidateForecast, CountState, RaceForecast
 from forecaster.election.race import Race
 from forecaster.model.constants import Constants
+from forecaster.model.figures.grounds import grounds_of
 from forecaster.model.figures.rules import rule_chances
 from forecaster.model.leads import Spread, first_place_chances, leads_by_section
 from forecaster.model.night import NightFit
@@ -26,12 +26,11 @@ def summarise(
     votes, remaining = fit.tally.race_votes, layout.cell_races.sum(fit.remaining.votes)
     share = Spread(posterior.mean, np.sqrt(np.maximum(np.einsum("rkk->rk", covariance), 0)), constants.freedom)
     lead = leads_by_section(fit.tally.sections, posterior.mean, covariance, contends, constants.freedom)
-    rare_chance, rare_sd = (by_race[:, :, None] for by_race in fit.remaining.unseen)
-    lead = replace(lead, rare_chance=rare_chance, rare_sd=rare_sd)
-    share = replace(share, rare_chance=rare_chance, rare_sd=rare_sd * np.sqrt(share.mean * (1 - share.mean)))
     chance = first_place_chances(lead, contends)
     rest = fit.rest_shares
     shares = np.array([share.mean, share.quantile(0.05), share.quantile(0.95)]).clip(0, 1)
+    least = votes / np.maximum(votes.sum(axis=1) + remaining.round(), 1)[:, None]
+    shares[1:] = shares[1:].clip(least, 1 - (least.sum(axis=1, keepdims=True) - least))
     margins = np.array([lead.quantile(level) for level in (0.5, 0.25, 0.75, 0.05, 0.95)]).clip(-1, 1)
     figures = np.concatenate([100 * shares, 100 * margins, chance[None]])
     rules = rule_chances(races, layout, contends, share, covariance, lead)
@@ -53,10 +52,8 @@ def summarise(
             strict=True,
         ),
     )
-    lot = fit.remaining.unseen.most_votes(votes.sum(axis=1), constants)
-    middle, low, high = _remaining_range(remaining, fit.remaining.race_variance, lot)
-    count_agrees = (np.where(contends, fit.count.mean, -1).argmax(axis=1) == order[:, 0]).tolist()
-    slivers = fit.remaining.may_be_a_sliver.tolist()
+    middle, low, high = _remaining_range(remaining, fit.remaining.race_variance)
+    grounds = grounds_of(fit, order)
     return {
         race.id: RaceForecast(
             race,
@@ -67,8 +64,7 @@ def summarise(
             rules.recount[at],
             rules.blocs.get(at, ()),
             states[at],
-            slivers[at],
-            count_agrees[at],
+            grounds[at],
             bool(pool_could_win[at]),
         )
         for at, race in enumerate(races)
@@ -92,8 +88,7 @@ def _needed(votes: Floats, rest: Floats, remaining: Floats, contends: np.ndarray
     return np.where(contends & (gap > 0) & (remaining >= 1)[:, None], needed, np.nan)
 
 
-def _remaining_range(remaining: Floats, variance: Floats, lot: Floats) -> list[list[int]]:
-    """The estimate and its 5% and 95% points, taking the votes remaining as lognormal. The last covers the `lot`."""
-    spread = np.sqrt(np.log1p(variance / np.maximum(remaining, 1) ** 2))
-    low, high = (remaining * np.exp(spread * (z - spread / 2)) for z in (-_Z90, _Z90))
-    return list(np.array([remaining, low, np.maximum(high, remaining + lot)]).round().astype(np.int64).tolist())
+def _remaining_range(remaining: Floats, variance: Floats) -> list[list[int]]:
+    """The estimate and its 5% and 95% points, taking the votes remaining as lognormal with that median."""
+    reach = np.exp(_Z90 * np.sqrt(np.log1p(2 * variance / np.maximum(remaining, 1) ** 2) / 2))
+    return list(np.array([remaining, remaining / reach, remaining * reach]).round().astype(np.int64).tolist())

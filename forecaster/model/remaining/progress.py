@@ -1,7 +1,12 @@
-"""How far a unit, or one of its modes, has got.
+"""How far a unit, or one of its modes, has got. The unknown is its growth,  g = log(final vote / counted votes).
 
-Either the count's own signs tell the story (so many precincts are in, or it looks done), or they mislead, as when mail
-is counted outside the precincts. Its likely size decides between the two.
+Either the count's own signs are right (so many precincts are in, or it looks done), or the count is *open*, as when
+mail is counted outside the precincts:
+
+    right:  g = (1 - bias) × log(precincts / those reporting) + late votes
+    open:   g = log(precincts / those reporting) + a large growth that fades with the hours
+
+Its likely size then decides between the two.
 """
 
 from dataclasses import dataclass
@@ -10,35 +15,35 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit, log_ndtr
 
-from forecaster.election.arrays import Floats
+from forecaster.election.arrays import Bools, Floats
 from forecaster.model.constants import Constants
 from forecaster.screening.signs import Signs
 
-NOTHING = 1e6  # the variance of no information
+UNKNOWN = 1e6  # the variance of no information
+CERTAIN = 50  # log odds
 _LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
-_USUAL_VOTES = 10_000  # the count at which the constants give the odds and the late votes
 _LOG_MOST_VOTES = np.log(2e9)
 _MOST_A_PRECINCT = 3000  # votes, on average
-_BULKIEST = 2.5  # log of that multiple, beyond which size no longer tells
-_REACHED = 0.065  # a count from 98.5% to 111.5% of its expected vote has reached it
 
 
-class Guess(NamedTuple):
-    """A normal belief about log(final vote / counted votes). With no votes yet, the count is taken as one."""
+class Growth(NamedTuple):
+    """A normal belief about g. With no votes yet, the count is taken as one."""
 
     mean: Floats
     variance: Floats
 
-    def joined(self, other: "Guess") -> "Guess":
+    def joined(self, other: "Growth") -> "Growth":
+        """The posterior of two independent beliefs."""
         gain = self.variance / (self.variance + other.variance)
-        return Guess(self.mean + gain * (other.mean - self.mean), gain * other.variance)
+        return Growth(self.mean + gain * (other.mean - self.mean), gain * other.variance)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Progress:
+class Progress(NamedTuple):
     remaining: Floats
     variance: Floats
-    told: Floats  # the chance that the count's own signs are right
+    right: Floats  # the chance that the count's own signs are right
+    overdue: Floats  # of the votes remaining, those beyond what the signs and the expected vote foretell
+    missing: Floats  # the mean square of the votes that its whole pool may be waiting for
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,87 +52,90 @@ class Evidence:
 
     counted: Floats
     log_counted: Floats
-    expected: Guess
+    unfinished: Bools  # no status says that it is complete
+    expected: Growth  # by the feed's expected vote
     guessed: Floats  # how much of the expected vote is a guess and not a count, 0 to 1
     scale: Floats  # log(precincts / those reporting); 0 where all are in, or none is known
-    scale_variance: Floats
-    late: Floats  # the part still to come after that
-    log_odds: Floats  # that the last three are right
-    waning: Floats  # 1 as the polls close, rising as less and less can be left
-    otherwise: Guess  # if they are not
+    if_right: Growth  # before the precincts' bias
+    if_open: Growth
+    log_odds: Floats  # that the signs are right
 
     @classmethod
-    def of(cls, counted: Floats, signs: Signs, time: float, hours: Floats, constants: Constants) -> Self:
-        log_counted = np.log(np.maximum(counted, 1))
-        # A feed raises an expectation that the count has overtaken, which says nothing of what is left.
-        expects = signs.expected > counted
-        expected = np.fmax(signs.expected, np.maximum(counted, 1))
-        shortfall = np.log(expected) - log_counted
-        guessed = np.sqrt(np.minimum(4 * shortfall, 1))
-        expected_variance = constants.expected_floor**2 + (constants.expected_noise * guessed) ** 2 + 1 / expected
+    def of(
+        cls,
+        counted: Floats,
+        signs: Signs,
+        odds: Floats,
+        faded: Floats,
+        constants: Constants,
+        late_share: Floats | float = 0.0,
+    ) -> Self:
+        """`late_share` is the part of an earlier election's vote that came after all precincts were in, or NaN."""
+        log_counted, unfinished = np.log(np.maximum(counted, 1)), ~signs.complete
+        # A feed raises an expectation that the count has overtaken, so one that is reached says less than it seems to.
+        shortfall = np.log(np.where(signs.expected > 0, signs.expected, np.nan)) - log_counted
+        guessed = np.sqrt(np.fmax(4 * shortfall, 0).clip(max=1))
+        noise = np.where(shortfall > 0, constants.expected_noise * guessed, constants.expected_reached - shortfall)
+        expected_variance = np.fmin(constants.expected_floor**2 + noise**2 + 1 / np.fmax(signs.expected, 1), UNKNOWN)
 
         part_in = np.where(signs.precincts_reporting > 0, np.fmin(signs.precincts_reporting / signs.precincts, 1), 1)
         # Early votes reported against a handful of precincts would scale up beyond all reason.
         scale = np.fmin(-np.log(part_in), np.fmax(np.log(_MOST_A_PRECINCT * signs.precincts) - log_counted, 1))
-        scale_variance = constants.precinct_noise**2 * scale * (scale + constants.precinct_floor)
-        scale_variance += (constants.precinct_sizes * (1 - part_in)) ** 2 / np.fmax(signs.precincts_reporting, 1)
-
-        # Large places take longest, and have the most stragglers.
-        bulk = (log_counted - np.log(_USUAL_VOTES)).clip(-_BULKIEST, _BULKIEST)
-        whole, waning = signs.precincts == 1, 1 + hours / constants.blind_hours
-        odds = np.where(signs.precincts_reporting > 0, constants.precinct_odds, constants.none_in_odds)
-        odds = (
-            np.where(
-                np.isnan(signs.precincts), np.where(expects, constants.expecting_odds, constants.silent_odds), odds
-            )
-            * constants.whole_odds**whole
-        )
-        odds *= constants.reached_odds ** (abs(counted / np.maximum(signs.expected, 1) - 1.05) <= _REACHED)
-        odds *= waning**2 + np.fmax(time - signs.changed_at, 0) / (3600 * constants.idle_hours)
-        log_odds = (
-            np.log(odds)
-            - constants.bulk_odds * bulk * part_in**4
-            - constants.shortfall_odds * (shortfall * (scale == 0)) ** 2
-        )
-        late = constants.late_votes * constants.whole_late**whole * np.exp(constants.bulk_late * bulk) / waning
-        open_ = ~signs.complete
+        unseen = 1 - part_in
+        uneven = unseen * (unseen + 1 / np.fmax(signs.precincts, 1)) / np.fmax(signs.precincts_reporting, 1)
+        variance = (constants.precinct_noise * scale) ** 2 + constants.precinct_sizes**2 * uneven
+        late = np.fmax(constants.late_votes, -np.log1p(-np.minimum(late_share, 0.9))) * faded
         return cls(
             counted,
             log_counted,
-            Guess(shortfall, np.where(expects, expected_variance, NOTHING)),
+            unfinished,
+            Growth(np.fmax(shortfall, 0), expected_variance),
             guessed,
-            scale * open_,
-            scale_variance * open_,
-            late * open_,
-            np.where(open_, log_odds, 50),
-            waning,
-            Guess(scale, (constants.open_spread / waning) ** 2),
+            scale * unfinished,
+            Growth((scale + late) * unfinished, (variance + late**2) * unfinished + 1e-18),
+            Growth(scale + constants.open_growth * faded, (constants.open_spread * faded) ** 2 + variance + 1e-12),
+            np.where(unfinished, np.log(odds), CERTAIN),
         )
 
 
-def weigh(evidence: Evidence, size: Guess, signs: Guess, constants: Constants) -> Progress:
-    """`size` holds either way; `signs` is what is left if the count's own signs are right."""
-    started, otherwise = evidence.counted > 0, evidence.otherwise
-    # A count far from its likely size may be anywhere on the way there.
-    far = (size.mean - otherwise.mean) ** 2 * (size.variance < NOTHING / 10) / evidence.waning
-    guess = Guess(np.array([signs.mean, otherwise.mean]), np.array([signs.variance, otherwise.variance + far]))
-    miss, spread = size.mean - guess.mean, guess.variance + size.variance
-    joined = guess.joined(size)
+def fading(signs: Signs, time: float, hours: Floats, constants: Constants) -> Floats:
+    """1 as the polls close, falling as a count goes on, and twice as fast once its batches have died away."""
+    idle = np.fmax(time - signs.changed_at, 0) / 3600
+    return np.asarray(np.exp(-(np.nan_to_num(hours) + idle) / constants.open_hours))
 
-    # Both are cut at zero, and judged by a Student t: one freak size must not settle the matter.
+
+def log_likelihood(miss: Floats, variance: Floats) -> Floats:
+    """Of a Student t with four degrees of freedom, less a constant, so that one freak size settles nothing."""
+    return np.asarray(-0.5 * np.log(variance) - 2.5 * np.log1p(miss**2 / (4 * variance)))
+
+
+def weigh(evidence: Evidence, size: Growth, if_right: Growth) -> Progress:
+    """The votes left under the mixture of the two cases, given a belief about the `size` that holds in both."""
+    started, if_open = evidence.counted > 0, evidence.if_open
+    # An open count that is far from its likely size may be anywhere on the way there.
+    far = np.maximum(np.maximum(size.mean - if_open.mean, 0) ** 2 - size.variance, 0) * np.minimum(
+        if_open.variance * 4, 1
+    )
+    cases = Growth(np.array([if_right.mean, if_open.mean]), np.array([if_right.variance, if_open.variance + far]))
+
+    likelihood = log_likelihood(size.mean - cases.mean, cases.variance + size.variance)
+    joined = cases.joined(size)
     sd = np.sqrt(joined.variance)
     z = np.maximum(joined.mean / sd, -30)
-    inside = log_ndtr(z)
-    fit = -0.5 * np.log(spread) - 2.5 * np.log1p(miss**2 / (4 * spread))
-    cut = np.maximum(inside[1], -3) - np.log(expit(1.7 * guess.mean[1] / np.sqrt(guess.variance[1])))
-    told = expit(evidence.log_odds + fit[0] - fit[1] - cut) * started
-    hazard = np.exp(-0.5 * z**2 - _LOG_ROOT_TWO_PI - inside)
-    growth, growth_variance = sd * (z + hazard), joined.variance * np.maximum(1 - hazard * (z + hazard), 0)
+    positive = log_ndtr(z)
+    cut = np.maximum(positive[1], -3) - np.log(expit(1.7 * cases.mean[1] / np.sqrt(cases.variance[1])))
+    # Bayes' rule, allowing for the open case's being cut at zero.
+    right = expit(evidence.log_odds + likelihood[0] - likelihood[1] - cut) * started
 
-    # A count past its size may still have a good part to come.
-    growth[1] = np.where(started, np.maximum(growth[1], constants.open_least), size.mean)
-    growth_variance[1] = np.where(started, np.maximum(growth_variance[1], constants.open_least**2), size.variance)
+    # The moments of a normal cut at zero. A count that has not begun has only its size to go by.
+    hazard = np.exp(-0.5 * z**2 - _LOG_ROOT_TWO_PI - positive)
+    growth, variance = sd * (z + hazard), joined.variance * np.maximum(1 - hazard * (z + hazard), 0)
+    growth[1], variance[1] = np.where(started, growth[1], size.mean), np.where(started, variance[1], size.variance)
     final = np.exp(np.minimum(evidence.log_counted + growth, _LOG_MOST_VOTES))
-    left, left_variance = final - evidence.counted, final**2 * np.minimum(growth_variance, 1)
-    variance = told * left_variance[0] + (1 - told) * (left_variance[1] + told * (left[1] - left[0]) ** 2)
-    return Progress(np.maximum(told * left[0] + (1 - told) * left[1], 0), variance, told)
+    left, variance = final - evidence.counted, final**2 * np.minimum(variance, 1)
+    # The estimate leans to the likelier case, as a median does, and the variance is about that estimate.
+    lean = right**2 / (right**2 + (1 - right) ** 2)
+    remaining = np.maximum(lean * left[0] + (1 - lean) * left[1], 0)
+    squares = variance + (left - remaining) ** 2
+    overdue = np.maximum(remaining - left[0], 0) * started * (evidence.expected.variance >= UNKNOWN)
+    return Progress(remaining, right * squares[0] + (1 - right) * squares[1], right, overdue, 0 * overdue)

@@ -1,58 +1,94 @@
 """The advance figures that turnout is measured against, for units and for their modes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.election import NO_SIZE
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
-from forecaster.model.remaining.turnout import BIASES, Sizes
+from forecaster.screening.runs import Runs
 from forecaster.screening.signs import Signs
 
+BIASES = 2  # the first coefficients: of expected votes and of precinct counts
+BASELINE, ELECTORATE, PRECINCTS, NOTHING = range(4)  # what a race's advance figures come from
+_ENOUGH = 0.3  # of a race's units
+_FLAT = 30.0  # the sd of a level of which nothing is known
 _PROVISIONAL = 0.003  # of a unit's votes, where no baseline says
-_OPENING_SLOPE = 0.3  # the spread of the weight that the feed's first guess gets beside a baseline
-_GUESSED_LEVEL, _GUESSED_SPREAD = 0.1, 3  # for units with no baseline: their turnout's spread, and variance's multiple
 
 
-def unit_sizes(design: Design, signs: Signs, constants: Constants) -> Sizes:
-    """Measured against the baseline, else the feed's guess before the count, else a usual part of the electorate."""
-    races, opens = design.layout.unit_races, signs.opening_expected > 0
-    otherwise = np.where(opens, signs.opening_expected, constants.usual_turnout * design.layout.unit_electorate)
-    votes = np.where(design.size > 0, design.size, otherwise)
-    features = np.ones((len(votes), 2))
-    features[:, 1] = np.log(np.where(opens, signs.opening_expected / votes, 1))
+@dataclass(frozen=True, slots=True, eq=False)
+class Sizes:
+    """What is known in advance of how large each count will be. A pool is a race, or one mode of a race."""
 
-    slopes, biases = _slopes(design, constants), [constants.expected_bias, constants.precinct_bias]
-    common = [
-        slope * (kind not in ("party", "cross")) for slope, (kind, _) in zip(slopes, design.unit_features, strict=True)
-    ]
-    prior = np.square([[*biases, constants.turnout_race, _OPENING_SLOPE, *slopes]]).repeat(len(races), axis=0)
-    shared = np.square([*biases, constants.turnout_night, _OPENING_SLOPE, *common])
-    prior[:, BIASES] += constants.turnout_unknown**2 * (races.sum((design.size > 0) | opens) == 0)
-    if len(races) == 1:
-        prior, shared = prior + shared, 0 * shared
-    spread = constants.turnout_unit**2 * np.where(design.guessed, _GUESSED_SPREAD, 1)
-    features = np.concatenate([features, design.unit_table], axis=1)
-    return Sizes(votes, spread, races, design.areas, features, prior, shared, design.independence)
+    votes: Floats
+    variance: Floats  # of log turnout about the regression, until the night says otherwise
+    is_guess: Bools
+    pools: Runs
+    features: Floats  # (counts, features)
+    own: Floats  # (pools, biases + features): the prior variances of each pool's coefficients
+    shared: Floats  # (biases + features,): those of the part that all pools share
+    voice: Floats  # (pools,): each one's weight in that
+    of_modes: bool = False  # whose mix can move far, so that a mode which is short everywhere is no sign of anything
+
+
+def size_sources(design: Design, signs: Signs, constants: Constants) -> tuple[Ints, Floats]:
+    """Each race's best kind of advance figure that enough of its units have, and each unit's figure of that kind."""
+    layout, races = design.layout, design.layout.unit_races
+    baseline = np.where(design.size_sd < NO_SIZE, design.size, np.nan)
+    per_precinct = np.where(layout.unit_bucket, np.nan, constants.usual_precinct)
+    by_baseline = np.where(baseline > 0, baseline, signs.opening_expected)
+    by_electorate = constants.usual_turnout * layout.unit_electorate
+    figures = np.column_stack([by_baseline, by_electorate, per_precinct * signs.precincts, per_precinct])
+    is_place = ~layout.unit_unplaced & ~layout.unit_bucket
+    covered = races.sum((figures > 0) * 1.0 * is_place[:, None]) > _ENOUGH * races.sum(is_place)[:, None]
+    covered[:, NOTHING] = True
+    source = covered.argmax(axis=1)
+    return source, np.where(layout.unit_unplaced, np.nan, figures[np.arange(len(figures)), source[races.of_row]])
+
+
+def unit_sizes(design: Design, signs: Signs, source: Ints, figures: Floats, constants: Constants) -> Sizes:
+    """A unit with no figure is like the others, but units such as ABSENTEE hold an open count's votes between them."""
+    layout, races, race = design.layout, design.layout.unit_races, design.layout.unit_race
+    known, by_baseline = figures > 0, source[race] == BASELINE
+    total = np.maximum(races.sum(np.where(known, figures, 0)), constants.usual_precinct)
+    usual = total / np.maximum(races.sum(known), 1)
+    bucket = total * constants.open_spread / np.maximum(races.sum(layout.unit_bucket), 1)
+    votes = np.where(known, figures, np.where(layout.unit_bucket, bucket[race], usual[race]))
+    is_measured, scaled = known & (source[race] < PRECINCTS), (design.size_sd * by_baseline).clip(max=1)
+    sd = np.where(is_measured, constants.turnout_unit * (1 + design.guessed), constants.size_unknown)
+
+    opening = np.log(np.where(by_baseline & (signs.opening_expected > 0), signs.opening_expected / votes, 1))
+    features = np.column_stack([np.eye(NOTHING + 1)[source[race]], opening, design.party_leans])
+    own, shared = np.square([  # for each coefficient, a race's own sd and the night's
+        (constants.expected_bias, constants.expected_bias),
+        (constants.precinct_bias, constants.precinct_bias),
+        (constants.turnout_race, constants.turnout_night),
+        (constants.turnout_race, constants.turnout_unknown),
+        (constants.turnout_unknown, constants.turnout_unknown),
+        (_FLAT, 0),
+        (constants.opening_slope, constants.opening_slope),
+        *[(constants.turnout_party, 0)] * design.party_leans.shape[1],
+    ]).T  # fmt: skip
+    own, is_guess = np.tile(own, (len(races), 1)), ~is_measured | (scaled > 0)
+    return Sizes(votes, sd**2 + scaled**2, is_guess, races, features, own, shared, design.independence)
 
 
 def mode_sizes(design: Design, units: Sizes, constants: Constants) -> Sizes:
     """A row a cell, in the order of `design.by_mode`. Each mode's turnout has a regression of its own."""
     layout, pools, order = design.layout, design.mode_pools, design.by_mode
-    unit, pool = layout.cell_unit[order], pools.of_row
+    unit, pool, race = layout.cell_unit[order], pools.of_row, layout.cell_race[order[pools.starts]]
     whole, baseline = units.votes[unit], layout.cell_baseline[order]
-    usual = pools.sum(np.fmax(baseline, 0)) / np.maximum(pools.sum(np.fmax(whole, 0)), 1)
+    usual = pools.sum(np.fmax(baseline, 0)) / pools.sum(whole)
     provisional = design.is_mode("provisional")
     even = 1 / np.maximum(np.bincount(layout.cell_unit, ~layout.cell_unplaced & ~provisional), 1)[unit]
     part = np.where(usual[pool] > 0, usual[pool], np.where(provisional[order], _PROVISIONAL, even))
-    votes = np.where(layout.cell_unplaced[order], np.nan, np.where(baseline > 0, baseline, part * whole))
+    votes, modes = np.where(baseline > 0, baseline, part * whole), len(layout.modes)
 
-    width = np.where(usual > 0, 1.0, constants.mode_unmeasured**2)
-    prior = units.prior[layout.unit_race[unit[pools.starts]]]
-    prior[:, BIASES] = constants.mode_mix**2
-    prior[:, BIASES + 2 :] = width[:, None] * (constants.mode_slopes * np.array(_slopes(design, constants))) ** 2
-    spread = constants.mode_cell**2 * width[pool]
-    return Sizes(votes, spread, pools, [], units.features.take(unit, axis=0), prior, 0 * prior[0], 0 * width)
-
-
-def _slopes(design: Design, constants: Constants) -> list[float]:
-    special = {"party": constants.turnout_party, "guessed": _GUESSED_LEVEL, "turnout": constants.turnout_return}
-    return [special.get(feature.kind, constants.turnout_slope) for feature in design.unit_features]
+    wider = np.where(usual > 0, 1, constants.mode_unmeasured**2)
+    variance = units.variance[unit] + constants.mode_cell**2 * wider[pool]
+    features = np.column_stack([units.features.take(unit, axis=0), np.eye(modes)[layout.cell_mode[order]]])
+    own = np.column_stack([units.own[race], np.full((len(race), modes), constants.mode_cell**2)])
+    shared = np.append(units.shared, np.full(modes, constants.mode_mix**2 * wider.min()))
+    return Sizes(votes, variance, units.is_guess[unit], pools, features, own, shared, units.voice[race], of_modes=True)

@@ -1,90 +1,135 @@
-"""Final votes of units or modes: a regression of log turnout on what finished and half-finished ones show."""
+"""Final votes of units or modes, by a regression on what finished and half-finished ones show:
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+log final vote = log advance figure + features · (the night's coefficients + the pool's) + the count's own error
+"""
+
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import expit
 
 from forecaster.election.arrays import Floats
 from forecaster.model.constants import Constants
-from forecaster.model.pooling import Pooled
-from forecaster.model.regression import Level, Regression, Variances, regress
-from forecaster.model.remaining.progress import NOTHING, Evidence, Guess, Progress, weigh
+from forecaster.model.regression import Regression, Variances, regress
+from forecaster.model.remaining.progress import UNKNOWN, Evidence, Growth, Progress, log_likelihood, weigh
+from forecaster.model.remaining.sizes import BIASES, Sizes
 from forecaster.model.scales import likeliest_scale
-from forecaster.screening.runs import Runs
 
-BIASES = 2  # of expected votes and of precinct counts
-_FREAK = 16  # the most that one count's squared surprise adds to the spread
+_FREAK = 16  # the most that one count's squared surprise adds to the variance
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Sizes:
-    """What is known in advance of how large each count will be. A pool is a race, or one mode of a race."""
-
-    votes: Floats  # NaN where nothing is known
-    spread: Floats  # the variance of log turnout about the regression, until the night says otherwise
-    pools: Runs
-    levels: Sequence[Level]
-    features: Floats  # the level, then any others
-    prior: Floats  # (pools, biases + features): variances
-    shared: Floats  # (biases + features,): the variances of what all pools share
-    voice: Floats  # (pools,): each one's weight in that
-
-
-def fit_turnout(sizes: Sizes, evidence: Evidence, pace: Floats, constants: Constants) -> Progress:
+def fit_turnout(sizes: Sizes, evidence: Evidence, constants: Constants) -> Progress:
     """Weighs each count against its advance figure, fits turnout to the counts so weighed, and weighs them again."""
-    pools, pool, sized = sizes.pools, sizes.pools.of_row, sizes.votes > 0
-    votes = np.where(sized, sizes.votes, 1)
-    due, chance = np.log(votes) - evidence.log_counted, 0.5 / votes
+    pools, pool = sizes.pools, sizes.pools.of_row
+    due, own = np.log(sizes.votes) - evidence.log_counted, sizes.variance + 0.5 / sizes.votes
+    before = sizes.own + sizes.shared
+    right = _weighed(sizes, evidence, Growth(due, _by_features(sizes, before) + own), 0 * before, before).right
 
-    def weighed(mean: Floats, variance: Floats, bias: Floats, bias_variance: Floats) -> Progress:
-        expected, guessed, scale, late = evidence.expected, evidence.guessed, evidence.scale, evidence.late
-        (feed_bias, signs_bias), (feed_doubt, signs_doubt) = (
-            each.T[:BIASES].take(pool, axis=1) for each in (bias, bias_variance)
-        )
-        feed = Guess(expected.mean - guessed * feed_bias, expected.variance + guessed**2 * feed_doubt)
-        signs_variance = evidence.scale_variance + scale**2 * signs_doubt + late**2 + 1e-18
-        size = Guess(mean, np.where(sized, variance, NOTHING)).joined(feed)
-        return weigh(evidence, size, Guess(scale * (1 - signs_bias) + late, signs_variance), constants)
+    value, bias, precision = _observations(evidence, right, own)
+    noise = np.where(precision > 1e-2, 1 / precision, np.inf)
+    alone = regress(pools, bias, sizes.features, (value - due)[:, None], Variances(noise, own, sizes.own))
+    fit = _Pooled.of(alone, sizes)
+    telling = sizes.variance * alone.precision * alone.unexplained
+    surprise = np.minimum(fit.residual**2 * alone.precision / alone.unexplained, _FREAK)
+    scale = likeliest_scale(pools.sum(telling * surprise), pools.sum(telling), constants.race_weight)[pool]
 
-    before = sizes.prior + sizes.shared
-    told = weighed(due, before[:, BIASES][pool] + sizes.spread, 0 * before, before).told
-    own = sizes.spread + chance
-    value, bias, precision = _observations(evidence, told, constants.done_doubt * own)
-    noise = np.where(sized & (precision > 1e-2), 1 / precision, np.inf)
-    areas = [np.full(len(level.race), constants.turnout_area**2) for level in sizes.levels]
-    history = np.zeros((len(pools), BIASES, BIASES + 1))
-    history[:, 1, 1:] = pace
-    variances = Variances(noise, own, areas, sizes.prior)
-    fit = regress(pools, sizes.levels, bias, sizes.features, (value - due)[:, None], variances, history)
-    coefficients, residual = _pooled(fit, sizes)
-
-    telling = sizes.spread * fit.precision * fit.unexplained
-    surprise = np.minimum(residual**2 * fit.precision / fit.unexplained, _FREAK)
-    scale = likeliest_scale(pools.sum(telling * surprise), pools.sum(telling), constants.scale_weight)
-    by_others = (
-        value - residual / fit.unexplained - np.einsum("cb,cb->c", bias, coefficients[:, :BIASES].take(pool, axis=0))
-    )
-    variance = sizes.spread * scale[pool] + chance + fit.leverage / fit.unexplained
-    return weighed(by_others, variance, coefficients, np.einsum("pff->pf", fit.covariance))
+    # What the others predict of a count: its value less its leave-one-out residual, e / (1 - leverage).
+    unexplained = np.maximum(1 - alone.precision * fit.leverage, 1e-9)
+    biased = np.einsum("cb,cb->c", bias, fit.coefficients[:, :BIASES].take(pool, axis=0))
+    variance = own + sizes.variance * (scale - 1) + fit.leverage / unexplained
+    size = Growth(value - fit.residual / unexplained - biased, variance)
+    progress = _weighed(sizes, evidence, size, fit.coefficients, fit.variances)
+    if len(pools) == len(pool) or sizes.of_modes:
+        return progress
+    level = np.einsum("cf,cf->c", sizes.features, fit.by_others[:, BIASES:].take(pool, axis=0))
+    by_night = Growth(due + level, _by_features(sizes, sizes.own + fit.by_others_variances))
+    return _with_open_pools(sizes, evidence, progress, by_night, constants)
 
 
-def _observations(evidence: Evidence, told: Floats, doubt: Floats) -> tuple[Floats, Floats, Floats]:
+def _by_features(sizes: Sizes, variances: Floats) -> Floats:
+    """The variance of each count's log size, given those of its pool's coefficients."""
+    return np.asarray(np.einsum("cf,cf->c", sizes.features**2, variances[:, BIASES:].take(sizes.pools.of_row, axis=0)))
+
+
+def _weighed(sizes: Sizes, evidence: Evidence, size: Growth, coefficients: Floats, variances: Floats) -> Progress:
+    """Takes each pool's biases off its expected votes and its precincts."""
+    pool, guessed, scale = sizes.pools.of_row, evidence.guessed, evidence.scale
+    bias, doubt = (each.T[:BIASES].take(pool, axis=1) for each in (coefficients, variances))
+    feed = Growth(evidence.expected.mean - guessed * bias[0], evidence.expected.variance + guessed**2 * doubt[0])
+    signs = Growth(evidence.if_right.mean - scale * bias[1], evidence.if_right.variance + scale**2 * doubt[1])
+    # A guessed size is no evidence against signs that are likely to be right, unless its pool is there to bear it out.
+    is_moot = sizes.is_guess & (evidence.counted > 0) & (evidence.log_odds > 0)
+    is_moot &= (scale == 0) | (sizes.pools.lengths == 1)[pool]
+    return weigh(evidence, Growth(size.mean, np.where(is_moot, UNKNOWN, size.variance)).joined(feed), signs)
+
+
+def _observations(evidence: Evidence, right: Floats, own: Floats) -> tuple[Floats, Floats, Floats]:
     """Each count's signs and expected vote as one observation: its value, how biases enter it, and its precision."""
-    by_signs = told / (evidence.scale_variance + evidence.late**2 + doubt * (1 - told) + 1e-5)
+    by_signs = right / (evidence.if_right.variance + own * (1 - right) + 1e-5)
+    if_open = (1 - right) * (evidence.counted > 0) / (evidence.if_open.variance + own)
     by_feed = 1 / evidence.expected.variance
-    precision = by_signs + by_feed
-    value = (by_signs * (evidence.scale + evidence.late) + by_feed * evidence.expected.mean) / precision
-    return value, (np.array([by_feed * evidence.guessed, by_signs * evidence.scale]) / precision).T, precision
+    precision = by_signs + if_open + by_feed
+    value = by_signs * evidence.if_right.mean + if_open * evidence.if_open.mean + by_feed * evidence.expected.mean
+    bias = np.array([by_feed * evidence.guessed, (by_signs + if_open) * evidence.scale])
+    return value / precision, (bias / precision).T, precision
 
 
-def _pooled(fit: Regression, sizes: Sizes) -> tuple[Floats, Floats]:
-    """The coefficients and residuals once the pools have taught each other."""
-    coefficients, residual = fit.coefficients[:, :, 0], fit.residual[:, 0]
-    if not sizes.shared.any():
-        return coefficients, residual
-    night = Pooled.of(sizes.prior, fit.covariance, coefficients, sizes.voice, sizes.shared)
-    change = night.follows @ np.linalg.solve(night.precision, night.pull)
-    return coefficients + change, residual - np.einsum(
-        "cf,cf->c", fit.net_features, change.take(sizes.pools.of_row, axis=0)
+class _Pooled(NamedTuple):
+    """The regression once the pools have taught each other.
+
+    A pool's coefficients are b + F s, where b is its own fit, s the night's part, and F its covariance over its prior.
+    """
+
+    coefficients: Floats  # (pools, coefficients)
+    variances: Floats
+    by_others: Floats  # (pools, coefficients): s as the other pools alone tell it, in pools of several counts
+    by_others_variances: Floats
+    residual: Floats  # (counts,)
+    leverage: Floats
+
+    @classmethod
+    def of(cls, fit: Regression, sizes: Sizes) -> Self:
+        coefficients, follows = fit.coefficients[:, :, 0], fit.covariance / sizes.own[:, None, :]
+        heard = sizes.voice[:, None] / sizes.own
+        precisions = heard[:, :, None] * (np.eye(len(sizes.shared)) - follows)
+        precision = precisions.sum(axis=0) + np.diag(1 / np.maximum(sizes.shared, 1e-14))
+        covariance, pulls = np.linalg.inv(precision), heard * coefficients
+        shared, several = covariance @ pulls.sum(axis=0), sizes.pools.lengths > 1
+        without = np.linalg.inv(precision - precisions[several])
+        by_others, by_others_variances = np.zeros((2, *pulls.shape))
+        by_others[several] = np.einsum("rfg,rg->rf", without, pulls.sum(axis=0) - pulls[several])
+        by_others_variances[several] = np.einsum("rff->rf", without)
+        exposure = sizes.pools.times(fit.net_features, follows)
+        return cls(
+            coefficients + follows @ shared,
+            np.einsum("rff->rf", fit.covariance) + np.einsum("rfg,rfg->rf", follows @ covariance, follows),
+            by_others,
+            by_others_variances,
+            fit.residual[:, 0] - exposure @ shared,
+            fit.leverage + np.einsum("cf,cf->c", exposure @ covariance, exposure),
+        )
+
+
+def _with_open_pools(
+    sizes: Sizes, evidence: Evidence, progress: Progress, by_night: Growth, constants: Constants
+) -> Progress:
+    """Counts that all end far short of what the night predicts show a low turnout, or else all wait for their mail."""
+    pools, pool, counted = sizes.pools, sizes.pools.of_row, evidence.counted * evidence.unfinished
+    final = (counted + progress.remaining) * (counted > 0)
+    is_expected = evidence.expected.variance < UNKNOWN
+    due = counted * np.exp(np.where(is_expected, evidence.expected.mean, by_night.mean))
+    shortfall = np.log((pools.sum(due) + 1) / (pools.sum(final) + 1)).clip(min=0)
+
+    # Bayes' rule between two shortfalls, of which an open pool's is the wider.
+    usual, more = (
+        pools.sum(each.variance * due) / (pools.sum(due) + 1) + 1e-9 for each in (by_night, evidence.if_open)
     )
+    log_ratio = log_likelihood(shortfall, usual + more) - log_likelihood(shortfall, usual)
+    chance = (expit(log_ratio - np.log(constants.race_odds)) * (pools.lengths > 1))[pool]
+    missing = final * np.expm1(shortfall)[pool]
+    # An open pool may also outgrow its sizes, which may be from a lower turnout than tonight's.
+    beyond = final**2 * np.minimum(evidence.if_open.variance, by_night.variance) * ~is_expected
+    # As a median would, the estimate takes in the missing votes only once they are likelier than not.
+    taken = np.maximum(2 * chance - 1, 0) * missing
+    variance = progress.variance + chance * ((missing - taken) ** 2 + beyond) + (1 - chance) * taken**2
+    return Progress(progress.remaining + taken, variance, progress.right, progress.overdue + taken, chance * missing**2)

@@ -1,32 +1,47 @@
-"""The regression of cells' final shares on their baselines, features and areas, seen through their partial counts."""
+"""The regression of cells' final shares, seen through their partial counts.
+
+θ = the race's level + baseline + features · β + unit + mode + the cell's own
+"""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from forecaster.election.arrays import Floats
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
-from forecaster.model.regression import Regression, Variances, regress
-from forecaster.model.shares.slopes import ORDER, PATH, SlopePriors, size_weights, slope_columns, slope_priors
-from forecaster.model.shares.spreads import Spreads
-from forecaster.model.shares.stages import SHIFTS, STEADY, Stages
-from forecaster.model.shares.trend import Trends, read_trends
+from forecaster.model.regression import Regression, UnitEffects, Variances, regress
+from forecaster.model.shares.trend import CANVASS, DRIFTS, STEADY, STRETCHES, Trends
 from forecaster.screening.series import Series
 from forecaster.screening.signs import Signs
 from forecaster.screening.votes import Votes
 
+_FLAT = 10.0  # the sd of a race's level: polls and past results join later
 _DOUBTED = 0.1  # the noise of a doubted count, at which it teaches next to nothing
+
+
+class Components(NamedTuple):
+    """The variances that the night teaches, per unit of p (1 - p). Each is (races,)."""
+
+    batches: Floats  # of a cell's batches, and in proportion of the race's stretches
+    steady: Floats  # of the race's trend
+    unit: Floats
+    mode: Floats  # of a mode within its unit
+
+    @classmethod
+    def default(cls, design: Design, constants: Constants) -> Self:
+        scale = _drift_scale(design, constants)
+        unit = constants.unit**2 + (constants.unit_unmatched * design.unexplained(constants)) ** 2
+        mode = np.full(len(unit), constants.mode_cell_share**2)
+        return cls((constants.batches * scale) ** 2, (constants.drift_steady * scale) ** 2, unit, mode)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ShareFit:
-    spreads: Spreads
-    trends: Trends
+    components: Components
+    evidence: Floats  # of the drift, from the earlier counts
     regression: Regression
-    departures: Floats  # (races, features, candidates): the coefficients less their prior means
-    final_shares: Floats  # (cells, candidates)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,14 +53,14 @@ class ShareModel:
     constants: Constants
     remaining: Floats  # (cells,)
     doubt: Floats  # (cells,): the variance of that
+    in_canvass: Floats  # (cells,): the votes remaining that should come after the night
     final: Floats  # (cells,): the likely final vote
     mix: Floats  # (cells,): its part of its unit's
     so_far: Floats  # (races, candidates): the counted shares
-    unit_shape: Floats  # (units,): a unit's variance against its race's spread
-    counts: Stages
-    slopes: SlopePriors
-    columns: Floats
-    by_size: Floats
+    unit_shape: Floats  # (units,): a unit's variance against its race's
+    trends: Trends
+    columns: Floats  # (cells, coefficients after the drift's)
+    slopes: Floats  # (races, coefficients): their prior variances, but for the drift's
 
     @classmethod
     def of(
@@ -56,59 +71,99 @@ class ShareModel:
         signs: Signs,
         remaining: Floats,
         doubt: Floats,
+        on_night: Floats,
         constants: Constants,
     ) -> Self:
         layout, final = design.layout, votes.counted + remaining
         mix = np.maximum(final / np.maximum(layout.cell_units.sum(final), 1)[layout.cell_unit], 1e-3)
         so_far = layout.cell_races.sum(votes.present) + 0.5 * layout.on_ballot
-        unit_shape = design.room * np.exp(-constants.unit_bulk * design.bulk) * design.several[layout.unit_race]
-        counts = Stages.of(layout, series, signs, remaining, doubt, constants)
-        columns, by_size = slope_columns(design, votes, final, mix), size_weights(design, final)
         so_far /= so_far.sum(axis=1, keepdims=True)
-        slopes = slope_priors(design, constants)
+        unit_shape = design.room * design.several[layout.unit_race]
+        trends = Trends.of(layout, series, signs, final, doubt, on_night, constants)
+        columns, slopes = _columns(design, mix), _slopes(design, constants)
         return cls(
-            design, votes, constants, remaining, doubt, final, mix, so_far, unit_shape, counts, slopes, columns, by_size
+            design,
+            votes,
+            constants,
+            remaining,
+            doubt,
+            (final - on_night).clip(0, remaining),
+            final,
+            mix,
+            so_far,
+            unit_shape,
+            trends,
+            columns,
+            slopes,
         )
 
-    def fit(self, spreads: Spreads, rough_shares: Floats) -> ShareFit:
-        """`rough_shares` serve only to tell how large places differ from small ones."""
+    def fit(self, components: Components) -> ShareFit:
         design, races = self.design, self.design.layout.cell_races
-        trends = read_trends(design, self.counts, spreads.shift)
-        prior_mean = self.slopes.with_size[:, None] * races.sum(self.by_size[:, None] * rough_shares)[:, None, :]
+        trends, evidence = self.trends, self.trends.evidence(components.batches)
         regression = regress(
             races,
-            [design.units, *design.areas] if design.layout.any_modes else design.areas,
-            trends.bias,
+            trends.drift,
             self.columns,
             trends.shares - design.offset - self.so_far.take(races.of_row, axis=0),
-            self._variances(spreads, trends),
-            trends.evidence[:, :SHIFTS],
-            prior_mean,
+            self._variances(components),
+            evidence[:, :DRIFTS],
         )
-        shift = races.times(trends.bias, regression.coefficients[:, :SHIFTS])
-        own_effect = regression.variances.own[:, None] * regression.pull
-        final_shares = trends.shares - shift - regression.residual + own_effect
-        return ShareFit(spreads, trends, regression, regression.coefficients - prior_mean, final_shares)
+        return ShareFit(components, evidence, regression)
 
-    def _variances(self, spreads: Spreads, trends: Trends) -> Variances:
+    def final_shares(self, fit: ShareFit) -> Floats:
+        """(cells, candidates): the posterior mean of θ."""
+        regression = fit.regression
+        drift = self.design.layout.cell_races.times(self.trends.drift, regression.coefficients[:, :DRIFTS])
+        own_effect = regression.variances.own[:, None] * regression.pull
+        return np.asarray(self.trends.shares - drift - regression.residual + own_effect)
+
+    def _variances(self, components: Components) -> Variances:
         """Modes differ in ways that cancel in their unit's total: each has mode / mix, and the unit gives mode back."""
         design, layout, race = self.design, self.design.layout, self.design.layout.unit_race
-        unit = spreads.unit[race] * self.unit_shape + design.guessed * design.baseline_spread[race]
-        unit += layout.unit_unplaced * self.constants.unlisted**2
-        mode = design.split * spreads.mode[race]
+        unit = components.unit[race] * self.unit_shape + design.guessed * design.baseline_spread[race]
+        unit += layout.unit_unplaced * self.constants.unlisted**2 + design.lean_sd**2 * design.several[race]
+        mode = design.split * components.mode[race]
         own = mode[layout.cell_unit] / self.mix + 1 / np.maximum(self.final, 1)
-        # A freak is blamed on the order of counting as far as that can explain it.
-        in_order = trends.noise / (trends.noise + own + unit[layout.cell_unit])
-        noise = np.where(self.votes.doubted, _DOUBTED, trends.noise) + spreads.stray * in_order
-        areas = [(area * design.several)[level.race] for area, level in zip(spreads.areas, design.areas, strict=True)]
-        slopes = self.slopes.variance * spreads.slopes
-        # Totals that come precinct by precinct drift steadily, as they move from one kind of place to another.
-        drift = self.constants.orderly_steady * self.counts.orderly * ~design.several
-        slopes[:, STEADY] *= (1 + drift / self.constants.shift_steady) ** 2
-        slopes[:, PATH] *= spreads.shift[:, None]
-        slopes[:, ORDER] *= spreads.unit
-        noise[self.votes.counted == 0] = np.inf
-        own += spreads.stray * (1 - in_order)
+        noise = np.where(
+            self.votes.counted > 0,
+            np.where(self.votes.doubted, _DOUBTED, self.trends.noise(components.batches[layout.cell_race])),
+            np.inf,
+        )
+        slopes = self.slopes.copy()
+        slopes[:, STEADY] = components.steady
+        slopes[:, CANVASS] = (self.constants.drift_canvass * _drift_scale(design, self.constants)) ** 2
+        slopes[:, STRETCHES] = self.constants.drift_stretch**2 * components.batches[:, None]
         if layout.any_modes:
-            return Variances(noise, own, [unit - mode, *areas], slopes)
-        return Variances(noise, own + unit, areas, slopes)
+            return Variances(noise, own, slopes, UnitEffects(layout.cell_units, layout.unit_races, unit - mode))
+        return Variances(noise, own + unit, slopes)
+
+
+def _drift_scale(design: Design, constants: Constants) -> Floats:
+    """Votes differ less through a count within one mode, and where no parties meet."""
+    return np.asarray(constants.drift_in_modes**design.has_modes * constants.nonpartisan**~design.partisan)
+
+
+def _columns(design: Design, mix: Floats) -> Floats:
+    """The race's level, the design's features, and each mode against its unit's mix of modes."""
+    layout, unit = design.layout, design.layout.cell_unit
+    columns = [np.ones((len(mix), 1)), design.cell_table]
+    if layout.any_modes:
+        is_mode = layout.cell_mode[:, None] == np.arange(1, len(layout.modes))
+        contrast = is_mode - layout.cell_units.sum(is_mode * mix[:, None]).take(unit, axis=0)
+        columns.append(contrast * design.room[unit][:, None])
+    return np.concatenate(columns, axis=1)
+
+
+def _slopes(design: Design, constants: Constants) -> Floats:
+    unexplained = design.unexplained(constants)
+    party = np.hypot(constants.party_slope, constants.unmatched_slope * unexplained)
+    wider = 1 + constants.unmatched_covariate * unexplained
+    other = {"party": party, "mode party": party}
+    mode = np.where(
+        design.has_mode_baseline, constants.mode_known, constants.mode_unknown * constants.nonpartisan**~design.partisan
+    )
+    sds = [np.full(len(party), _FLAT)] * (DRIFTS + 1)
+    sds += [
+        other.get(kind, constants.covariate_slope * wider) for kind, _ in design.unit_features + design.mode_features
+    ]
+    return np.asarray(np.transpose(sds + [mode] * (len(design.layout.modes) - 1)) ** 2)

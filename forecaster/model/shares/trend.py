@@ -1,45 +1,94 @@
-"""What a cell's run of counts says of its final shares, and of the shift between counted and uncounted votes.
+"""What a cell's run of counts says of its final shares θ. With a part φ counted, its running shares are
 
-Running totals are not independent. Each earlier count is predicted from the next one, and only its surprise is new.
+    y(φ) = θ + the race's drift(φ) + the unevenness of its own batches
+
+The drift is a steady trend through election night, a lean for each stretch of the night, and a lean for the canvass
+that follows. No lean says anything of the next. The unevenness is a Brownian motion in (1 - φ) / φ, so the present
+count is the cell's one observation of θ, and the steps between counts are independent evidence of the drift.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from forecaster.election.arrays import Floats
-from forecaster.model.design.design import Design
-from forecaster.model.shares.stages import SHIFTS, Stages
+from forecaster.election.arrays import Floats, Ints
+from forecaster.model.constants import Constants
+from forecaster.screening.layout import Layout
+from forecaster.screening.runs import Runs
+from forecaster.screening.series import Series
+from forecaster.screening.signs import Signs
 
+_EDGES = np.array([0, 0.2, 0.55, 0.85, 1])  # of the stretches, as parts of the night's count
+_WIDTHS = np.diff(_EDGES)[:, None]
+STEADY, CANVASS, STRETCHES = 0, 1, slice(2, len(_EDGES) + 1)  # the drift's columns
+DRIFTS = STRETCHES.stop
+_FULLEST = 0.9995
 _ROUNDING = 0.001  # small corrections and rounded shares move running totals by about this
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Trends:
-    """Each cell's counts boiled down to one observation of its final shares, and the rest as evidence of the shift."""
+    """Variances come in two columns: a multiple of the race's variance of batches, and the part from sampling alone."""
 
-    shares: Floats  # (cells, candidates)
-    bias: Floats  # (cells, SHIFTS): how the common shift enters `shares`
-    noise: Floats  # (cells,): the variance of `shares`
-    from_shift: Floats  # (cells,): the part of that which is not sampling
-    evidence: Floats  # (races, SHIFTS + candidates, SHIFTS + candidates): the cross-product of what is left
+    earlier: Ints  # (races,): how many earlier counts each has
+    shares: Floats  # (cells, candidates): as they stand
+    drift: Floats  # (cells, DRIFTS): how the race's drift enters them
+    variance: Floats  # (cells, 2): theirs, about θ and the drift
+    races: Runs
+    steps: Floats  # (counts, DRIFTS + candidates): both less the next count's; zero for a present count
+    step_variance: Floats  # (counts, 2)
+
+    @classmethod
+    def of(
+        cls,
+        layout: Layout,
+        series: Series,
+        signs: Signs,
+        final: Floats,
+        doubt: Floats,
+        on_night: Floats,
+        constants: Constants,
+    ) -> Self:
+        """Each cell has `final` votes, give or take a variance of `doubt`, of which `on_night` precede the canvass."""
+        cell, present = series.cells.of_row, series.cells.starts
+        final = np.maximum(np.maximum(final, series.counted[present] / _FULLEST), 1)
+        done = np.maximum(series.counted, 0.5) / final[cell]
+        shares = series.votes / np.maximum(series.counted, 1)[:, None]
+        table = np.concatenate([_drift_columns(done, (on_night / final).clip(0.01, 1)[cell]).T, shares], axis=1)
+
+        precincts = np.where(signs.precincts > 0, signs.precincts, 1 + final / constants.usual_precinct)
+        per_odds = np.column_stack([1 + constants.few_precincts / precincts, 1 / final])
+        variance = per_odds[cell] * (1 / done - 1)[:, None]
+        steps, step_variance = (np.diff(each, axis=0, prepend=each[:1]) for each in (table, variance))
+        steps[present] = 0
+        step_variance = np.maximum(step_variance, 0) + np.array([0, _ROUNDING**2])
+        # Doubt about what is left makes a count less final than its best estimate.
+        now = variance[present]
+        now[:, 0] += doubt * (done[present] / final) ** 2
+        races = Runs(layout.cell_race[cell])
+        return cls(
+            races.lengths - layout.cell_races.lengths,
+            shares[present],
+            table[present, :DRIFTS],
+            now,
+            races,
+            steps,
+            step_variance,
+        )
+
+    def noise(self, batches: Floats) -> Floats:
+        """(cells,): the variance of `shares`, given that of batches for each cell."""
+        return np.asarray(batches * self.variance[:, 0] + self.variance[:, 1])
+
+    def evidence(self, batches: Floats) -> Floats:
+        """(races, columns, columns): the weighted cross-product of the steps, given each race's variance of batches."""
+        precision = 1 / (batches[self.races.of_row] * self.step_variance[:, 0] + self.step_variance[:, 1])
+        return self.races.cross(self.steps * precision[:, None], self.steps)
 
 
-def read_trends(design: Design, counts: Stages, shift: Floats) -> Trends:
-    """`shift` is the variance of a cell's own shift, by race."""
-    cells, rows, own_shift = counts.cells, counts.rows, shift[counts.races.of_row]
-    variance = own_shift * counts.shifting + counts.sampling
-    covariance, follows = np.zeros((2, len(variance)))
-    covariance[1:] = (own_shift[1:] * counts.with_later + counts.sampling[:-1]) * counts.is_earlier[1:]
-    follows[1:] = covariance[1:] / variance[:-1]
-    root = 1 / np.sqrt(np.maximum(variance - follows * covariance, 0) + _ROUNDING**2 * counts.is_earlier)
-
-    # Each row is scaled to unit variance, and `loading` is how the cell's final shares enter it.
-    surprise, loading = rows * root[:, None], (1 - follows) * root
-    surprise[1:] -= rows[:-1] * (follows * root)[1:, None]
-    noise = 1 / cells.sum(loading**2)
-    pull = cells.sum(np.multiply(surprise, loading[:, None], order="C"))
-    summary = pull * noise[:, None]
-    evidence = counts.races.cross(surprise, surprise) - design.layout.cell_races.cross(summary, pull)
-    from_shift = 1 - counts.sampling[cells.starts] / variance[cells.starts]
-    return Trends(counts.shares + summary[:, SHIFTS:], summary[:, :SHIFTS], noise, from_shift, evidence)
+def _drift_columns(done: Floats, night: Floats) -> Floats:
+    """(DRIFTS, counts): for each lean, its part of the votes counted less its part of them all."""
+    through = np.minimum(done / night, 1)
+    stretches = (through - _EDGES[:-1, None]).clip(0, _WIDTHS) / through - _WIDTHS
+    return np.concatenate([[1 - through, night - np.minimum(night / done, 1)], stretches])

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from forecaster.desk.projection import waiting_notes
 from forecaster.election.alert import CountCheck, NightCheck
 from forecaster.election.detail import Flag, NightDetails, RaceDetail
 from forecaster.election.forecast import NightForecast
@@ -44,7 +45,7 @@ class Details(NightDetails):
             tally.layout.places[at],
             beliefs.polls.get(race),
             beliefs.notes.get(race),
-            self._unseen.get(at),
+            waiting_notes(self._forecast.races[race]),
             self._night_notes,
         )
 
@@ -56,10 +57,6 @@ class Details(NightDetails):
         contenders = [self._order(race) for race in self._index]
         pairs = np.array([(order[0], order[min(1, len(order) - 1)]) for order in contenders])
         return Assumptions(self._fit, self._beliefs.priors, pairs, self._constants)
-
-    @cached_property
-    def _unseen(self) -> dict[int, tuple[str, ...]]:
-        return self._fit.remaining.unseen.notes()
 
     @cached_property
     def _night_notes(self) -> tuple[str, ...]:
@@ -110,5 +107,5 @@ class Details(NightDetails):
 
     def _notes(self, race: str) -> tuple[str, ...]:
         places, rules = self._fit.design.layout.places[self._index[race]], self._forecast.races[race].race
-        unseen = self._unseen.get(self._index[race], ())
-        return (*unseen, *self._beliefs.notes.get(race, ()), *places.notes, *rule_notes(rules, places.ballot))
+        waiting = waiting_notes(self._forecast.races[race])
+        return (*waiting, *self._beliefs.notes.get(race, ()), *places.notes, *rule_notes(rules, places.ballot))

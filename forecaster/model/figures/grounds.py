@@ -1,0 +1,49 @@
+"""What each race's forecast rests on."""
+
+import numpy as np
+
+from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.forecast import Grounds
+from forecaster.model.night import NightFit
+from forecaster.model.remaining.sizes import NOTHING
+
+
+def grounds_of(fit: NightFit, order: Ints) -> list[Grounds]:
+    """`order` ranks each race's candidates, the favourite first."""
+    design, tally, layout = fit.design, fit.tally, fit.design.layout
+    signs, whole, races, race = fit.remaining.signs, tally.race_signs, layout.unit_races, layout.unit_race
+    counted, left = layout.cell_units.sum(tally.counted), layout.cell_units.sum(fit.remaining.votes)
+    total, is_listed = races.sum(counted), ~layout.may_grow[race]
+
+    confirmed = (whole.complete | ~np.isnan(tally.stated.races.left))[race]
+    confirmed |= (signs.complete | ~np.isnan(tally.stated.units.left)) & is_listed
+    # An expected vote that the count has reached may only have been raised to meet it.
+    expected = ((whole.expected > total)[race] | ((signs.expected > counted) & is_listed)) & ~confirmed
+    unvouched = ~confirmed & ~expected
+    # A race's own baseline says nothing of how its next votes differ from its first.
+    undescribed = (design.guessed | ~design.several[race]) & (unvouched | ~fit.informed[race])
+    is_out = ((counted == 0) & (left >= 1)) | (signs.precincts_reporting < signs.precincts)
+
+    def part(votes: Floats, where: Bools) -> Floats:
+        return np.asarray(races.sum(votes * where) / np.maximum(total + races.sum(left), 1))
+
+    has_no_size = (fit.remaining.source == NOTHING) & (part(counted + left, unvouched) > 0.5)
+    columns = (
+        np.where(design.contends, fit.count.mean, -1).argmax(axis=1) == order[:, 0],
+        _prior_weight(fit.posterior.gain, order),
+        part(counted + left, unvouched),
+        part(counted + left, expected),
+        part(left, undescribed),
+        races.sum(is_out & undescribed & unvouched) > 0,
+        (layout.may_grow | has_no_size) & whole.silent & np.isnan(tally.stated.races.left),
+        np.nan_to_num(tally.hours_counting),
+    )
+    return list(map(Grounds, *(column.tolist() for column in columns)))
+
+
+def _prior_weight(gain: Floats, order: Ints) -> Floats:
+    """1 - cᵀ G c / 2, where c is the favourite's share less the next one's."""
+    sides = np.eye(order.shape[1])[order[:, :2]]
+    contrast = sides[:, 0] - sides[:, -1]
+    by_count = np.einsum("rk,rkl,rl->r", contrast, gain, contrast) / 2
+    return np.asarray((1 - by_count).clip(0, 1) * contrast.any(axis=1))

@@ -1,6 +1,6 @@
 """Scores the model on the recorded nights with the shared scorer, and draws its calibration.
 
-    python benchmarks/accuracy.py [--left-out fitted.json] [--plot docs/calibration.svg] [NIGHT ...]
+    python benchmarks/accuracy.py [--left-out fitted.json] [--plot docs/calibration.svg] [--against FILE] [NIGHT ...]
 
 With --left-out, each night is forecast with the constants that fit_constants.py fitted without its election.
 """
@@ -56,6 +56,7 @@ def main():
     parser.add_argument("nights", nargs="*", type=Path, default=NIGHTS)
     parser.add_argument("--left-out", type=Path)
     parser.add_argument("--plot", type=Path)
+    parser.add_argument("--against", type=Path, help="an earlier table: print the mean change by night")
     options = parser.parse_args()
     fitted = json.loads(options.left_out.read_text()) if options.left_out else {}
     jobs = [(night, fitted[election_of(night.name)] if fitted else {}) for night in options.nights]
@@ -67,6 +68,11 @@ def main():
     )
     table.loc["ALL"] = overall(table)
     print(table.round(3).to_string(na_rep="-"))
+    if options.against:
+        earlier = pd.read_json(options.against, orient="index")
+        for column in ("error", "interval90"):
+            change = 100 * np.log(table[column] / earlier[column]).drop("ALL").dropna()
+            print(f"{column}: {change.mean():+.1f}% ± {change.sem():.1f} on {len(change)} nights")
     stages = pd.cut(cases.checkpoint, [0, 10, 75, 100], labels=["up to 10%", "25% to 75%", "from 90%"])
     print(cases.groupby(stages, observed=True).apply(coverage).round(3))
     favourite = np.maximum(cases.win_probability, 1 - cases.win_probability)

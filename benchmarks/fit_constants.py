@@ -2,9 +2,8 @@
 
     python benchmarks/fit_constants.py fitted.json
 
-Each constant starts from a value set by judgement, and a penalty on its logarithm pulls it back there. Forecasts are
-linearised in the constants, and each set of elections takes a few Gauss-Newton steps on its own cases. The sets share
-the slopes of that linearisation, which are taken along the path of the fit to all elections, and nothing else.
+Each constant starts from a round value, and a penalty on its logarithm pulls it back there. Forecasts are linearised in
+the constants at those values, and each set of elections takes a few Gauss-Newton steps on its own cases.
 `accuracy.py --left-out fitted.json` scores each night with the constants that were fitted without it.
 """
 
@@ -17,29 +16,33 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-from recorded import NIGHTS, election_of, scorer
+from recorded import DOWN_BALLOT, NIGHTS, as_recorded, election_of, no_expected_vote, no_prior, results_of, scorer
 from scipy.optimize import minimize
+from scipy.special import expit
 from starting_values import START
 from threadpoolctl import threadpool_limits
 
 from forecaster.inputs.night import read_election, read_reports
 from forecaster.model.constants import CONSTANTS
 from forecaster.model.design.designer import Designer
+from forecaster.model.leads import Spread
 from forecaster.model.night import fit_night
 from forecaster.screening.screen import Screen
 from forecaster.service.forecasting.pollbook import PollBook
 
-STEPS = 1
+STEPS = 2
 NUDGE = 0.15  # of a constant's logarithm, for the slopes
 TO_START, PER_STEP = 0.02, 0.005  # penalties on squared changes of the logarithms
-MOST_MOMENTS = 24  # a night; with many races, every race under way at a moment is a case
-RIVALS = 3
+# Nights are also taken without what many users lack. Each version has a weight, and at most this many moments.
+VERSIONS = {as_recorded: (1, 16), no_prior: (0.25, 5), no_expected_vote: (0.25, 8)}
 STAGES = np.array([*scorer.CHECKPOINTS, scorer.LAST_USEFUL]) / 100
+HALF_RANGE = Spread(np.zeros(1), np.ones(1), CONSTANTS.freedom).quantile(0.95).item()
+LEAST_LEFT = 0.003  # of the count, added to the votes left so that their logarithm is finite
 
 
 @dataclass
 class Cases:
-    """One night's moments. A case is the winner's lead over one rival in one race at one moment."""
+    """One night's moments. A case is the winner's lead over the runner-up in one race at one moment."""
 
     election: str
     importance: float
@@ -48,129 +51,137 @@ class Cases:
     scale: np.ndarray | None = None  # each case's sd under the starting values
 
     def errors(self, logs):
-        """A row a case: the error in points, and the logarithm of the forecast's sd."""
+        """A row a case: the lead's error in points and its log sd; the same for the logarithm of the votes left."""
         constants, rows = constants_at(logs), []
-        for design, tally, priors, race, contrast, truth in self.moments:
-            posterior = fit_night(design, tally, priors, constants).posterior
-            variance = np.einsum("ck,ckl,cl->c", contrast, posterior.covariance[race], contrast)
-            rows.append(np.column_stack([(posterior.mean[race] * contrast).sum(axis=1) - truth, np.log(variance) / 2]))
-        return np.concatenate(rows)
+        for design, tally, priors, race, contrast, truth, counted, total in self.moments:
+            fit = fit_night(design, tally, priors, constants)
+            variance = np.einsum("ck,ckl,cl->c", contrast, fit.posterior.covariance[race], contrast)
+            left = design.layout.cell_races.sum(fit.remaining.votes)[race] + LEAST_LEFT * counted
+            rows.append([
+                (fit.posterior.mean[race] * contrast).sum(axis=1) - truth,
+                np.log(variance) / 2,
+                np.log(left / (total - counted + LEAST_LEFT * counted)),
+                np.log(np.log1p(2 * fit.remaining.race_variance[race] / left**2) / 2 + 0.01) / 2,
+            ])  # fmt: skip
+        return np.concatenate(rows, axis=1).T
 
     def loss(self, errors):
-        """Half the Student t log loss, plus absolute error case by case and night-wide; and the gradient of that."""
-        error, log_sd = errors.T
-        freedom, size = CONSTANTS.freedom, np.hypot(error, 0.05 * self.scale)
-        spread = (freedom - 2) * np.exp(2 * log_sd)
-        price = 0.7 / self.scale + 0.7 / (self.weight @ self.scale)
-        loss = (log_sd + (freedom + 1) / 2 * np.log1p(error**2 / spread)) / 2 + price * size
-        pull = (freedom + 1) * error / (spread + error**2)
-        return self.weight @ loss, self.weight[:, None] * np.column_stack(
-            [pull / 2 + price * error / size, (1 - pull * error) / 2]
-        )
+        """The logs of the night's mean error and interval score, both smoothed, plus log losses; and its gradient."""
+        error, sd, weight = errors[:, 0], np.exp(errors[:, 1]), self.weight
+        size, softness = np.hypot(error, 0.05 * self.scale), 0.15 * self.scale
+        beyond = (size - HALF_RANGE * sd) / softness
+        mean, interval = weight @ size, weight @ (2 * HALF_RANGE * sd + 20 * softness * np.logaddexp(0, beyond))
+        missed = 20 * expit(beyond)
+        (lead, by_lead), (left, by_left) = log_loss(*errors[:, :2].T), log_loss(*errors[:, 2:].T)
+        gradient = np.array([*(0.6 * by_lead), *(0.15 * by_left)])
+        gradient[:2] += error / size * (1 / mean + missed / interval), (2 - missed) * HALF_RANGE * sd / interval
+        return np.log(mean * interval) + weight @ (0.6 * lead + 0.15 * left), (weight * gradient).T
+
+
+def log_loss(error, log_sd):
+    """Of a Student t, with its gradient."""
+    freedom = CONSTANTS.freedom
+    spread = (freedom - 2) * np.exp(2 * log_sd)
+    pull = (freedom + 1) * error / (spread + error**2)
+    return log_sd + (freedom + 1) / 2 * np.log1p(error**2 / spread), np.array([pull, 1 - pull * error])
 
 
 def constants_at(logs):
     return replace(CONSTANTS, **dict(zip(START, np.exp(logs).tolist(), strict=True)))
 
 
-def read_cases(night, informed):
-    election, reports = read_election(night), list(read_reports(night))[::-1]
-    election = election if informed else replace(election, baselines={}, polls=())
+def read_cases(night):
+    given, results = (read_election(night), list(read_reports(night))), results_of(night)
     scored = scorer.count_cases(night, scorer.read(night / "counts.csv.gz"))
-    result = scorer.read(night / "final.csv").query("unit == ''").groupby(["race", "candidate"]).votes.sum()
-    results = {race: votes.droplevel(0).sort_values(ascending=False) for race, votes in result.groupby("race")}
-    times = sorted(set(scored.time))
-    screen, book, designer, moments, stages = Screen(election), PollBook(election), Designer(), [], []
-    for time in map(datetime.fromisoformat, times[:: -(-len(times) // (MOST_MOMENTS if informed else 6))]):
-        while reports and reports[-1].time <= time:
-            screen.take(reports.pop())
+    times = list(map(datetime.fromisoformat, sorted(set(scored.time))))
+    # Stages weigh as they do among the scorer's cases.
+    wanted = Counter(np.searchsorted(scorer.CHECKPOINTS, scored.checkpoint).tolist())
+    siblings = sum(election_of(other.name) == election_of(night.name) for other in (*NIGHTS, *DOWN_BALLOT))
+    for version, (importance, most) in VERSIONS.items():
+        if inputs := version(*given, results):
+            moments, stages = moments_of(*inputs, results, times[:: -(-len(times) // most)])
+            weight = np.array([wanted[stage] for stage in stages]) / np.bincount(stages)[stages]
+            importance *= np.sqrt(len(scored) / siblings)
+            yield Cases(election_of(night.name), importance, moments, weight / weight.sum())
+
+
+def moments_of(election, reports, results, times):
+    screen, book, designer, waiting = Screen(election), PollBook(election), Designer(), reports[::-1]
+    moments, stages = [], []
+    for time in times:
+        while waiting and waiting[-1].time <= time:
+            screen.take(waiting.pop())
+        screen.advance(time)
         beliefs = book.beliefs(time, screen.ballots())
         tally = screen.tally(beliefs.unreported)
         if found := list(cases_at(tally, results)):
-            race, contrast, truth, stage = map(np.array, zip(*found, strict=True))
-            moments.append((designer.design(tally.sections), tally, beliefs.priors(), race, contrast, truth))
+            *columns, stage = map(np.array, zip(*found, strict=True))
+            moments.append((designer.design(tally.sections), tally, beliefs.priors(), *columns))
             stages += stage.tolist()
-    # Stages weigh as they do among the scorer's cases.
-    wanted = Counter(np.searchsorted(scorer.CHECKPOINTS, scored.checkpoint).tolist())
-    weight = np.array([wanted[stage] for stage in stages]) / np.bincount(stages)[stages]
-    siblings = sum(election_of(other.name) == election_of(night.name) for other in NIGHTS)
-    importance = np.sqrt(len(scored) / siblings) * (1 if informed else 0.25)
-    return Cases(election_of(night.name), importance, moments, weight / weight.sum())
+    return moments, stages
 
 
 def cases_at(tally, results):
     layout = tally.layout
     for race, (places, counted) in enumerate(zip(layout.places, layout.cell_races.sum(tally.counted), strict=True)):
-        names, votes = [candidate.name for candidate in places.ballot], results.get(places.race)
-        if votes is None or not STAGES[0] <= counted / votes.sum() < STAGES[-1]:
-            continue
-        shares, stage = 100 * votes / votes.sum(), np.searchsorted(STAGES, counted / votes.sum(), "right") - 1
-        ranked = [name for name in shares.index if name in names and name != "Other"]
-        for place, rival in enumerate(ranked[1 : 1 + RIVALS]):
-            if place == 0 or shares[rival] > 7:
-                contrast = np.zeros(layout.on_ballot.shape[1])
-                contrast[[names.index(ranked[0]), names.index(rival)]] = 100, -100
-                yield race, contrast, shares[ranked[0]] - shares[rival], stage
+        names, result = [candidate.name for candidate in places.ballot], results.get(places.race)
+        if result and STAGES[0] <= counted / result.total < STAGES[-1] and {result.candidate, result.rival} <= {*names}:
+            contrast = np.zeros(layout.on_ballot.shape[1])
+            contrast[[names.index(result.candidate), names.index(result.rival)]] = 100, -100
+            stage = np.searchsorted(STAGES, counted / result.total, "right") - 1
+            yield race, contrast, result.truth, counted, result.total, stage
 
 
 def all_errors(logs):
     return [cases.errors(logs) for cases in CASES]
 
 
-def mean_loss(errors, chosen):
-    return np.average([CASES[n].loss(errors[n])[0] for n in chosen], weights=[CASES[n].importance for n in chosen])
+def mean_loss(errors):
+    return np.average(
+        [own.loss(each)[0] for own, each in zip(CASES, errors, strict=True)], weights=[own.importance for own in CASES]
+    )
 
 
-def step(logs, errors, slopes, chosen):
+def step(logs, errors, slopes, left_out):
+    chosen = [n for n, cases in enumerate(CASES) if cases.election != left_out]
     start, total = np.log(list(START.values())), sum(CASES[n].importance for n in chosen)
 
     def objective(change):
         away = logs + change - start
-        value, gradient = (
-            TO_START * away @ away + PER_STEP * change @ change,
-            2 * (TO_START * away + PER_STEP * change),
-        )
+        value, gradient = TO_START * away @ away + PER_STEP * change @ change, 2 * (TO_START * away + PER_STEP * change)
         for n in chosen:
             loss, by_error = CASES[n].loss(errors[n] + slopes[n] @ change)
             value += CASES[n].importance / total * loss
             gradient += CASES[n].importance / total * np.tensordot(by_error, slopes[n])
         return value, gradient
 
-    return logs + minimize(objective, np.zeros(len(logs)), jac=True, method="L-BFGS-B").x
+    return logs + minimize(objective, np.zeros(len(logs)), jac=True, method="L-BFGS-B", options={"maxiter": 25}).x
 
 
-def fit(pool):
-    elections = ["all", *sorted({cases.election for cases in CASES})]
-    logs = dict.fromkeys(elections, np.log(list(START.values())))
-    errors = dict.fromkeys(elections, all_errors(logs["all"]))
-    everything = range(len(CASES))
-    print(f"loss at the start {mean_loss(errors['all'], everything):.3f}", flush=True)
+def fit(pool, first_errors):
+    start, elections = np.log(list(START.values())), ["all", *sorted({cases.election for cases in CASES})]
+    logs, errors = dict.fromkeys(elections, start), dict.fromkeys(elections, first_errors)
+    print(f"loss at the start {mean_loss(first_errors):.3f}", flush=True)
+    nudged = pool.map(all_errors, start + NUDGE * np.eye(len(START)), 1)
+    slopes = [np.stack([(moved[n] - own) / NUDGE for moved in nudged], axis=2) for n, own in enumerate(first_errors)]
     for _ in range(STEPS):
-        nudged = pool.map(all_errors, logs["all"] + NUDGE * np.eye(len(START)))
-        slopes = [np.stack([(moved[n] - errors["all"][n]) / NUDGE for moved in nudged], axis=2) for n in everything]
-        for left_out in elections:
-            chosen = [n for n in everything if CASES[n].election != left_out]
-            logs[left_out] = step(logs[left_out], errors[left_out], slopes, chosen)
-        errors = dict(zip(elections, pool.map(all_errors, logs.values()), strict=True))
+        logs = {left_out: step(logs[left_out], errors[left_out], slopes, left_out) for left_out in elections}
+        errors = dict(zip(elections, pool.map(all_errors, logs.values(), 1), strict=True))
         unseen = [errors[cases.election][n] for n, cases in enumerate(CASES)]
-        print(
-            f"on all {mean_loss(errors['all'], everything):.3f}, left out {mean_loss(unseen, everything):.3f}",
-            flush=True,
-        )
-        yield {
-            key: {name: float(f"{value:.3g}") for name, value in zip(START, np.exp(fitted), strict=True)}
-            for key, fitted in logs.items()
-        }
+        print(f"on all {mean_loss(errors['all']):.3f}, left out {mean_loss(unseen):.3f}", flush=True)
+    return {
+        key: {name: float(f"{value:.3g}") for name, value in zip(START, np.exp(fitted), strict=True)}
+        for key, fitted in logs.items()
+    }
 
 
 if __name__ == "__main__":
     threadpool_limits(1)
-    # Nights are also taken without their baselines and polls, so that the model holds for users who have neither.
-    CASES = [read_cases(night, True) for night in NIGHTS]
-    CASES += [read_cases(night, False) for night in NIGHTS if read_election(night).baselines]
-    for cases, errors in zip(CASES, all_errors(np.log(list(START.values()))), strict=True):
+    CASES = [cases for night in (*NIGHTS, *DOWN_BALLOT) for cases in read_cases(night)]
+    at_start = all_errors(np.log(list(START.values())))
+    for cases, errors in zip(CASES, at_start, strict=True):
         cases.scale = np.exp(errors[:, 1])
     with get_context("fork").Pool() as workers:
-        for fitted in fit(workers):
-            Path(sys.argv[1]).write_text(json.dumps(fitted, indent=1))
+        fitted = fit(workers, at_start)
+    Path(sys.argv[1]).write_text(json.dumps(fitted, indent=1))
     print(*(f"{name} = {value}" for name, value in fitted["all"].items()), sep="\n")

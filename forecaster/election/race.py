@@ -1,5 +1,6 @@
 """A race, its rules and its candidates."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -11,6 +12,12 @@ MERGED_PRIMARIES = (  # an ambiguity that a rule under which all parties share a
     "`primary = true` in a flat feed's columns, or name them apart in the file. If not, set `confirmed = true` on the "
     "race."
 )
+_SEATS = re.compile(r"(?i)(?:\(elect|\bvote for(?: up to| not? more than)?) ([1-9]\d?)(?:\)|$)")
+
+
+def seats_named(name: str) -> int:
+    """The seats that a race's name gives, as in "Council (Elect 2)" or "Council, Vote for 2"; otherwise 1."""
+    return int(said[1]) if (said := _SEATS.search(name)) else 1
 
 
 class Candidate(NamedTuple):
@@ -87,6 +94,11 @@ class Race:
         if self.threshold is None and self.rule in (Rule.MAJORITY, Rule.RANKED_CHOICE):
             return 50.0
         return self.threshold
+
+    @property
+    def votes_each(self) -> int:
+        """How many votes a voter has."""
+        return 1 if self.rule is Rule.PARTY_LIST else self.seats
 
     @property
     def places(self) -> int:

@@ -10,7 +10,7 @@ from math import isnan
 import numpy as np
 
 from forecaster.election.arrays import Bools, Texts
-from forecaster.election.race import Bloc, Race, Rule, TypedPrior
+from forecaster.election.race import Bloc, Race, Rule, TypedPrior, seats_named
 from forecaster.inputs import spellings
 from forecaster.inputs.closing_times import parse_closing_time
 from forecaster.inputs.tables.columns import Table
@@ -67,7 +67,7 @@ def _races(table: Table) -> Iterator[Race]:
     closes, priors = table.parsed("polls_close", _closing_parser(table)), _priors(table)
     rule, blocs = table.parsed("rule", parse_rule), table.parsed("blocs", _blocs)
     threshold = _thresholds(table, np.array([one in MAJORITY_RULES for one in rule], bool))
-    seats = np.nan_to_num(table.whole_numbers("seats", 1, 10_000), nan=1)
+    seats = table.whole_numbers("seats", 1, 10_000)
     electors = table.whole_numbers("electoral_votes", 0, 10_000)
     recount = table.numbers("recount_limit", 0, 50)
     fraction = (recount > 0) & (recount < 0.05) & ~table.column("recount_limit").where(lambda text: "%" in text)
@@ -76,13 +76,14 @@ def _races(table: Table) -> Iterator[Race]:
     )
     for row, race_id in enumerate(table.texts("race")):
         race = Race(race_id, name[row] or race_id)
+        named = seats_named(race.name) if rule[row] in (Rule.UNKNOWN, Rule.PLURALITY) else 1
         yield Race(
             race.id,
             race.name,
             polls_close=closes[row],
             rule=rule[row],
             threshold=threshold[row],
-            seats=int(seats[row]),
+            seats=named if isnan(seats[row]) else int(seats[row]),
             recount_limit=race.recount_limit if isnan(recount[row]) else float(recount[row]),
             chamber=chamber[row],
             electoral_votes=None if isnan(electors[row]) else int(electors[row]),

@@ -90,8 +90,7 @@ def _may_be_a_test(ledger: Ledger, tally: Tally, at: int) -> bool:
 def _is_lone(roster: Roster, forecast: RaceForecast, now: float) -> bool:
     """A race is unopposed if it was listed so before any votes, or has stayed so with its write-ins or to its end."""
     names = [candidate.name for candidate in roster.ballot]
-    seats = 1 if forecast.race.rule is Rule.PARTY_LIST else forecast.race.seats
-    if roster.listed_at < roster.path.times[0] or sum(map(is_candidate, names)) > seats:
+    if roster.listed_at < roster.path.times[0] or sum(map(is_candidate, names)) > forecast.race.votes_each:
         return False
     is_whole = any(map(is_pool, names)) or forecast.remaining < _ALL_BUT_IN * forecast.counted
     return now < first_report_ends(roster, forecast.race) or not is_whole

@@ -70,7 +70,7 @@ class Screen:
         changed = {
             race
             for race in races
-            if not same_places(old, election, race) or old.race(race).seats != election.race(race).seats
+            if not same_places(old, election, race) or old.race(race).votes_each != election.race(race).votes_each
         }
         self.election, self._first_close = election, _first_close(election)
         self._drop_caches(changed | self._gazetteers.keys() - races)
@@ -243,7 +243,7 @@ def _figures(cells: Cells, row: int, doubt: Doubt, places: Places) -> tuple[Figu
 
 
 def _gazetteer_of(election: Election, race: str) -> Gazetteer:
-    return Gazetteer.of(election.units.get(race), election.baselines.get(race), election.race(race).seats)
+    return Gazetteer.of(election.units.get(race), election.baselines.get(race), election.race(race).votes_each)
 
 
 def _first_close(election: Election) -> datetime | None:

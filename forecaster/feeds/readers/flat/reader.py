@@ -15,7 +15,7 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.election import Units
 from forecaster.election.lines import is_person, is_pool, is_statistic, is_statistic_contest
-from forecaster.election.race import Race
+from forecaster.election.race import Race, seats_named
 from forecaster.election.report import Counts
 from forecaster.feeds.decoding import only_file
 from forecaster.feeds.readers.flat.counts import Votes, reduced, rows_of
@@ -38,7 +38,6 @@ from forecaster.matching.names import fold, is_incumbent, party_key, party_of, w
 PRESETS: dict[str, dict[str, Any]] = tomllib.loads(files(__package__).joinpath("presets.toml").read_text("utf-8"))
 
 _REGISTERED = re.compile(r"(total )?(registered( voters)?|registration|reg voters)( total)?")
-_SEATS = re.compile(r"(?i)(?:\(elect|\bvote for(?: up to| not? more than)?) ([1-9]\d?)(?:\)|$)")
 
 
 def read(preset: str, parts: Parts, source: str, options: Options) -> Reading:
@@ -139,9 +138,7 @@ def _races(table: Table, races: Races, votes: Votes, county: Column, damage: Dam
     for row in votes.row[np.sort(groups(votes.race.codes)[0])]:
         code = races.id.codes[row]
         name = races.id.values[code]
-        elected = (
-            int(seats[code]) if 0 < seats[code] <= 10_000 else int(said[1]) if (said := _SEATS.search(name)) else 1
-        )
+        elected = int(seats[code]) if 0 < seats[code] <= 10_000 else seats_named(name)
         slice_of = named[0] if len(named) == 1 and not races.local[row] else ""
         found.append(Race(name, name, seats=elected, slice_of=slice_of, incumbents=tuple(incumbents.get(code, ()))))
     return found

@@ -11,6 +11,7 @@ from forecaster.election.race import Rule
 SURE_ENOUGH = 0.995
 LEAST_COUNTED = 0.03  # of the likely final vote; below this a forecast is still the polls'
 _FIRST_HOURS = 5  # in which a count that only the clock measures may be a sliver of the vote
+_FIRST_HOURS_WITH_VOTES = 3  # the same from its first votes, as some counts begin the next morning
 _POLLS_OUT = 12  # points of lead
 # The part of the final vote that may be mail of which no sign shows: where nothing vouches for the end of a count, and
 # where only an expected vote does. One precinct that is still out may hold this many votes. Each halves in a week.
@@ -46,7 +47,8 @@ def is_projectable(forecast: RaceForecast, time: datetime) -> bool:
 def is_safe(forecast: RaceForecast, margin: float, low: float) -> bool:
     """Whether a likely margin, whose range starts at `low`, survives what the feed and the polls cannot rule out."""
     grounds = forecast.grounds
-    is_a_sliver = grounds.unmeasured and grounds.hours_counting < _FIRST_HOURS
+    is_young = grounds.hours_counting < _FIRST_HOURS or grounds.hours_with_votes < _FIRST_HOURS_WITH_VOTES
+    is_a_sliver = grounds.unmeasured and is_young
     return not is_a_sliver and margin >= margin_needed(forecast) and max(low, 0) >= _POLLS_OUT * grounds.prior_weight
 
 

@@ -60,6 +60,7 @@ class Grounds:
     has_places_out: bool = False  # some precinct among those has not reported, and nothing vouches for its size
     unmeasured: bool = False  # nothing but the clock tells how much of the vote the count is
     hours_counting: float = 0.0
+    hours_with_votes: float = 0.0  # fewer, where the count began long after the close
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,8 @@ ELECTION_NIGHT = timedelta(hours=14)
 LONGEST_CANVASS = timedelta(days=60)
 # A race's first votes come within this of its polls closing.
 FIRST_VOTES_WAIT = timedelta(hours=6)
+# But a count may begin the next day, so only one first seen later than this is surely an old one.
+LATEST_START = timedelta(days=2)
 # How long a feed gets to add to a first report that has a lone name, a lopsided lone count, or only final places.
 LISTING_WAIT = timedelta(hours=1)
 

@@ -167,8 +167,9 @@ class Screen:
 
     def tally_of(self, sections: Sections) -> Tally:
         started = np.array([self._started(race.race) for race in sections.night.places])
+        begun = np.array([self._begun(race.race) for race in sections.night.places])
         time = max(self.ledger.last_change, self._hour)
-        return Tally.of(self.ledger, sections, time, started, reduce(with_statement, self.statements, []))
+        return Tally.of(self.ledger, sections, time, started, begun, reduce(with_statement, self.statements, []))
 
     def states(self, tally: Tally) -> list[CountState]:
         corrections = {race: roster.corrections for race, roster in self.ledger.rosters.items()}
@@ -226,9 +227,17 @@ class Screen:
 
     def _started(self, race: str) -> float:
         """A count first seen long after its polls closed may be an old one played again, so its clock starts then."""
-        roster, close = self.ledger.rosters.get(race), self.election.race(race).polls_close
-        first_votes = roster.path.times[0] if roster and roster.path.times else np.nan
+        first_votes, close = self._first_votes(race), self.election.race(race).polls_close
         return max(close.timestamp(), first_votes - limits.FIRST_VOTES_WAIT.total_seconds()) if close else first_votes
+
+    def _begun(self, race: str) -> float:
+        """When its first votes came, unless that was so late that they were of an old count."""
+        first_votes = self._first_votes(race)
+        return -np.inf if first_votes > self._closes(race) + limits.LATEST_START.total_seconds() else first_votes
+
+    def _first_votes(self, race: str) -> float:
+        roster = self.ledger.rosters.get(race)
+        return roster.path.times[0] if roster and roster.path.times else np.nan
 
 
 def _figures(cells: Cells, row: int, doubt: Doubt, places: Places) -> tuple[Figure, ...]:

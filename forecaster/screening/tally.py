@@ -29,13 +29,22 @@ class Tally:
     unit_signs: Signs  # from all-modes rows
     race_signs: Signs  # from race-wide rows
     hours_counting: Floats  # (races,): since the polls closed, or else since the first votes
+    hours_with_votes: Floats  # (races,): since the first votes; infinite where those were of an old count
     night_ends: Floats  # (races,): when election night does, and the canvass begins
     first_night: Floats  # (races,): the votes counted by then; NaN until a later count
     stated: Stated
     doubts: dict[str, dict[int, Doubt]]  # by race and row of the ledger, whether held or only flagged
 
     @classmethod
-    def of(cls, ledger: Ledger, sections: Sections, time: float, started: Floats, statements: list[Statement]) -> Self:
+    def of(
+        cls,
+        ledger: Ledger,
+        sections: Sections,
+        time: float,
+        started: Floats,
+        begun: Floats,
+        statements: list[Statement],
+    ) -> Self:
         cells, layout = ledger.cells, sections.night
         votes = [Votes.of(ledger, section.layout) for section in sections.each]
         race_signs = Signs.of(cells, np.array([cells.row_of.get((race.race, "", ""), BLANK) for race in layout.places]))
@@ -50,6 +59,7 @@ class Tally:
             unit_signs=Signs.of(cells, np.where(layout.unit_unplaced, BLANK, layout.unit_row)),
             race_signs=replace(race_signs, status=np.fmax(race_signs.status, stated.status) * (stated.is_open == 0)),
             hours_counting=np.fmax(time - started, 0) / 3600,
+            hours_with_votes=np.fmax(time - begun, 0) / 3600,
             night_ends=night_ends,
             first_night=_first_night(ledger, layout, night_ends),
             stated=stated,

@@ -82,3 +82,15 @@ def test_not_on_a_lead_that_polls_ten_points_out_would_undo():
     night = Night(election(polls=polls([55, 44], count=8))).take(0, cell([0, 0], expected_votes=100_000))
     night.take(60, cell([11_500, 8500], expected_votes=100_000))
     assert night["A"].win_probability > 0.99 and night.projected == []
+
+
+def test_the_first_votes_of_a_count_that_begins_next_morning_may_be_a_sliver():
+    night = Night().take(11 * 60, cell([1600, 400]))
+    assert night["A"].win_probability > SURE_ENOUGH
+    assert night.projected == []
+    assert night.take(12 * 60, cell([3200, 800])).projected == []
+    assert night.wait(15 * 60).projected == ["A"]
+
+
+def test_a_landslide_first_seen_days_later_is_no_sliver():
+    assert Night().take(5 * 24 * 60, cell([1600, 400])).projected == ["A"]

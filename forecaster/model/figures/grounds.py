@@ -37,6 +37,7 @@ def grounds_of(fit: NightFit, order: Ints) -> list[Grounds]:
         races.sum(is_out & undescribed & unvouched) > 0,
         (layout.may_grow | has_no_size) & whole.silent & np.isnan(tally.stated.races.left),
         np.nan_to_num(tally.hours_counting),
+        tally.hours_with_votes,
     )
     return list(map(Grounds, *(column.tolist() for column in columns)))
 

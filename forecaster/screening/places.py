@@ -172,6 +172,8 @@ def _modes(listed: list[set[str]], known: Gazetteer) -> list[str]:
     modes = set().union(*listed) - {""}
     if len(modes) == 1:  # the feed lists modes as they come, so there are more
         modes |= known.baseline.keys() - {""} or {_USUAL_MODE}
+    elif set().union(*listed) == {"early", "mail"}:  # both are counted first, and no total holds the day's votes
+        modes.add(_USUAL_MODE)
     elif modes & known.baseline.keys():  # mail is often listed last
         modes |= known.baseline.keys() & {"mail"}
     return sorted(modes)

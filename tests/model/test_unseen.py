@@ -12,6 +12,7 @@ from forecaster.election.election import Baseline, Election
 from forecaster.election.race import Race
 from forecaster.election.report import Counts, Report
 from forecaster.service.forecasting.engine import Engine
+from tests.builders import Night, cell
 
 CLOSE = datetime(2030, 11, 6, 1, tzinfo=UTC)
 NOW = CLOSE + timedelta(hours=2)
@@ -92,3 +93,11 @@ def test_an_empty_absentee_unit_is_no_usual_precinct(unit, is_waited_for):
 def test_units_beyond_the_baseline_may_be_followed_by_more():
     engine = counted_night(970, baseline=UNITS[:40])
     assert not favourite(engine).projected
+
+
+@pytest.mark.parametrize("modes", [["early"], ["early", "mail"]])
+def test_finished_early_votes_leave_election_day_to_come(modes):
+    night = Night().take(60, *(cell([5800, 4200], mode=mode, status="complete") for mode in modes)).wait(6 * 60)
+    assert night.race.remaining > 5000
+    assert night.projected == []
+    assert night.take(7 * 60, cell([4000, 9000], mode="election_day", status="complete")).projected == ["B"]

@@ -52,7 +52,7 @@ def mode_progress(
     counted = np.where(layout.cell_unplaced, 0, tally.counted)
     evidence = Evidence.of(counted[order], signs[order], odds[order], faded[order], constants)
     progress = Progress(
-        *(each[back] for each in fit_turnout(mode_sizes(design, units, constants), evidence, constants))
+        *(each[back] for each in fit_turnout(mode_sizes(design, units, counted, constants), evidence, constants))
     )
     due = np.where(_may_stay_empty(design, signs, counted), _begun(design, counted) * faded / (1 + odds), 1)
     due *= ~(layout.cell_unplaced | signs.complete | ((signs.expected == 0) & (counted == 0)))

@@ -75,7 +75,7 @@ def unit_sizes(design: Design, signs: Signs, source: Ints, figures: Floats, cons
     return Sizes(votes, sd**2 + scaled**2, is_guess, races, features, own, shared, design.independence)
 
 
-def mode_sizes(design: Design, units: Sizes, constants: Constants) -> Sizes:
+def mode_sizes(design: Design, units: Sizes, counted: Floats, constants: Constants) -> Sizes:
     """A row a cell, in the order of `design.by_mode`. Each mode's turnout has a regression of its own."""
     layout, pools, order = design.layout, design.mode_pools, design.by_mode
     unit, pool, race = layout.cell_unit[order], pools.of_row, layout.cell_race[order[pools.starts]]
@@ -85,6 +85,10 @@ def mode_sizes(design: Design, units: Sizes, constants: Constants) -> Sizes:
     even = 1 / np.maximum(np.bincount(layout.cell_unit, ~layout.cell_unplaced & ~provisional), 1)[unit]
     part = np.where(usual[pool] > 0, usual[pool], np.where(provisional[order], _PROVISIONAL, even))
     votes, modes = np.where(baseline > 0, baseline, part * whole), len(layout.modes)
+    # Where nothing tells a unit's size, a mode that has begun nowhere is on the scale of those that have.
+    so_far = (layout.cell_units.sum(counted) / np.maximum(layout.cell_units.sum(counted > 0), 1))[unit]
+    is_unsized = (units.features[unit, NOTHING] > 0) & (pools.sum(counted[order]) == 0)[pool] & ~provisional[order]
+    votes = np.where(is_unsized & ~(baseline > 0), np.maximum(votes, so_far), votes)
 
     wider = np.where(usual > 0, 1, constants.mode_unmeasured**2)
     variance = units.variance[unit] + constants.mode_cell**2 * wider[pool]

@@ -138,3 +138,8 @@ def test_tie_matters_only_in_a_small_close_race():
     large = Night().take(200, cell([60_000, 40_000], **MOST)).detail.tie_probability
     assert 0.02 < small < 0.15
     assert large < 1e-6
+
+
+def test_a_certified_half_is_no_majority():
+    night = Night(election(rule=Rule.MAJORITY)).take(300, cell([500, 450, 50], status="certified"))
+    assert night["A"].threshold_probability < 1e-3

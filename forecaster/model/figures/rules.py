@@ -13,6 +13,8 @@ from forecaster.model.figures.draws import draw_shares
 from forecaster.model.leads import Spread, first_place_chances, leads
 from forecaster.screening.layout import Layout
 
+_EXACTLY_HALF = 1e-9  # less than one vote: a count that ends on exactly half has no majority
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class RuleChances:
@@ -45,7 +47,7 @@ def rule_chances(
             blocs[at] = _blocs(race, layout.places[at].ballot, share.mean[at], covariance[at], share.freedom)
     threshold = np.full(contends.shape, np.nan)
     if not np.isnan(needed).all():
-        threshold[contends] = share.above(needed)[contends]
+        threshold[contends] = share.above(needed + _EXACTLY_HALF * (needed == 0.5))[contends]
     return RuleChances(threshold, place, recount.tolist(), blocs)
 
 

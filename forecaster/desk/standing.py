@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from forecaster.desk.projection import is_safe, margin_needed
 from forecaster.election.forecast import CandidateForecast, RaceForecast
 from forecaster.election.lines import is_pool
 from forecaster.election.race import Race, Rule
@@ -132,6 +133,27 @@ class Standing:
             places *= 1 - self.anyone_clears  # second place matters only in a runoff
         return max(thresholds, places)
 
+    def is_clear_of_threshold(self, name: str) -> bool:
+        """As a projection must be. A share moves by √(p (1 - p)) for each point that an even race's lead does."""
+        bar = self.race.share_to_clear or 0
+        scale = 100 / max(bar * (100 - bar), 1) ** 0.5
+        row = next((row for row in self.contenders if row.candidate == name), self.favourite)
+        low = row.share_lo90 - bar if row.share > bar else bar - row.share_hi90
+        return is_safe(self.forecast, scale * abs(row.share - bar), scale * low)
+
     @property
+    def _is_last_place_clear(self) -> bool:
+        """A share p moves by √(p (1 - p)), so the gap between two small ones moves less than an even race's lead."""
+        places, shares = self.race.places, sorted((row.share for row in self.contenders), reverse=True)
+        if not 1 < places < len(shares) or (self.race.rule is Rule.MAJORITY and self.anyone_clears > 0.5):
+            return True
+        last_in, first_out = shares[places - 1 : places + 1]
+        return last_in - first_out >= margin_needed(self.forecast) * ((last_in + first_out) / 100) ** 0.5
+
+    @cached_property
     def settled(self) -> bool:
-        return self.favourite.projected and self.rule_doubt < IN_DOUBT
+        """First place is projected, and what else the rule turns on would outlast the same unseen votes."""
+        if not self.favourite.projected or self.rule_doubt >= IN_DOUBT:
+            return False
+        name = (self.measure or self.favourite).candidate
+        return self._is_last_place_clear and (self.race.share_to_clear is None or self.is_clear_of_threshold(name))

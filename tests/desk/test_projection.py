@@ -3,6 +3,8 @@ from datetime import timedelta
 import pytest
 
 from forecaster.desk.projection import SURE_ENOUGH, with_projections
+from forecaster.desk.standing import IN_DOUBT, Standing
+from forecaster.election.race import Rule
 from tests.builders import CLOSE, Night, at, cell, election, polls
 
 LANDSLIDE = cell([70_000, 25_000], expected_votes=100_000)
@@ -94,3 +96,21 @@ def test_the_first_votes_of_a_count_that_begins_next_morning_may_be_a_sliver():
 
 def test_a_landslide_first_seen_days_later_is_no_sliver():
     assert Night().take(5 * 24 * 60, cell([1600, 400])).projected == ["A"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "votes"),
+    [
+        ({"rule": Rule.SUPERMAJORITY, "threshold": 66.67}, {"Yes": 6200, "No": 3800}),
+        ({"rule": Rule.MAJORITY}, [5400, 3700, 900]),
+        ({"rule": Rule.PLURALITY, "seats": 2}, [6300, 3900, 3200]),
+    ],
+)
+def test_a_race_is_not_settled_while_unseen_mail_could_change_what_its_rule_decides(rules, votes):
+    all_in = {"precincts_reporting": 10, "precincts_total": 10}
+    night = Night(election(**rules)).take(120, cell(votes, **all_in))
+    standing = Standing(night.race)
+    assert standing.favourite.projected
+    assert standing.rule_doubt < IN_DOUBT
+    assert not standing.settled
+    assert Standing(night.take(130, cell(votes, status="complete", **all_in)).race).settled

@@ -74,7 +74,7 @@ def threshold(story: Story) -> Iterator[Alert]:
                 yield story.tell(kind, Rank.URGENT, news, name, TAKEN_BACK)
         elif (
             is_news
-            and _is_clear_of_threshold(story, name)
+            and story.standing.is_clear_of_threshold(name)
             and story.may_announce
             and max(chance, 1 - chance) >= SURE_ENOUGH
             and not story.too_soon_after(last)
@@ -88,16 +88,6 @@ def threshold(story: Story) -> Iterator[Alert]:
             yield story.tell(
                 kind, Rank.URGENT if len(story.standing.contenders) < 3 or not name else Rank.NEWS, news, name, mark
             )
-
-
-def _is_clear_of_threshold(story: Story, name: str) -> bool:
-    """As a projection must be. A share moves by √(p (1 - p)) for each point that an even race's lead does."""
-    standing = story.standing
-    bar = standing.race.share_to_clear or 0
-    scale = 100 / max(bar * (100 - bar), 1) ** 0.5
-    row = next((row for row in standing.contenders if row.candidate == name), standing.favourite)
-    low = row.share_lo90 - bar if row.share > bar else bar - row.share_hi90
-    return is_safe(standing.forecast, scale * abs(row.share - bar), scale * low)
 
 
 def _questions(story: Story) -> Iterator[tuple[str, float, str, str, bool]]:

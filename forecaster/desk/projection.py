@@ -20,8 +20,9 @@ _UNSEEN_PART, _BEYOND_EXPECTED, _LARGE_PRECINCT, _HALF_LIFE = 0.5, 0.16, 3000, 7
 _UNSEEN_LEAN, _UNDESCRIBED_LEAN = 25, 60
 MAY_BE_MORE = (
     "Nothing says how many ballots are left, and the lead might not outlast a large lot of them. "
-    "No projection is made until the feed or an editor gives that number, or marks the count complete."
+    "The model waits for the feed or an editor to give that number or mark the count complete, or for time to tell."
 )
+MAY_DIFFER = "The lead might not outlast the votes left, if they are more than expected or unlike those counted."
 RESTS_ON_DOUBT = "The model is sure only with a count that is in doubt."
 
 
@@ -46,10 +47,14 @@ def is_projectable(forecast: RaceForecast, time: datetime) -> bool:
 
 def is_safe(forecast: RaceForecast, margin: float, low: float) -> bool:
     """Whether a likely margin, whose range starts at `low`, survives what the feed and the polls cannot rule out."""
+    outlasts_polls = max(low, 0) >= _POLLS_OUT * forecast.grounds.prior_weight
+    return not _is_a_sliver(forecast) and margin >= margin_needed(forecast) and outlasts_polls
+
+
+def _is_a_sliver(forecast: RaceForecast) -> bool:
     grounds = forecast.grounds
     is_young = grounds.hours_counting < _FIRST_HOURS or grounds.hours_with_votes < _FIRST_HOURS_WITH_VOTES
-    is_a_sliver = grounds.unmeasured and is_young
-    return not is_a_sliver and margin >= margin_needed(forecast) and max(low, 0) >= _POLLS_OUT * grounds.prior_weight
+    return grounds.unmeasured and is_young
 
 
 def margin_needed(forecast: RaceForecast) -> float:
@@ -65,8 +70,12 @@ def margin_needed(forecast: RaceForecast) -> float:
 def waiting_notes(forecast: RaceForecast) -> tuple[str, ...]:
     """A sentence where the model is sure, and only votes that the feed does not rule out keep it from saying so."""
     favourite, grounds = forecast.candidates[0], forecast.grounds
-    is_sure = favourite.win_probability >= SURE_ENOUGH and len(forecast.contenders) > 1
-    return (MAY_BE_MORE,) if is_sure and grounds.unvouched > 0.5 and favourite.lead < margin_needed(forecast) else ()
+    is_sure = favourite.win_probability >= SURE_ENOUGH and len(forecast.contenders) > 1 and forecast.counted > 0
+    if not is_sure or forecast.race.rule is Rule.PARTY_LIST or forecast.race.slice_of:
+        return ()
+    if favourite.lead >= margin_needed(forecast) and not _is_a_sliver(forecast):
+        return ()
+    return (MAY_BE_MORE if grounds.unvouched > 0.5 else MAY_DIFFER,)
 
 
 def with_projections(

@@ -88,6 +88,7 @@ class RaceDetail:
     poll_discount: Sensitivity | None = None
     tie_probability: float | None = None
     notes: tuple[str, ...] = ()  # inputs that did not match the feed, a sentence each
+    waiting: tuple[str, ...] = ()  # why a lead of which the model is sure may not hold
 
 
 class NightDetails(Mapping[str, RaceDetail]):

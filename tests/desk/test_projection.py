@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from forecaster.desk.projection import SURE_ENOUGH, with_projections
+from forecaster.desk.projection import MAY_BE_MORE, MAY_DIFFER, SURE_ENOUGH, with_projections
 from forecaster.desk.standing import IN_DOUBT, Standing
 from forecaster.election.race import Rule
 from tests.builders import CLOSE, Night, at, cell, election, polls
@@ -114,3 +114,16 @@ def test_a_race_is_not_settled_while_unseen_mail_could_change_what_its_rule_deci
     assert standing.rule_doubt < IN_DOUBT
     assert not standing.settled
     assert Standing(night.take(130, cell(votes, status="complete", **all_in)).race).settled
+
+
+@pytest.mark.parametrize(
+    ("count", "sentence"),
+    [
+        (cell([5150, 4850], expected_votes=10_100), MAY_DIFFER),
+        (cell([5400, 4600], precincts_reporting=10, precincts_total=10), MAY_BE_MORE),
+        (cell([16_000, 4000]), MAY_BE_MORE),
+    ],
+)
+def test_a_sure_lead_that_waits_says_why_apart_from_the_notes_on_inputs(count, sentence):
+    night = Night().take(120, count)
+    assert (night.projected, night.detail.waiting, night.detail.notes) == ([], (sentence,), ())

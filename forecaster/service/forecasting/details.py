@@ -86,6 +86,7 @@ class Details(NightDetails):
             poll_discount=self._assumptions.poll_discount(at) if polls else None,
             tie_probability=own.tie_probability(forecast) if counting else None,
             notes=(*self._night_notes, *self._notes(race)),
+            waiting=waiting_notes(forecast),
         )
 
     def checks(self) -> NightCheck:
@@ -95,9 +96,8 @@ class Details(NightDetails):
             roster = self._screen.ledger.rosters.get(race)
             last_count = datetime.fromtimestamp(roster.path.times[-1], UTC) if roster and roster.path.times else None
             flags = self._named_flags(at) if self._forecast.races[race].count.flagged else ()
-            races[race] = CountCheck(
-                last_count, flags, self._notes(race), self._fit.design.layout.places[at].unit_names
-            )
+            notes = (*waiting_notes(self._forecast.races[race]), *self._notes(race))
+            races[race] = CountCheck(last_count, flags, notes, self._fit.design.layout.places[at].unit_names)
         return NightCheck(races, self._night_notes, self.awaited(), self._fit.tally.stated.overtaken)
 
     def _named_flags(self, at: int) -> tuple[Flag, ...]:
@@ -107,5 +107,4 @@ class Details(NightDetails):
 
     def _notes(self, race: str) -> tuple[str, ...]:
         places, rules = self._fit.design.layout.places[self._index[race]], self._forecast.races[race].race
-        waiting = waiting_notes(self._forecast.races[race])
-        return (*waiting, *self._beliefs.notes.get(race, ()), *places.notes, *rule_notes(rules, places.ballot))
+        return (*self._beliefs.notes.get(race, ()), *places.notes, *rule_notes(rules, places.ballot))

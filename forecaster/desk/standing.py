@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import sqrt
 
 from forecaster.desk.projection import is_safe, margin_needed
 from forecaster.election.forecast import CandidateForecast, RaceForecast
@@ -148,7 +149,7 @@ class Standing:
         if not 1 < places < len(shares) or (self.race.rule is Rule.MAJORITY and self.anyone_clears > 0.5):
             return True
         last_in, first_out = shares[places - 1 : places + 1]
-        return last_in - first_out >= margin_needed(self.forecast) * ((last_in + first_out) / 100) ** 0.5
+        return last_in - first_out >= margin_needed(self.forecast) * sqrt((last_in + first_out) / 100)
 
     @cached_property
     def settled(self) -> bool:

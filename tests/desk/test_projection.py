@@ -33,7 +33,7 @@ def test_never_in_a_countys_slice_of_a_larger_race():
 
 def test_never_early_on_a_count_that_may_be_a_single_precincts():
     assert Night().take(60, cell([14_000, 2000])).projected == []
-    assert Night().take(600, cell([14_000, 2000])).projected == ["A"]
+    assert Night().take(60, cell([14_000, 2000])).wait(600).projected == ["A"]
 
 
 def test_never_against_the_count_on_the_strength_of_polls():
@@ -101,13 +101,13 @@ def test_a_landslide_first_seen_days_later_is_no_sliver():
 @pytest.mark.parametrize(
     ("rules", "votes"),
     [
-        ({"rule": Rule.SUPERMAJORITY, "threshold": 66.67}, {"Yes": 6200, "No": 3800}),
-        ({"rule": Rule.MAJORITY}, [5400, 3700, 900]),
-        ({"rule": Rule.PLURALITY, "seats": 2}, [6300, 3900, 3200]),
+        ({"rule": Rule.SUPERMAJORITY, "threshold": 66.67}, {"Yes": 62_000, "No": 38_000}),
+        ({"rule": Rule.MAJORITY}, [55_500, 36_000, 8500]),
+        ({"rule": Rule.PLURALITY, "seats": 2}, [50_000, 30_000, 21_500]),
     ],
 )
 def test_a_race_is_not_settled_while_unseen_mail_could_change_what_its_rule_decides(rules, votes):
-    all_in = {"precincts_reporting": 10, "precincts_total": 10}
+    all_in = {"precincts_reporting": 100, "precincts_total": 100}
     night = Night(election(**rules)).take(120, cell(votes, **all_in))
     standing = Standing(night.race)
     assert standing.favourite.projected
@@ -119,8 +119,8 @@ def test_a_race_is_not_settled_while_unseen_mail_could_change_what_its_rule_deci
 @pytest.mark.parametrize(
     ("count", "sentence"),
     [
-        (cell([5150, 4850], expected_votes=10_100), MAY_DIFFER),
-        (cell([5400, 4600], precincts_reporting=10, precincts_total=10), MAY_BE_MORE),
+        (cell([51_800, 48_200], expected_votes=100_500), MAY_DIFFER),
+        (cell([55_500, 44_500], precincts_reporting=100, precincts_total=100), MAY_BE_MORE),
         (cell([16_000, 4000]), MAY_BE_MORE),
     ],
 )

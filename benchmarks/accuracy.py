@@ -1,8 +1,10 @@
 """Scores the model on the recorded nights with the shared scorer, and draws its calibration.
 
-    python benchmarks/accuracy.py [--left-out fitted.json] [--plot docs/calibration.svg] [--against FILE] [NIGHT ...]
+    python benchmarks/accuracy.py [--left-out fitted.json] [--plot docs/calibration.svg] [--no-prior]
+                                  [--against FILE] [NIGHT ...]
 
 With --left-out, each night is forecast with the constants that fit_constants.py fitted without its election.
+With --no-prior, its baseline and polls are withheld.
 """
 
 import argparse
@@ -25,6 +27,7 @@ constants.CONSTANTS = dataclasses.replace(constants.CONSTANTS, **json.loads(sys.
 from forecaster.cli.main import main
 main()
 """
+PRIOR = ("baseline.csv", "polls.csv")
 
 
 def score(night, constants):
@@ -57,7 +60,10 @@ def main():
     parser.add_argument("--left-out", type=Path)
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--against", type=Path, help="an earlier table: print the mean change by night")
+    parser.add_argument("--no-prior", action="store_true")
     options = parser.parse_args()
+    if options.no_prior:
+        scorer.KNOWN_BEFOREHAND = [name for name in scorer.KNOWN_BEFOREHAND if name not in PRIOR]
     fitted = json.loads(options.left_out.read_text()) if options.left_out else {}
     jobs = [(night, fitted[election_of(night.name)] if fitted else {}) for night in options.nights]
     with get_context("fork").Pool() as pool:

@@ -16,8 +16,10 @@ _POLLS_OUT = 12  # points of lead
 # The part of the final vote that may be mail of which no sign shows: where nothing vouches for the end of a count, and
 # where only an expected vote does. One precinct that is still out may hold this many votes. Each halves in a week.
 _UNSEEN_PART, _BEYOND_EXPECTED, _LARGE_PRECINCT, _HALF_LIFE = 0.5, 0.16, 3000, 7 * 24
-# By how many points of lead such mail may differ from the count, and so may places whose lean nothing tells.
+# By how many points of lead such mail may differ from the count, and so may places whose lean nothing tells. Parties
+# urge different ways of voting, so the first is doubled for them, unless a baseline's size would give that mail away.
 _UNSEEN_LEAN, _UNDESCRIBED_LEAN = 25, 60
+_FEW_VOTES = 20  # of lead, below which the count may be a handful of early ballots, whatever its shares
 MAY_BE_MORE = (
     "Nothing says how many ballots are left, and the lead might not outlast a large lot of them. "
     "The model waits for the feed or an editor to give that number or mark the count complete, or for time to tell."
@@ -61,10 +63,12 @@ def margin_needed(forecast: RaceForecast) -> float:
     """In points: what a plausibly large and plausibly different remainder would take off a lead."""
     grounds = forecast.grounds
     fading: float = 2 ** (-grounds.hours_counting / _HALF_LIFE)
-    unseen = fading * (_UNSEEN_PART * grounds.unvouched + _BEYOND_EXPECTED * grounds.expected)
+    unvouched = grounds.unvouched + grounds.unsized_partisan
+    unseen = fading * (_UNSEEN_PART * unvouched + _BEYOND_EXPECTED * grounds.expected)
     precinct = fading * _LARGE_PRECINCT * grounds.has_places_out
     undescribed = max(grounds.undescribed, precinct / max(forecast.counted + precinct, 1))
-    return _UNSEEN_LEAN * unseen + _UNDESCRIBED_LEAN * undescribed
+    few_votes = 100 * fading * _FEW_VOTES * grounds.unvouched / max(forecast.counted, 1)
+    return max(_UNSEEN_LEAN * unseen + _UNDESCRIBED_LEAN * undescribed, few_votes)
 
 
 def waiting_notes(forecast: RaceForecast) -> tuple[str, ...]:

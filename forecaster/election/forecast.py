@@ -55,6 +55,7 @@ class Grounds:
     prior_weight: float = 0.0  # the part of the favourite's lead that follows the prior's
     # Parts of the likely final vote:
     unvouched: float = 0.0  # in places for whose end no expected vote, official's figure or status speaks
+    unsized_partisan: float = 0.0  # in those of them that have no baseline either, if two parties meet
     expected: float = 0.0  # in places for whose end only an expected vote does
     undescribed: float = 0.0  # still to be counted, where neither a baseline by place nor a prior tells its lean
     has_places_out: bool = False  # some precinct among those has not reported, and nothing vouches for its size

@@ -70,7 +70,7 @@ def test_the_clock_alone_brings_a_projection_and_the_engine_says_when_to_look():
     night = Night().take(0, cell([0, 0])).take(180, cell([33_000, 27_000], **ALL_IN))
     while not night.projected:
         night.time = night.engine.next_change()
-    assert timedelta(days=2) < night.time - CLOSE < timedelta(days=7)
+    assert timedelta(days=9) < night.time - CLOSE < timedelta(days=10)  # 25 points halve to 10 in 9.3 days
 
 
 def test_a_last_precinct_may_be_larger_than_all_the_others():

@@ -101,3 +101,24 @@ def test_finished_early_votes_leave_election_day_to_come(modes):
     assert night.race.remaining > 5000
     assert night.projected == []
     assert night.take(7 * 60, cell([4000, 9000], mode="election_day", status="complete")).projected == ["B"]
+
+
+def all_precincts_in(votes, parties, hours=6, **more):
+    engine = Engine(Election(races={"r": Race("r", "R", CLOSE)}))
+    columns = {"race": "r", "candidate": PARTIES, "party": np.array(parties, object), "precincts_total": 10}
+    engine.take(Report(CLOSE, Counts.of(votes=[0, 0], precincts_reporting=0, **columns)))
+    engine.take(Report(NOW, Counts.of(votes=votes, precincts_reporting=10, **columns, **more)))
+    return engine.forecast(CLOSE + timedelta(hours=hours)).races["r"].candidates[0].projected
+
+
+def test_with_no_baseline_a_partys_lead_must_outlast_the_other_partys_mail():
+    assert all_precincts_in([6000, 4000], ["", ""])
+    assert not all_precincts_in([6000, 4000], ["dem", "rep"])
+    assert all_precincts_in([6000, 4000], ["dem", "rep"], hours=5 * 24)
+    assert all_precincts_in([6500, 3500], ["dem", "rep"])
+
+
+def test_a_handful_of_votes_carries_no_projection_unless_it_is_said_to_be_all():
+    assert not all_precincts_in([12, 4], ["", ""])
+    assert all_precincts_in([12, 4], ["", ""], status="complete")
+    assert all_precincts_in([120, 40], ["", ""])

@@ -199,5 +199,5 @@ def test_steps_of_a_wiped_test_leave_no_mark_on_the_forecast():
     night, done = towns(), {"precincts_reporting": 2, "precincts_total": 2}
     for step in (1, 2, 3):
         night.take(20 * step - 100, *(cell([200 * step, 500 * step], place, **done) for place in "xyz"))
-    count = [cell([1200, 800], place, **done) for place in "xyz"]
+    count = [cell([1300, 700], place, **done) for place in "xyz"]
     assert night.take(400, *count).projected == ["A"]

@@ -32,6 +32,7 @@ def grounds_of(fit: NightFit, order: Ints) -> list[Grounds]:
         np.where(design.contends, fit.count.mean, -1).argmax(axis=1) == order[:, 0],
         _prior_weight(fit.posterior.gain, order),
         part(counted + left, unvouched),
+        part(counted + left, unvouched & design.guessed) * design.partisan,
         part(counted + left, expected),
         part(left, undescribed),
         races.sum(is_out & undescribed & unvouched) > 0,

@@ -122,3 +122,9 @@ def test_a_handful_of_votes_carries_no_projection_unless_it_is_said_to_be_all():
     assert not all_precincts_in([12, 4], ["", ""])
     assert all_precincts_in([12, 4], ["", ""], status="complete")
     assert all_precincts_in([120, 40], ["", ""])
+
+
+def test_a_turnout_far_below_the_baseline_is_believed_in_the_end():
+    race = counted_night(200).forecast(CLOSE + timedelta(days=17)).races["r"]
+    assert race.candidates[0].lead_hi90 - race.candidates[0].lead_lo90 < 2
+    assert race.candidates[0].projected

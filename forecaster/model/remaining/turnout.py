@@ -15,6 +15,7 @@ from forecaster.model.remaining.progress import UNKNOWN, Evidence, Growth, Progr
 from forecaster.model.remaining.sizes import BIASES, Sizes
 from forecaster.model.scales import likeliest_scale
 
+_FARTHEST = 10  # standard deviations of an open count's growth: a pool cannot be waiting for more
 _FREAK = 16  # the most that one count's squared surprise adds to the variance
 
 
@@ -126,7 +127,7 @@ def _with_open_pools(
     )
     log_ratio = log_likelihood(shortfall, usual + more) - log_likelihood(shortfall, usual)
     chance = (expit(log_ratio - np.log(constants.race_odds)) * (pools.lengths > 1))[pool]
-    missing = final * np.expm1(shortfall)[pool]
+    missing = final * np.expm1(np.minimum(shortfall, _FARTHEST * np.sqrt(more)))[pool]
     # An open pool may also outgrow its sizes, which may be from a lower turnout than tonight's.
     beyond = final**2 * np.minimum(evidence.if_open.variance, by_night.variance) * ~is_expected
     # As a median would, the estimate takes in the missing votes only once they are likelier than not.

@@ -107,7 +107,7 @@ def test_a_landslide_first_seen_days_later_is_no_sliver():
     ],
 )
 def test_a_race_is_not_settled_while_unseen_mail_could_change_what_its_rule_decides(rules, votes):
-    all_in = {"precincts_reporting": 100, "precincts_total": 100}
+    all_in = {"precincts_reporting": 100, "precincts_total": 100, "party": ""}
     night = Night(election(**rules)).take(120, cell(votes, **all_in))
     standing = Standing(night.race)
     assert standing.favourite.projected

@@ -107,7 +107,7 @@ def all_precincts_in(votes, parties, hours=6, **more):
     engine = Engine(Election(races={"r": Race("r", "R", CLOSE)}))
     columns = {"race": "r", "candidate": PARTIES, "party": np.array(parties, object), "precincts_total": 10}
     engine.take(Report(CLOSE, Counts.of(votes=[0, 0], precincts_reporting=0, **columns)))
-    engine.take(Report(NOW, Counts.of(votes=votes, precincts_reporting=10, **columns, **more)))
+    engine.take(Report(NOW, Counts.of(votes=votes, **{"precincts_reporting": 10} | columns | more)))
     return engine.forecast(CLOSE + timedelta(hours=hours)).races["r"].candidates[0].projected
 
 
@@ -128,3 +128,8 @@ def test_a_turnout_far_below_the_baseline_is_believed_in_the_end():
     race = counted_night(200).forecast(CLOSE + timedelta(days=17)).races["r"]
     assert race.candidates[0].lead_hi90 - race.candidates[0].lead_lo90 < 2
     assert race.candidates[0].projected
+
+
+def test_an_expected_vote_that_the_precincts_belie_vouches_for_nothing():
+    assert all_precincts_in([5400, 4600], ["", ""], expected_votes=10_100)
+    assert not all_precincts_in([5400, 4600], ["", ""], expected_votes=10_100, precincts_reporting=4)

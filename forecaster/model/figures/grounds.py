@@ -6,6 +6,9 @@ from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.forecast import Grounds
 from forecaster.model.night import NightFit
 from forecaster.model.remaining.sizes import NOTHING
+from forecaster.screening.signs import Signs
+
+_MOST_PRECINCTS, _ALL_BUT_REACHED = 0.75, 0.9
 
 
 def grounds_of(fit: NightFit, order: Ints) -> list[Grounds]:
@@ -17,8 +20,7 @@ def grounds_of(fit: NightFit, order: Ints) -> list[Grounds]:
 
     confirmed = (whole.complete | ~np.isnan(tally.stated.races.left))[race]
     confirmed |= (signs.complete | ~np.isnan(tally.stated.units.left)) & is_listed
-    # An expected vote that the count has reached may only have been raised to meet it.
-    expected = ((whole.expected > total)[race] | ((signs.expected > counted) & is_listed)) & ~confirmed
+    expected = (_expects_more(whole, total)[race] | (_expects_more(signs, counted) & is_listed)) & ~confirmed
     unvouched = ~confirmed & ~expected
     # A race's own baseline says nothing of how its next votes differ from its first.
     undescribed = (design.guessed | ~design.several[race]) & (unvouched | ~fit.informed[race])
@@ -41,6 +43,15 @@ def grounds_of(fit: NightFit, order: Ints) -> list[Grounds]:
         tally.hours_with_votes,
     )
     return list(map(Grounds, *(column.tolist() for column in columns)))
+
+
+def _expects_more(signs: Signs, counted: Floats) -> Bools:
+    """An expected vote that the count has reached may only have been raised to meet it.
+
+    One that the count has all but reached, with many precincts still out, may just be too low.
+    """
+    midway = (signs.precincts_reporting > 0) & (signs.precincts_reporting < _MOST_PRECINCTS * signs.precincts)
+    return np.asarray(signs.expected * np.where(midway, _ALL_BUT_REACHED, 1) > counted)
 
 
 def _prior_weight(gain: Floats, order: Ints) -> Floats:

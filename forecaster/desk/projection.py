@@ -16,9 +16,9 @@ _POLLS_OUT = 12  # points of lead
 # The part of the final vote that may be mail of which no sign shows: where nothing vouches for the end of a count, and
 # where only an expected vote does. One precinct that is still out may hold this many votes. Each halves in a week.
 _UNSEEN_PART, _BEYOND_EXPECTED, _LARGE_PRECINCT, _HALF_LIFE = 0.5, 0.16, 3000, 7 * 24
-# By how many points of lead such mail may differ from the count, and so may places whose lean nothing tells. Parties
-# urge different ways of voting, so the first is doubled for them, unless a baseline's size would give that mail away.
+# By how many points of lead such mail may differ from the count, and so may places whose lean nothing tells.
 _UNSEEN_LEAN, _UNDESCRIBED_LEAN = 25, 60
+_PARTISAN_LEAN = 50  # of such mail where parties urge different ways of voting, and no baseline's size gives it away
 _FEW_VOTES = 20  # of lead, below which the count may be a handful of early ballots, whatever its shares
 MAY_BE_MORE = (
     "Nothing says how many ballots are left, and the lead might not outlast a large lot of them. "
@@ -63,12 +63,12 @@ def margin_needed(forecast: RaceForecast) -> float:
     """In points: what a plausibly large and plausibly different remainder would take off a lead."""
     grounds = forecast.grounds
     fading: float = 2 ** (-grounds.hours_counting / _HALF_LIFE)
-    unvouched = grounds.unvouched + grounds.unsized_partisan
-    unseen = fading * (_UNSEEN_PART * unvouched + _BEYOND_EXPECTED * grounds.expected)
+    unseen = fading * (_UNSEEN_PART * grounds.unvouched + _BEYOND_EXPECTED * grounds.expected)
     precinct = fading * _LARGE_PRECINCT * grounds.has_places_out
     undescribed = max(grounds.undescribed, precinct / max(forecast.counted + precinct, 1))
     few_votes = 100 * fading * _FEW_VOTES * grounds.unvouched / max(forecast.counted, 1)
-    return max(_UNSEEN_LEAN * unseen + _UNDESCRIBED_LEAN * undescribed, few_votes)
+    partisan = _PARTISAN_LEAN * fading * _UNSEEN_PART * grounds.unsized_partisan
+    return max(_UNSEEN_LEAN * unseen + _UNDESCRIBED_LEAN * undescribed, partisan, few_votes)
 
 
 def waiting_notes(forecast: RaceForecast) -> tuple[str, ...]:

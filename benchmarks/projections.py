@@ -1,4 +1,5 @@
-"""Counts the losers projected on the recorded nights, as they were and under harder conditions.
+"""Counts the losers projected on the recorded nights, as they were and under harder conditions, and scores the
+estimate of the votes left.
 
     python benchmarks/projections.py [--left-out fitted.json] [--updates N] [VERSION ...]
 
@@ -8,11 +9,12 @@ Each version is a function of `recorded.py`. Without --updates, the forecast is 
 import argparse
 import json
 import sys
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import recorded
 from threadpoolctl import threadpool_limits
@@ -39,10 +41,16 @@ def forecasts(night, version, constants, most):
 
 def tally(night, version, constants, most):
     results, wrong, projected = recorded.results_of(night), set(), None
+    left = defaultdict(list)
     for forecast in forecasts(night, version, constants, most):
         first = {race: own.candidates[0] for race, own in forecast.races.items() if race in results}
         projected = {race: row.candidate for race, row in first.items() if row.projected}
         wrong |= {race for race, name in projected.items() if name != results[race].candidate}
+        for race in first:
+            own, total = forecast.races[race], results[race].total
+            if 0.02 <= own.counted / total < 0.97:
+                error = 100 * abs(own.counted / (own.counted + own.remaining) - own.counted / total)
+                left[race].append((error, own.remaining_lo90 <= total - own.counted <= own.remaining_hi90))
     if projected is None:
         return None
     if wrong:
@@ -54,6 +62,8 @@ def tally(night, version, constants, most):
         "clear": len(clear),
         "projected": len(clear & projected.keys()),
     }
+    error, held = sum((np.mean(cases, axis=0) for cases in left.values()), np.zeros(2))
+    figures |= {"midway": len(left), "left error": error, "left cover90": held}
     return {"version": version, "folder": night.parent.name, **figures}
 
 
@@ -72,8 +82,11 @@ def main():
     threadpool_limits(1)
     with get_context("fork").Pool() as pool:
         table = pd.DataFrame(filter(None, pool.starmap(tally, jobs, chunksize=1)))
-    print(table.groupby(["version", "folder"], sort=False).sum().to_string())
+    table = table.groupby(["version", "folder"], sort=False).sum()
+    table[["left error", "left cover90"]] = table[["left error", "left cover90"]].div(table.pop("midway"), axis=0)
+    print(table.round(2).to_string())
     print(f"\nclear: races won by over {CLEAR} points; projected: those of them that were, at the night's last update")
+    print("left: the error of the part counted, in points, and how often its range held, from 2% to 97% counted")
 
 
 if __name__ == "__main__":

@@ -118,6 +118,17 @@ def test_with_no_baseline_a_partys_lead_must_outlast_the_other_partys_mail():
     assert all_precincts_in([6500, 3500], ["dem", "rep"])
 
 
+def test_a_partys_lead_before_any_precinct_is_in_may_be_its_mail_alone():
+    def projected(minutes, **signs):
+        past = Baseline(*(np.array(c, object) for c in (["", ""], ["", ""], ["a", "b"])), np.array([5000, 5000]))
+        night = Night(Election(races={"r": Race("r", "R", CLOSE)}, baselines={"r": past}))
+        return night.take(0, cell([0, 0])).take(minutes, cell([7000, 3000], **signs)).projected
+
+    assert not projected(30, precincts_reporting=0, precincts_total=40)
+    assert not projected(30)
+    assert projected(30, precincts_reporting=40, precincts_total=40)
+
+
 def test_a_handful_of_votes_carries_no_projection_unless_it_is_said_to_be_all():
     assert not all_precincts_in([12, 4], ["", ""])
     assert all_precincts_in([12, 4], ["", ""], status="complete")

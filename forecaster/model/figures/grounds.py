@@ -29,7 +29,12 @@ def grounds_of(fit: NightFit, order: Ints) -> list[Grounds]:
     def part(votes: Floats, where: Bools) -> Floats:
         return np.asarray(races.sum(votes * where) / np.maximum(total + races.sum(left), 1))
 
-    has_no_size = (fit.remaining.source == NOTHING) & (part(counted + left, unvouched) > 0.5)
+    # A party's lead in one total, before any precinct, may be its mail alone, however well that fills a baseline.
+    may_be_mail = design.partisan & ~design.several & ~(whole.precincts_reporting > 0)
+    may_be_mail &= races.sum(signs.precincts_reporting > 0) == 0
+    is_unvouched = part(counted + left, unvouched) > 0.5
+    has_no_size = (fit.remaining.source == NOTHING) & is_unvouched
+    unmeasured = (layout.may_grow | has_no_size) & whole.silent & np.isnan(tally.stated.races.left)
     columns = (
         np.where(design.contends, fit.count.mean, -1).argmax(axis=1) == order[:, 0],
         _prior_weight(fit.posterior.gain, order),
@@ -38,7 +43,7 @@ def grounds_of(fit: NightFit, order: Ints) -> list[Grounds]:
         part(counted + left, expected),
         part(left, undescribed),
         races.sum(is_out & undescribed & unvouched) > 0,
-        (layout.may_grow | has_no_size) & whole.silent & np.isnan(tally.stated.races.left),
+        unmeasured | (may_be_mail & is_unvouched),
         np.nan_to_num(tally.hours_counting),
         tally.hours_with_votes,
     )

@@ -92,7 +92,7 @@ def with_projections(
     races = {race: _with_ambiguity(forecast) for race, forecast in races.items()}
     sure = {race for race, forecast in races.items() if is_projectable(forecast, time)}
     if shaky := sure & flagged:
-        races, otherwise = dict(races), without_flagged(shaky)
+        otherwise = without_flagged(shaky)
         for race in shaky:
             same = otherwise[race].candidates[0].candidate == races[race].candidates[0].candidate
             if not (same and is_projectable(otherwise[race], time)):

@@ -39,7 +39,7 @@ class Standing:
 
     @property
     def contested(self) -> bool:
-        return len(self.contenders) > (1 if self.race.rule is Rule.PARTY_LIST else self.race.seats)
+        return len(self.contenders) > self.race.votes_each
 
     @property
     def waits_for_write_ins(self) -> bool:

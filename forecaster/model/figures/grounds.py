@@ -26,21 +26,24 @@ def grounds_of(fit: NightFit, order: Ints) -> list[Grounds]:
     undescribed = (design.guessed | ~design.several[race]) & (unvouched | ~fit.informed[race])
     is_out = ((counted == 0) & (left >= 1)) | (signs.precincts_reporting < signs.precincts)
 
+    final, race_final = counted + left, np.maximum(total + races.sum(left), 1)
+
     def part(votes: Floats, where: Bools) -> Floats:
-        return np.asarray(races.sum(votes * where) / np.maximum(total + races.sum(left), 1))
+        return np.asarray(races.sum(votes * where) / race_final)
 
     # A party's lead in one total, before any precinct, may be its mail alone, however well that fills a baseline.
     may_be_mail = design.partisan & ~design.several & ~(whole.precincts_reporting > 0)
     may_be_mail &= races.sum(signs.precincts_reporting > 0) == 0
-    is_unvouched = part(counted + left, unvouched) > 0.5
+    unvouched_part = part(final, unvouched)
+    is_unvouched = unvouched_part > 0.5
     has_no_size = (fit.remaining.source == NOTHING) & is_unvouched
     unmeasured = (layout.may_grow | has_no_size) & whole.silent & np.isnan(tally.stated.races.left)
     columns = (
         np.where(design.contends, fit.count.mean, -1).argmax(axis=1) == order[:, 0],
         _prior_weight(fit.posterior.gain, order),
-        part(counted + left, unvouched),
-        part(counted + left, unvouched & design.guessed) * design.partisan,
-        part(counted + left, expected),
+        unvouched_part,
+        part(final, unvouched & design.guessed) * design.partisan,
+        part(final, expected),
         part(left, undescribed),
         races.sum(is_out & undescribed & unvouched) > 0,
         unmeasured | (may_be_mail & is_unvouched),

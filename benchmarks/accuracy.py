@@ -19,13 +19,12 @@ import pandas as pd
 from calibration_plot import calibration_plot
 from recorded import NIGHTS, election_of, scorer
 
-# The backtest command, with other constants put in place before the engine is imported.
+# A stand-in for the backtest command, which passes other constants to the Python API.
 BACKTEST = """
-import dataclasses, json, sys
-from forecaster.model import constants
-constants.CONSTANTS = dataclasses.replace(constants.CONSTANTS, **json.loads(sys.argv.pop(1)))
-from forecaster.cli.main import main
-main()
+import json, sys, pandas, forecaster
+constants, night, _, at, _, out = sys.argv[1:]
+rows = forecaster.backtest(night, open(at).read().split(), forecaster.Constants(**json.loads(constants)))
+pandas.DataFrame(rows).to_csv(out, index=False)
 """
 PRIOR = ("baseline.csv", "polls.csv")
 
@@ -34,7 +33,7 @@ def score(night, constants):
     """The scorer's row for the night, and the cases behind it."""
     seen, figures = [], scorer.figures
     scorer.figures = lambda cases: seen.append(cases) or figures(cases)
-    command = shlex.join([sys.executable, "-c", BACKTEST, json.dumps(constants), "backtest"])
+    command = shlex.join([sys.executable, "-c", BACKTEST, json.dumps(constants)])
     row = scorer.score(night, argparse.Namespace(command=command, causal=True, detail=False))
     scorer.figures = figures
     return row, seen[0].assign(night=night.name, weight=len(seen[0]) ** -0.5)

@@ -33,13 +33,13 @@ def play(night, connection):
     engine, chronicle, desk = Engine(election), Chronicle({}), AlertDesk([])
     for report in reports:
         engine.take(report)
-        forecast = engine.forecast(report.time)
+        forecast, _, checks, fit = engine.result(report.time)
         with timed("history"):
-            added = chronicle.record(forecast, engine.fit)
+            added = chronicle.record(forecast, fit)
             history.add_moments(connection, added.grown)
             history.remove_moments(connection, added.thinned)
         with timed("alerts"):
-            known = Background(chronicle.histories, engine.checks().races, election.holdovers)
+            known = Background(chronicle.histories, checks.races, election.holdovers)
             new = desk.review(forecast, [], report.time, known)
         yield from (alert for alert in new if alert.text)
 

@@ -27,8 +27,7 @@ from forecaster.model.constants import CONSTANTS
 from forecaster.model.design.designer import Designer
 from forecaster.model.leads import Spread
 from forecaster.model.night import fit_night
-from forecaster.screening.screen import Screen
-from forecaster.service.forecasting.pollbook import PollBook
+from forecaster.service.forecasting.engine import Engine
 
 STEPS = 2
 NUDGE = 0.15  # of a constant's logarithm, for the slopes
@@ -106,14 +105,14 @@ def read_cases(night):
 
 
 def moments_of(election, reports, results, times):
-    screen, book, designer, waiting = Screen(election), PollBook(election), Designer(), reports[::-1]
+    engine, designer, waiting = Engine(election), Designer(), reports[::-1]
     moments, stages = [], []
     for time in times:
         while waiting and waiting[-1].time <= time:
-            screen.take(waiting.pop())
-        screen.advance(time)
-        beliefs = book.beliefs(time, screen.ballots())
-        tally = screen.tally(beliefs.unreported)
+            engine.take(waiting.pop())
+        engine.screen.advance(time)
+        beliefs = engine.beliefs(time)
+        tally = engine.screen.tally(beliefs.unreported)
         if found := list(cases_at(tally, results)):
             *columns, stage = map(np.array, zip(*found, strict=True))
             moments.append((designer.design(tally.sections), tally, beliefs.priors(), *columns))

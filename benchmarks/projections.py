@@ -9,7 +9,7 @@ Each version is a function of `recorded.py`. Without --updates, the forecast is 
 import argparse
 import json
 import sys
-from collections import defaultdict, deque
+from collections import defaultdict
 from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from forecaster.inputs.night import read_election, read_reports
 from forecaster.model.constants import CONSTANTS
-from forecaster.service.forecasting.engine import Engine
+from forecaster.service.recordings.backtest import forecasts_at
 
 VERSIONS = ("as_recorded", "no_expected_vote", "small_baselines", "wrong_polls", "late_mail")
 CLEAR = 10  # points
@@ -31,12 +31,9 @@ def forecasts(night, version, constants, most):
     """Evenly spread updates, and always the last two."""
     inputs = getattr(recorded, version)(read_election(night), list(read_reports(night)), recorded.results_of(night))
     if inputs:
-        engine, waiting = Engine(inputs[0], replace(CONSTANTS, **constants)), deque(inputs[1])
-        times = [report.time for report in waiting]
-        for time in sorted({*times[:: -(-len(times) // (most or len(times)))], *times[-2:]}):
-            while waiting and waiting[0].time <= time:
-                engine.take(waiting.popleft())
-            yield engine.forecast(time)
+        times = [report.time for report in inputs[1]]
+        chosen = sorted({*times[:: -(-len(times) // (most or len(times)))], *times[-2:]})
+        yield from forecasts_at(*inputs, chosen, replace(CONSTANTS, **constants))
 
 
 def tally(night, version, constants, most):

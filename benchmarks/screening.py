@@ -14,9 +14,8 @@ from statistics import median
 import numpy as np
 from recorded import NIGHTS
 
-from forecaster.matching.race_ids import as_feed_spells
-from forecaster.screening.screen import Screen
 from forecaster.screening.verdicts import Fault
+from forecaster.service.forecasting.engine import Engine
 from forecaster.service.recordings.backtest import read_night
 
 
@@ -33,12 +32,12 @@ class Episode:
 
 def episodes(night):
     election, reports = read_night(night)
-    screen = Screen(as_feed_spells(election, {race for report in reports for race in report.counts.race.tolist()}))
-    cells = screen.ledger.cells
+    engine = Engine(election)
+    screen, cells = engine.screen, engine.screen.ledger.cells
     found, current, unjudged, updates = [], {}, [], 0
     for report in reports:
         now, earlier = report.time.timestamp(), cells.reported.copy()
-        screen.take(report)
+        engine.take(report)
         grown = [(0, new - old) for new, old in zip(cells.reported.shape, earlier.shape, strict=True)]
         updates += int((np.pad(earlier, grown) != cells.reported).any(axis=1).sum())
         tally = screen.tally({})

@@ -8,6 +8,7 @@ from forecaster.election.election import Baseline, Election, Units
 from forecaster.election.poll import Poll
 from forecaster.election.race import Candidate, Race
 from forecaster.election.report import Counts, Report
+from forecaster.election.totals import race_totals
 from forecaster.service.forecasting.engine import Engine
 
 CLOSE = datetime(2030, 11, 6, 1, tzinfo=UTC)
@@ -91,9 +92,12 @@ class Night:
         return self.forecast.races["r"]
 
     @property
+    def result(self):
+        return self.engine.result(self.time)
+
+    @property
     def detail(self):
-        self.engine.forecast(self.time)
-        return self.engine.details()["r"]
+        return self.result.details["r"]
 
     @property
     def votes(self):
@@ -105,3 +109,7 @@ class Night:
 
     def __getitem__(self, name):
         return next(candidate for candidate in self.race.candidates if candidate.candidate == name)
+
+
+def totals_by_line(counts):
+    return {(race, name): votes for race, totals in race_totals(counts).items() for name, votes in totals.items()}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from forecaster.election.errors import ForecasterError
-from forecaster.matching.ids import likely_match, match_units
+from forecaster.matching.ids import likely_match, match_ids
 from forecaster.matching.names import fold
 from forecaster.wording import first_few
 
@@ -45,8 +45,8 @@ def pick(text: str, known: Mapping[str, Sequence[str]], what: str) -> str:
             return found[0]
         if found:
             raise ForecasterError(f"{text!r} fits more than one {what}: {_some(found, known)}. Say which.")
-    if (at := match_units([text], list(known))[0]) is not None:
-        return list(known)[at]
+    if text in (same := match_ids([text], list(known))):
+        return same[text]
     names = [name for key, others in known.items() for name in (key, *others) if name]
     surnames = [word for name in names for word in name.split()]
     hint = likely_match(text, names) or likely_match(text, surnames)

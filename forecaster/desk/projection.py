@@ -36,7 +36,6 @@ def is_projectable(forecast: RaceForecast, time: datetime) -> bool:
         and favourite.lead > race.recount_limit
         and race.rule is not Rule.PARTY_LIST
         and not race.slice_of
-        and not race.ambiguity
         and not forecast.held
         and not forecast.obstacles
         and forecast.grounds.count_agrees

@@ -1,6 +1,5 @@
 """Everything that is known before the count. Unit ids, parties and modes are spelt as the feed spells them."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -13,6 +12,7 @@ from forecaster.election.contradiction import Contradiction
 from forecaster.election.decision import Decision
 from forecaster.election.poll import Poll
 from forecaster.election.race import Race
+from forecaster.election.totals import VoteTable
 
 NO_SIZE = 10  # a baseline's `size_sd` where its votes give only the parties' shares
 
@@ -48,15 +48,9 @@ class Baseline:
 
     @cached_property
     def party_shares(self) -> dict[str, float]:
-        """A total is never added to its parts: the larger stands, first in each unit and then in the race."""
-        in_unit: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0.0, 0.0])  # its total, and its parts' sum
-        columns = (self.party, self.unit, self.mode, self.votes)
-        for party, unit, mode, count in zip(*(column.tolist() for column in columns), strict=True):
-            in_unit[party, unit][bool(mode)] += count
-        in_race: dict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
-        for (party, unit), counts in in_unit.items():
-            in_race[party][bool(unit)] += max(counts)
-        votes = {party: max(counts) for party, counts in in_race.items()}
+        """Each party's share of the whole race, from 0 to 1."""
+        columns = (self.unit, self.mode, self.party, self.votes)
+        votes = VoteTable(zip(*(column.tolist() for column in columns), strict=True)).whole
         total = sum(votes.values())
         return {party: count / total for party, count in votes.items() if count > 0}
 
@@ -88,10 +82,11 @@ class Election:
 
 
 def same_places(first: Election, second: Election, race: str) -> bool:
-    """Whether the two give the race the same units and baseline."""
-    return _same(first.units.get(race), second.units.get(race)) and _same(
-        first.baselines.get(race), second.baselines.get(race)
+    """Whether the two give the race the same units, baseline and votes for each voter."""
+    ours, theirs = (
+        (own.units.get(race), own.baselines.get(race), own.race(race).votes_each) for own in (first, second)
     )
+    return all(map(_same, ours, theirs))
 
 
 def _same(first: Any, second: Any) -> bool:

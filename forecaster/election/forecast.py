@@ -84,6 +84,10 @@ class RaceForecast:
         return sum(candidate.votes for candidate in self.candidates)
 
     @property
+    def contested(self) -> bool:
+        return len(self.contenders) > self.race.votes_each
+
+    @property
     def contenders(self) -> tuple[CandidateForecast, ...]:
         """The candidates, with any pool of write-ins for as long as it could win."""
         return tuple(

@@ -41,7 +41,8 @@ class Rule(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Bloc:
     name: str
-    members: tuple[str, ...]  # names or parties
+    members: tuple[str, ...]  # names or parties, as typed
+    candidates: tuple[str, ...] = ()  # their names on the ballot, once it is known
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from forecaster.election.arrays import Bools, Floats, Ints, Texts
 
+STATUSES = ("", "complete", "certified")  # in rising order; arrays hold a status as its index here
+CERTIFIED = STATUSES.index("certified")
 UNREADABLE = "unreadable"  # the status of a row whose votes could not be read; they are given as zero
 
 # Each column's type, and its value where a feed does not give it.

@@ -10,11 +10,11 @@ import numpy as np
 
 from forecaster.election.errors import ForecasterError
 from forecaster.election.report import Report
+from forecaster.election.totals import race_totals
 from forecaster.feeds.formats import FORMATS
 from forecaster.inputs.files import read_file
 from forecaster.inputs.settings.columns import EVERY_UNIT, typed_columns
-from forecaster.inputs.totals import race_totals
-from forecaster.inputs.writing import write_counts, write_totals
+from forecaster.inputs.writing import write_counts, write_rows
 from forecaster.matching.ids import likely_match
 
 
@@ -34,8 +34,12 @@ def print_saved(format_name: str, files: Sequence[Path], totals: bool, columns: 
         out.reconfigure(encoding="utf-8")
     if totals:
         labels = reading.labels
-        rows = race_totals(reading.counts).items()
-        write_totals(((labels.get(race, race), labels.get(name, name), votes) for (race, name), votes in rows), out)
+        rows = (
+            (labels.get(race, race), labels.get(name, name), votes)
+            for race, totals in race_totals(reading.counts).items()
+            for name, votes in totals.items()
+        )
+        write_rows(("race", "candidate", "votes"), rows, out)
     else:
         newest = np.fmax.reduce(reading.counts.stamp, initial=0) or files[0].stat().st_mtime
         write_counts([Report(datetime.fromtimestamp(int(newest), UTC), reading.counts)], out)

@@ -43,10 +43,6 @@ def write_counts(reports: Iterable[Report], file: TextIO) -> None:
         writer.writerows(zip(*columns, strict=True))
 
 
-def write_totals(totals: Iterable[tuple[str, str, int]], file: TextIO) -> None:
-    write_rows(("race", "candidate", "votes"), totals, file)
-
-
 def write_rows(header: Sequence[str], rows: Iterable[Sequence[object]], file: TextIO) -> None:
     cells = ([safe_text(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([header], rows))
     csv.writer(file, lineterminator="\n").writerows(cells)

@@ -1,11 +1,12 @@
 """Which candidate a name or a party means. Whatever stays unmatched gets a sentence, with its likely match."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache
 
 from forecaster.election.race import OTHER, Ballot, Candidate, Race
-from forecaster.matching.names import likeness, party_key
+from forecaster.matching.names import ballot_party, likeness, party_key
 
 _NO_BASELINE = ("", "other", "wi", "write in")  # parties that no baseline is expected to have
 
@@ -39,38 +40,32 @@ def find_candidate(ballot: Ballot, text: str) -> int | None:
     return found[0] if len(found) == 1 else None
 
 
-def match_parties(ballot: Ballot, parties: Sequence[str]) -> list[int | None]:
-    """For each candidate, which of `parties` is theirs; None if none is, or if a rival shares it, as in a primary."""
-    known, own = list(map(party_key, parties)), list(map(_party_of, ballot))
-    return [known.index(key) if key and known.count(key) == own.count(key) == 1 else None for key in own]
-
-
 def party_notes(ballot: Ballot, parties: Sequence[str]) -> tuple[str, ...]:
     """A sentence naming the feed's parties that the baseline lacks."""
-    known, own = set(map(party_key, parties)), {_party_of(candidate) for candidate in ballot}
+    known, own = set(map(party_key, parties)), {ballot_party(candidate) for candidate in ballot}
     spare = sorted(known - own - {"other", ""})
     missing = []
     for party in sorted({c.party for c in ballot if party_key(c.party) not in {*known, *_NO_BASELINE}}):
         likely = get_close_matches(party_key(party), spare, n=1)
         missing.append(f"'{party}' (if it is '{likely[0]}', respell it there)" if likely else f"'{party}'")
-    return (f"The baseline has no party {', '.join(missing)}.",) if missing else ()
+    return (f"The baseline has no party {', '.join(missing)}.",) if missing and parties else ()
 
 
-def rule_notes(race: Race, ballot: Ballot) -> tuple[str, ...]:
-    """A sentence for each name in the race's blocs or typed prior that is not one of its candidates."""
-    named = [(member, f"bloc '{bloc.name}'") for bloc in race.blocs for member in bloc.members]
-    named += [(race.prior.candidate, "typed prior")] if race.prior else []
+def with_ballot_names(race: Race, ballot: Ballot) -> tuple[Race, tuple[str, ...]]:
+    """The race with its blocs and typed prior in the ballot's names, and a sentence for each that is not on it."""
     notes = []
-    for text, place in named:
-        if find_candidate(ballot, text) is None:
-            likely = get_close_matches(text, [word for candidate in ballot for word in candidate], n=1)
-            hint = f"; it may be '{likely[0]}'" if likely else ""
-            notes.append(
-                f"'{text}' in the {place} is not one candidate or party of this race, so it is left out{hint}."
-            )
-    return tuple(notes)
 
+    def named(text: str, where: str) -> str:
+        if (at := find_candidate(ballot, text)) is not None:
+            return ballot[at].name
+        likely = get_close_matches(text, [word for candidate in ballot for word in candidate], n=1)
+        hint = f"; it may be '{likely[0]}'" if likely else ""
+        notes.append(f"'{text}' in the {where} is not one candidate or party of this race, so it is left out{hint}.")
+        return ""
 
-def _party_of(candidate: Candidate) -> str:
-    """A list's or a measure's name serves where the feed gives no party."""
-    return "other" if candidate.name == OTHER else party_key(candidate.party) or party_key(candidate.name)
+    blocs = tuple(
+        replace(bloc, candidates=tuple(named(member, f"bloc '{bloc.name}'") for member in bloc.members))
+        for bloc in race.blocs
+    )
+    prior = race.prior and replace(race.prior, candidate=named(race.prior.candidate, "typed prior"))
+    return replace(race, blocs=blocs, prior=prior), tuple(notes)

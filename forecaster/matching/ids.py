@@ -32,33 +32,33 @@ def precinct_of(unit: str) -> str:
     return unit.rpartition(_WITHIN)[2]
 
 
-def match_units(
+def match_ids(
     feed_units: Sequence[str],
     known_units: Sequence[str],
     known_names: Sequence[str] = (),
     feed_names: Sequence[str] = (),
-) -> list[int | None]:
-    """Each feed id's place among the known: the same id, else the only one that is that id or name respelt.
+) -> dict[str, str]:
+    """The known id of each feed id that has one: the same id, else the only one that is that id or name respelt.
 
     Where both sides name their units, names come first, as two publishers can give one number to different places.
     """
-    places = {unit: place for place, unit in enumerate(known_units)}
+    known = set(known_units)
     own, theirs = dict(zip(feed_units, feed_names, strict=False)), dict(zip(known_units, known_names, strict=False))
-    found = {unit: unit for unit in feed_units if unit in places and own.get(unit, "") == theirs.get(unit, "")}
+    found = {unit: unit for unit in feed_units if unit in known and own.get(unit, "") == theirs.get(unit, "")}
 
     def join(texts: _Texts, their_texts: _Texts) -> None:
         for keys, their_keys in _LOOSER_AND_LOOSER:
             if unmatched := set(feed_units).difference(found, [""]):
-                spare = places.keys() - found.values() - {""}
+                spare = known.difference(found.values(), [""])
                 found.update(_only_pairs(_by_key(unmatched, texts, keys), _by_key(spare, their_texts, their_keys)))
 
     if own and theirs:
         join(lambda unit: {own.get(unit, "")}, lambda unit: {theirs.get(unit, "")})
-    found |= {unit: unit for unit in (places.keys() & set(feed_units)) - found.keys() - set(found.values())}
+    found |= {unit: unit for unit in known.intersection(feed_units) - found.keys() - set(found.values())}
     join(lambda unit: {unit}, lambda unit: {unit})
     if own or theirs:
         join(lambda unit: {unit, own.get(unit, "")}, lambda unit: {unit, theirs.get(unit, "")})
-    return [places[found[unit]] if unit in found else None for unit in feed_units]
+    return found
 
 
 def _by_key(units: Iterable[str], texts: _Texts, keys: _Keys) -> dict[object, set[str]]:
@@ -87,28 +87,23 @@ def _only_pairs(claims: Mapping[object, set[str]], offers: Mapping[object, set[s
     ]
 
 
-def unit_notes(
-    feed_units: Sequence[str],
-    known_units: Sequence[str],
+def id_notes(
+    ids: Iterable[str],
+    found: Mapping[str, str],
+    known: Iterable[str],
     kind: str = "unit",
     source: str = "the feed",
     target: str = "your files",
-    known_names: Sequence[str] = (),
 ) -> tuple[str, ...]:
-    """Sentences on those of `feed_units` that were matched under another spelling, or not at all."""
-    feed, known = sorted(set(feed_units) - {""}), sorted(set(known_units) - {""})
-    names = dict(zip(known_units, known_names, strict=False))
-    places = dict(zip(feed, match_units(feed, known, [names.get(unit, "") for unit in known]), strict=True))
-    respelt = {unit: known[place] for unit, place in places.items() if place is not None and known[place] != unit}
-    missing = [unit for unit, place in places.items() if place is None and known]
-    taken = set(places.values())
-    spare = [unit for place, unit in enumerate(known) if place not in taken]
+    """Sentences on those of `ids` that were `found` among the `known` under another spelling, or not at all."""
+    ids, known = sorted(set(ids) - {""}), set(known) - {""}
     notes = []
-    if respelt:
-        pairs = first_few(list(respelt), _NAMED, lambda unit: f"'{unit}' to '{respelt[unit]}'")
+    if respelt := [own for own in ids if found.get(own, own) != own]:
+        pairs = first_few(respelt, _NAMED, lambda own: f"'{own}' to '{found[own]}'")
         notes.append(f"Matched {kind} ids in {source} to {target}, though they are spelt differently: {pairs}.")
-    if missing:
-        named = first_few(missing, _NAMED, lambda unit: f"'{unit}'{likely_match(unit, spare)}")
+    if known and (missing := [own for own in ids if own not in found]):
+        spare = sorted(known.difference(map(found.get, ids)))
+        named = first_few(missing, _NAMED, lambda own: f"'{own}'{likely_match(own, spare)}")
         notes.append(f"These {kind} ids are in {source} but not in {target}: {named}.")
     return tuple(notes)
 

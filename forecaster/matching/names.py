@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from forecaster.election.race import OTHER
+from forecaster.election.race import OTHER, Ballot, Candidate
 
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "ı": "i", "'": None, "’": None})
 _NOT_NAMES = {"jr", "sr", "ii", "iii", "iv", "dr", "mr", "mrs", "incumbent"}
@@ -107,3 +108,19 @@ def likeness(first: str, second: str) -> int:
 def _same_given_name(first: str, second: str) -> bool:
     short, long = sorted((first, second), key=len)
     return long.startswith(short) or long.startswith(_NICKNAMES.get(short, " "))
+
+
+def main_parties(strength: Mapping[str, float]) -> list[str]:
+    """The two strongest, or as many as there are, the stronger first. A tie goes by name."""
+    return sorted(strength, key=lambda party: (-round(strength[party], 9), party))[:2]
+
+
+def match_parties(ballot: Ballot, parties: Sequence[str]) -> list[int | None]:
+    """For each candidate, which of `parties` is theirs; None if none is, or if a rival shares it, as in a primary."""
+    known, own = list(map(party_key, parties)), list(map(ballot_party, ballot))
+    return [known.index(key) if key and known.count(key) == own.count(key) == 1 else None for key in own]
+
+
+def ballot_party(candidate: Candidate) -> str:
+    """A list's or a measure's name serves where the feed gives no party."""
+    return "other" if candidate.name == OTHER else party_key(candidate.party) or party_key(candidate.name)

@@ -1,6 +1,6 @@
 """Lays what the feeds and the config say of races and units over the user's files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from forecaster.election.description import Place
 from forecaster.election.election import Baseline, Election, Units
 from forecaster.election.overlay import Overlay
-from forecaster.matching.ids import match_units
+from forecaster.matching.ids import match_ids
 from forecaster.matching.race_ids import with_race_ids
 from forecaster.matching.respelling import with_present_names
 
@@ -57,12 +57,12 @@ def _joined(
     """
     rows = _rows(units)
     earlier = sorted(set(baseline.unit.tolist()) - {""}) if baseline else []
-    same = _respellings(earlier, [], list(rows), [place.name for place, _ in rows.values()])
+    same = match_ids(earlier, list(rows), [place.name for place, _ in rows.values()])
     if not (borrowed and own_units):
         rows |= {unit: (Place(), _NOWHERE) for unit in earlier if unit not in same}
     lists_units = any(rows)
     names = [place.name for place in places.values()]
-    as_fed = _respellings(list(rows), [place.name for place, _ in rows.values()], list(places), names)
+    as_fed = match_ids(list(rows), list(places), names, [place.name for place, _ in rows.values()])
     is_cut = borrowed and not own_units and any(as_fed)
     if lists_units and not any(as_fed) and not (borrowed and own_units):
         return units, baseline
@@ -84,11 +84,6 @@ def _rows(units: Units | None) -> dict[str, tuple[Place, int]]:
         return {}
     places = map(Place, units.name.tolist(), units.group.tolist(), np.nan_to_num(units.electorate).tolist())
     return {unit: (place, row) for row, (unit, place) in enumerate(zip(units.id.tolist(), places, strict=True))}
-
-
-def _respellings(ids: list[str], names: Sequence[str], others: list[str], other_names: Sequence[str]) -> dict[str, str]:
-    found = match_units(ids, others, other_names, names) if ids and others else []
-    return {unit: others[at] for unit, at in zip(ids, found, strict=False) if at is not None}
 
 
 def _within(baseline: Baseline, units: set[str]) -> Baseline:

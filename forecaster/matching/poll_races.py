@@ -11,7 +11,7 @@ from typing import NamedTuple
 from forecaster.election.poll import Poll
 from forecaster.election.race import Ballot, Candidate, Race
 from forecaster.matching.candidates import same_candidates
-from forecaster.matching.ids import likely_match, match_units
+from forecaster.matching.ids import likely_match, match_ids
 from forecaster.matching.names import fold, name_words, party_key
 from forecaster.matching.poll_questions import leaders
 from forecaster.matching.states import STATES
@@ -62,16 +62,16 @@ def assign_polls(
 
 def _tie_ids(ids: list[str], known: Mapping[str, Race], complete: bool) -> tuple[dict[str, str], list[str]]:
     """An unknown id stays a race of its own, as the feed may yet bring it."""
-    known_ids = list(known)
+    same = match_ids(ids, list(known))
     spare = sorted(known.keys() - set(ids))
     named = defaultdict(list)
     for race_id in spare:
         named[fold(known[race_id].name)].append(race_id)
     targets, notes = {}, []
     hints = {race_id: likely_match(race_id, spare) for race_id in [id for id in ids if id not in known][:_HINTS]}
-    for race_id, place in zip(ids, match_units(ids, known_ids), strict=True):
+    for race_id in ids:
         namesakes = named[fold(race_id)]
-        target = known_ids[place] if place is not None else namesakes[0] if len(namesakes) == 1 else race_id
+        target = same.get(race_id) or (namesakes[0] if len(namesakes) == 1 else race_id)
         targets[race_id] = target
         if target != race_id:
             notes.append(f"The polls of race '{race_id}' are taken for race '{target}'.")

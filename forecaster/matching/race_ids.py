@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from forecaster.election.election import Election
-from forecaster.matching.ids import match_units
+from forecaster.matching.ids import match_ids
 
 Value = TypeVar("Value")
 
@@ -15,11 +15,9 @@ def race_ids(election: Election) -> list[str]:
     return sorted({race for table in tables for race in table} | {poll.race for poll in election.polls} - {""})
 
 
-def as_feed_spells(election: Election, feed_races: Iterable[str]) -> Election:
-    """The same election if nothing needs respelling."""
-    known, listed = race_ids(election), sorted(feed_races)
-    matches = zip(listed, match_units(listed, known), strict=True)
-    return with_race_ids(election, {known[at]: race for race, at in matches if at is not None and known[at] != race})
+def feed_race_ids(election: Election, feed_races: Iterable[str]) -> dict[str, str]:
+    """For each race of the inputs that a feed lists, the feed's id."""
+    return {known: race for race, known in match_ids(sorted(feed_races), race_ids(election)).items()}
 
 
 def with_race_ids(election: Election, new: Mapping[str, str]) -> Election:

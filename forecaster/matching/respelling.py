@@ -1,17 +1,19 @@
 """Follows a candidate or a race through other spellings: a backup feed's, a feed's earlier one, and the config's."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from forecaster.election.alert import Alert
 from forecaster.election.election import Baseline, Election
-from forecaster.election.forecast import RaceForecast
+from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.poll import Poll
 from forecaster.election.race import Candidate, Race, Spelling
+from forecaster.election.watch import Watch
 from forecaster.matching.candidates import same_candidates
-from forecaster.matching.names import party_key
+from forecaster.matching.names import likeness, party_key
 
 
 def known_as(spellings: tuple[Spelling, ...], asked: Candidate) -> str:
@@ -97,3 +99,26 @@ def _typed(race: Race, asked: Candidate) -> Candidate:
     """It is left alone if it finds a candidate as it is."""
     ballot = tuple(Candidate(name, party) for text, party, name in race.spellings if text == name)
     return asked if same_candidates(asked, ballot) else asked._replace(name=known_as(race.spellings, asked))
+
+
+def watched(watches: Sequence[Watch], forecast: NightForecast) -> tuple[dict[str, list[tuple[Watch, str]]], list[str]]:
+    """Each race's watches with the candidate whom they name, and a sentence for each watch that cannot fire."""
+    by_race, notes = defaultdict(list), []
+    for number, watch in enumerate(watches, 1):
+        races = [race for race in forecast.races.values() if watch.races.holds(race.race)]
+        named = {race.race.id: _watched_names(race, watch.candidate) for race in races if race.contested}
+        fitting = {race: names[0] for race, names in named.items() if len(names) == 1}
+        for race, name in fitting.items():
+            by_race[race].append((watch, name))
+        if not fitting:
+            lacking = f"one candidate or party “{watch.candidate}” in its races" if races and watch.candidate else ""
+            notes.append(f"[[alerts]] number {number} cannot fire yet: it matches no {lacking or 'contested race'}.")
+    return by_race, notes
+
+
+def _watched_names(forecast: RaceForecast, text: str) -> list[str]:
+    if not text:
+        return [""]
+    party, name = party_key(text), known_as(forecast.race.spellings, Candidate(text))
+    named = [row.candidate for row in forecast.contenders if likeness(row.candidate, name) >= 2]
+    return named or [row.candidate for row in forecast.contenders if party and party_key(row.party) == party]

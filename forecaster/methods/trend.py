@@ -52,7 +52,8 @@ def calibrated_trend(snapshots: Snapshots) -> Trend:
     engine = Engine(Election(races={_RACE: Race(_RACE, _RACE, threshold=needed)}))
     for report in _reports(snapshots, counted, snapshots.lead - opening):
         engine.take(report)
-    rows = engine.forecast(report.time).races[_RACE].candidates
+    result = engine.result(report.time)
+    rows = result.forecast.races[_RACE].candidates
     row = next(row for row in rows if row.candidate == _CANDIDATES[0])
     points = np.array([row.lead, row.lead_lo50, row.lead_hi50, row.lead_lo90, row.lead_hi90])
     mean, lo50, hi50, lo90, hi90 = (opening + points / 100 * total).tolist()
@@ -68,7 +69,7 @@ def calibrated_trend(snapshots: Snapshots) -> Trend:
         votes_remaining=float(snapshots.remaining[-1]),
         snapshots=len(snapshots),
         whole_count=snapshots.counted is not None,
-        doubts=tuple(flag.reason for flag in engine.details()[_RACE].flags),
+        doubts=tuple(flag.reason for flag in result.checks.races[_RACE].flags),
     )
 
 

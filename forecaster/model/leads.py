@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
 from forecaster.election.arrays import Bools, Floats
-from forecaster.screening.sections import Sections
+from forecaster.model.arrays.sections import Sections
 
 _ROOT_TWO_PI = np.sqrt(2 * np.pi)
 

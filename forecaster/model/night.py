@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats
+from forecaster.model.arrays.tally import Tally
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
 from forecaster.model.joining import combine
 from forecaster.model.posterior import Posterior, Priors
 from forecaster.model.remaining.remaining import Remaining, votes_remaining
 from forecaster.model.shares.shares import CountFit, fit_shares
-from forecaster.screening.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)

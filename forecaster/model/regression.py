@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.election.arrays import Floats
-from forecaster.screening.runs import Runs
+from forecaster.model.arrays.runs import Runs
 
 
 class UnitEffects(NamedTuple):

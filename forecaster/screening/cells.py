@@ -7,20 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.totals import further
+from forecaster.model.arrays.places import BLANK
 
 SNAPSHOTS = 6  # earlier counts kept a cell
-STATUSES = ("", "complete", "certified")
-CERTIFIED = STATUSES.index("certified")
-BLANK = 0  # a row that stays empty, for cells that the feed has not listed
 EXPECTED, REPORTING, PRECINCTS, STATUS = range(4)  # the columns of `progress`; a status is its place in STATUSES
 
 CellKey = tuple[str, str, str]  # race, unit, mode
 _NO_CELL = ("", "", "")
-
-
-def further(total: Ints, parts: Ints) -> Ints:
-    """A total is never added to its parts: whichever is further along stands."""
-    return np.where((total - parts).sum(axis=1, keepdims=True) > 0, np.maximum(total, parts), parts)
 
 
 class Cells:

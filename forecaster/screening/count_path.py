@@ -5,6 +5,7 @@ from bisect import bisect_right
 import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
+from forecaster.election.detail import CountPath
 from forecaster.thinning import telling_rows
 
 MOST_TOTALS = 400
@@ -27,10 +28,10 @@ class Totals:
         self._votes[len(self.times), : len(votes)] = votes
         self.times.append(time)
 
-    def votes(self, columns: list[int]) -> Ints:
-        """(times, columns). A candidate who joined late has no votes until then."""
-        self._widen(max(columns) + 1)
-        return self._votes[: len(self.times), columns]
+    def frozen(self, width: int) -> CountPath:
+        """The totals so far, in the ledger's columns. Later ones leave it as it is, as rows are only added."""
+        self._widen(width)
+        return CountPath(np.array(self.times), self._votes[: len(self.times)])
 
     def counted_at(self, time: float) -> int:
         newest = bisect_right(self.times, time) - 1

@@ -1,28 +1,19 @@
 """Finds a report's place in the ledger's arrays, making room for races, cells and candidates that are new."""
 
-from collections.abc import Callable
 from itertools import groupby, repeat
 from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
 
 from forecaster.election.arrays import Ints
 from forecaster.election.report import Counts
-from forecaster.matching.candidates import match_parties
+from forecaster.matching.names import match_parties
+from forecaster.model.arrays.places import BLANK
 from forecaster.screening import limits
-from forecaster.screening.cells import BLANK, REPORTING, STATUS, Cells
+from forecaster.screening.cells import REPORTING, STATUS, Cells
 from forecaster.screening.digits import Usual
-from forecaster.screening.gazetteer import Gazetteer
+from forecaster.screening.known import Known
 from forecaster.screening.roster import Roster
-
-
-class Known(NamedTuple):
-    """What the inputs say of a race. It is asked as cells are first listed."""
-
-    gazetteer: Callable[[str], Gazetteer]
-    rehearsal_ends: Callable[[str], float]
-    closes: Callable[[str], float]
 
 
 def enrol_candidates(counts: Counts, cells: Cells, rosters: dict[str, Roster], now: float) -> Ints:
@@ -59,7 +50,7 @@ def enrol_cells(
             roster.modes.setdefault(unit, set()).add(mode)
         roster.version += 1
         if made := cells.add(race, places):
-            cells.known_size[made] = known.gazetteer(race).known_size([cells.keys[row][1] for row in made])
+            cells.known_size[made] = known.sizes(race, [cells.keys[row][1] for row in made], roster)
             cells.rehearsal_ends[made] = known.rehearsal_ends(race)
             cells.closes[made] = known.closes(race)
     rows[unlisted] = [cells.row_of[keys[at]] for at in unlisted]
@@ -71,7 +62,7 @@ def usual_shares(cells: Cells, rosters: dict[str, Roster], known: Known, row: in
     """Those of the cell's baseline, or else of its race's other places."""
     race, unit, mode = cells.keys[row]
     roster, gazetteer, shares = rosters[race], known.gazetteer(race), np.full(cells.votes.shape[1], np.nan)
-    place = gazetteer.find([roster.first_spelling.get(unit, unit)])[0]
+    place = known.rows(race, [unit], roster)[unit]
     earlier = gazetteer.baseline.get(mode, gazetteer.baseline[""])[place]
     for (name, _), party in zip(roster.ballot, match_parties(roster.ballot, gazetteer.parties), strict=True):
         if party is not None and earlier[party] > 0:

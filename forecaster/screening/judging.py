@@ -6,8 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.report import CERTIFIED
 from forecaster.screening import limits, verdicts
-from forecaster.screening.cells import CERTIFIED, STATUS, Cells
+from forecaster.screening.cells import STATUS, Cells
 from forecaster.screening.sightings import Sightings
 from forecaster.screening.verdicts import TOO_LARGE, Doubt, Fault, widened
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.lines import is_candidate
-from forecaster.election.report import UNREADABLE, Report
+from forecaster.election.report import STATUSES, UNREADABLE, Report
 from forecaster.screening import early_votes, judging, verdicts
-from forecaster.screening.cells import EXPECTED, STATUS, STATUSES, Cells, grouped
-from forecaster.screening.enrolment import Known, enrol_candidates, enrol_cells, note_empty_units, usual_shares
+from forecaster.screening.cells import EXPECTED, STATUS, Cells, grouped
+from forecaster.screening.enrolment import enrol_candidates, enrol_cells, note_empty_units, usual_shares
+from forecaster.screening.known import Known
 from forecaster.screening.respelt_units import respellings
 from forecaster.screening.roster import Roster
 from forecaster.screening.sightings import Sightings
@@ -131,7 +132,7 @@ class Ledger:
         reported = set(rows[cells.reported[rows].any(axis=1)].tolist())
         for race, units in sorted(new_units.items()):
             roster = self.rosters[race]
-            for old, new, is_sure in respellings(race, units, reported, cells, roster, known.gazetteer(race)):
+            for old, new, is_sure in respellings(race, units, reported, cells, roster, known):
                 if not is_sure:
                     unsure += [cells.row_of[race, new, mode] for mode in roster.modes[new]]
                     continue
@@ -139,6 +140,8 @@ class Ledger:
                 cells.set_votes(retired, np.zeros_like(cells.votes[retired]))
                 cells.listed[retired] = False
                 roster.first_spelling[new] = roster.first_spelling.get(old, old)
+                own = cells.rows_of_unit(race, new, roster.modes[new])
+                cells.known_size[own] = known.sizes(race, [new], roster)
                 roster.version += 1
                 self._drop(retired.tolist())
         return unsure

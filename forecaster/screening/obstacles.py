@@ -8,13 +8,14 @@ from forecaster.election.arrays import Bools, Floats
 from forecaster.election.forecast import RaceForecast
 from forecaster.election.lines import is_candidate, is_pool
 from forecaster.election.race import Race, Rule
+from forecaster.election.report import CERTIFIED
+from forecaster.matching.misspellings import alike_candidates
+from forecaster.model.arrays.places import BLANK
 from forecaster.screening import early_votes, limits
-from forecaster.screening.cells import BLANK, CERTIFIED
 from forecaster.screening.ledger import Ledger
-from forecaster.screening.misspellings import alike_candidates
 from forecaster.screening.roster import Roster
 from forecaster.screening.stakes import stakes_of
-from forecaster.screening.tally import Tally
+from forecaster.screening.tally import ScreenedTally
 
 NO_CLOSE = "The race has no closing time, so a test cannot be told from the count. Set polls_close."
 MAY_BE_A_TEST = (
@@ -31,7 +32,7 @@ _CAUTION = 2  # a shift counts this many times over, as the forecast that it mov
 _ALL_BUT_IN = 0.1  # of the counted votes, still to come
 
 
-def obstacles(ledger: Ledger, tally: Tally, at: int, forecast: RaceForecast, now: float) -> Iterator[str]:
+def obstacles(ledger: Ledger, tally: ScreenedTally, at: int, forecast: RaceForecast, now: float) -> Iterator[str]:
     """`at` is the race's place in the tally."""
     race, places = forecast.race, tally.layout.places[at]
     if not (roster := ledger.rosters.get(places.race)) or not roster.path.times:
@@ -65,7 +66,7 @@ def _is_just_listed(roster: Roster, race: Race, now: float) -> bool:
     return roster.listed_at >= roster.path.times[0] and now < first_report_ends(roster, race)
 
 
-def _is_unchecked(ledger: Ledger, tally: Tally, at: int) -> bool:
+def _is_unchecked(ledger: Ledger, tally: ScreenedTally, at: int) -> bool:
     """The race's whole count is one cell's first, which an extra digit could explain, and it has no baseline."""
     layout, own = tally.layout, tally.layout.cell_races.rows_of(at)
     rows = layout.cell_row[own][tally.counted[own] > 0]
@@ -76,7 +77,7 @@ def _is_unchecked(ledger: Ledger, tally: Tally, at: int) -> bool:
     return bool(is_tenfold and np.isnan(layout.cell_usual[own]).all())
 
 
-def _may_be_a_test(ledger: Ledger, tally: Tally, at: int) -> bool:
+def _may_be_a_test(ledger: Ledger, tally: ScreenedTally, at: int) -> bool:
     cells, layout = ledger.cells, tally.layout
     root = cells.units_row[layout.places[at].race]
     if np.isnan(cells.early_span[root, 0]) and np.isnan(cells.wiped_at[root]):
@@ -96,14 +97,14 @@ def _is_lone(roster: Roster, forecast: RaceForecast, now: float) -> bool:
     return now < first_report_ends(roster, forecast.race) or not is_whole
 
 
-def _misspellings(ledger: Ledger, tally: Tally, at: int, roster: Roster) -> Iterator[str]:
+def _misspellings(ledger: Ledger, tally: ScreenedTally, at: int, roster: Roster) -> Iterator[str]:
     """Two like names are two people if they have votes in the same places, and gain them together."""
     places = tally.layout.places[at]
     if (len(places.cell_row) == 1 and not roster.latecomers) or not (pairs := alike_candidates(places.ballot)):
         return
     votes = tally.votes_of(at)
     totals, ranked = votes.sum(axis=0), np.sort(votes.sum(axis=0))
-    gaps = -np.diff(ranked[::-1])[: places.known.seats]
+    gaps = -np.diff(ranked[::-1])[: places.known.votes_each]
     for pair in map(list, pairs):
         names, fewer = [places.ballot[each].name for each in pair], totals[pair].min()
         if not fewer or (fewer < limits.TRIVIAL_SHARE * totals.sum() and _CAUTION * fewer < gaps.min()):
@@ -120,7 +121,7 @@ def _misspellings(ledger: Ledger, tally: Tally, at: int, roster: Roster) -> Iter
             )
 
 
-def _stakes(ledger: Ledger, tally: Tally, at: int, forecast: RaceForecast) -> Iterator[str]:
+def _stakes(ledger: Ledger, tally: ScreenedTally, at: int, forecast: RaceForecast) -> Iterator[str]:
     places, race = tally.layout.places[at], forecast.race
     largest = float(tally.counted[tally.layout.cell_races.rows_of(at)].max())
     stakes = stakes_of(ledger.cells, tally.doubts[places.race], largest)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.election.arrays import Ints
-from forecaster.matching.ids import match_units
+from forecaster.election.totals import further
+from forecaster.matching.misspellings import earlier_spelling, numbers_in
+from forecaster.model.arrays.gazetteer import UNKNOWN
 from forecaster.screening.cells import PRECINCTS, REPORTING, STATUS, Cells
-from forecaster.screening.gazetteer import UNKNOWN, Gazetteer
-from forecaster.screening.misspellings import is_one_letter_off, numbers_in
+from forecaster.screening.known import Known
 from forecaster.screening.roster import Roster
 
 _GOES_ON = 0.9  # of each figure, which leaves room for a correction
@@ -22,7 +23,7 @@ class Respelling(NamedTuple):
 
 
 def respellings(
-    race: str, new_units: Collection[str], reported: Collection[int], cells: Cells, roster: Roster, known: Gazetteer
+    race: str, new_units: Collection[str], reported: Collection[int], cells: Cells, roster: Roster, known: Known
 ) -> Iterator[Respelling]:
     """Of units that the feed lists for the first time. `reported` is the rows that have votes in the same report."""
     for unit in sorted(roster.modes.keys() - roster.indexed - {"", *new_units}):
@@ -30,15 +31,11 @@ def respellings(
         roster.by_numbers.setdefault(numbers_in(unit), []).append(unit)
     for new in sorted(new_units):
         earlier = [unit for unit in roster.by_numbers.get(numbers_in(new), ()) if unit in roster.modes and unit != new]
-        if not earlier:
+        old, is_same = earlier_spelling(new, earlier)
+        if not old:
             continue
-        same = match_units([new], earlier)[0]
-        alike = [earlier[same]] if same is not None else [unit for unit in earlier if is_one_letter_off(unit, new)]
-        if len(alike) != 1:
-            continue
-        old = alike[0]
         rows, own = cells.rows_of_unit(race, old, roster.modes[old]), cells.rows_of_unit(race, new, roster.modes[new])
-        first, second = known.find([old])[0], known.find([new])[0]
+        first, second = known.rows(race, [old, new], roster).values()
         if any(row in reported for row in rows) or (UNKNOWN not in (first, second) and first != second):
             continue
         before, after = cells.totals(np.array(rows[:1]))[0], _reported(cells, own)
@@ -48,10 +45,10 @@ def respellings(
         has_vanished = before.any() and not cells.reported[rows].any()
         if has_vanished or (before == after).all():
             yield Respelling(old, new, True)
-        elif same is not None or not (was[PRECINCTS] > 0 and now[PRECINCTS] > 0 and was[PRECINCTS] != now[PRECINCTS]):
+        elif is_same or not (was[PRECINCTS] > 0 and now[PRECINCTS] > 0 and was[PRECINCTS] != now[PRECINCTS]):
             carries_on = was[REPORTING] < was[PRECINCTS] == now[PRECINCTS] and not was[STATUS] > 0
-            yield Respelling(old, new, bool(same is not None or roster.lists_empty_units or carries_on))
+            yield Respelling(old, new, bool(is_same or roster.lists_empty_units or carries_on))
 
 
 def _reported(cells: Cells, rows: list[int]) -> Ints:
-    return np.asarray(np.maximum(cells.reported[rows[0]], cells.reported[rows[1:]].sum(axis=0)))
+    return np.asarray(further(cells.reported[rows[0]], cells.reported[rows[1:]].sum(axis=0)))

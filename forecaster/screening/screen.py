@@ -8,22 +8,22 @@ from functools import reduce
 import numpy as np
 
 from forecaster.election.decision import Act, Decision
-from forecaster.election.detail import CountPath, Figure, Flag
-from forecaster.election.election import Election, same_places
+from forecaster.election.detail import Figure, Flag
+from forecaster.election.election import same_places
 from forecaster.election.forecast import CountState, RaceForecast
 from forecaster.election.race import Ballot
-from forecaster.election.report import Report
+from forecaster.election.report import STATUSES, Report
+from forecaster.model.arrays.places import BLANK, Places
+from forecaster.model.arrays.sections import Sections
 from forecaster.screening import limits, settling
-from forecaster.screening.cells import BLANK, STATUSES, Cells
-from forecaster.screening.enrolment import Known
-from forecaster.screening.gazetteer import Gazetteer
+from forecaster.screening.cells import Cells
+from forecaster.screening.known import Known
 from forecaster.screening.ledger import Ledger
 from forecaster.screening.obstacles import first_report_ends, obstacles
-from forecaster.screening.places import Places
+from forecaster.screening.places import cut_race
 from forecaster.screening.roster import Roster
-from forecaster.screening.sections import Sections
 from forecaster.screening.statements import Statement, with_statement
-from forecaster.screening.tally import Tally
+from forecaster.screening.tally import ScreenedTally, tally_of
 from forecaster.screening.verdicts import Doubt, widened
 
 _FIGURES_TOLD = 3
@@ -31,23 +31,19 @@ _HOUR = 3600
 
 
 class Screen:
-    def __init__(self, election: Election, ledger: Ledger | None = None, statements: Iterable[Statement] = ()) -> None:
+    def __init__(self, known: Known, ledger: Ledger | None = None, statements: Iterable[Statement] = ()) -> None:
         """Another screen's ledger and statements carry its night on."""
-        self.election = election  # a race is looked up when it is first listed, so its id may be respelt until then
-        self._gazetteers: dict[str, Gazetteer] = {}
-        self.ledger = ledger or Ledger()
-        self._first_close = _first_close(election)
+        self.known, self.ledger = known, ledger or Ledger()
+        self.statements = list(statements)  # all that have not been undone, oldest first
         self._places: dict[str, tuple[object, Places]] = {}
         self._sections: Sections | None = None
-        self.statements = list(statements)  # all that have not been undone, oldest first
         self._hour = -np.inf  # the last whole one
-        self._known = Known(self._gazetteer, self._rehearsal_ends, self._closes)
 
     def take(self, report: Report) -> None:
-        self.ledger.take(report, self._known)
+        self.ledger.take(report, self.known)
 
     def advance(self, time: datetime) -> None:
-        self.ledger.advance(time.timestamp(), self._known)
+        self.ledger.advance(time.timestamp(), self.known)
         self._hour = min(time.timestamp() // _HOUR * _HOUR, self._ageing_ends)
 
     @property
@@ -62,26 +58,24 @@ class Screen:
         yield self.ledger.next_expiry()
         for race, roster in self.ledger.rosters.items():
             if roster.path.times and (roster.listed_at >= roster.path.times[0] or len(roster.path.times) == 1):
-                yield first_report_ends(roster, self.election.race(race))
+                yield first_report_ends(roster, self.known.election.race(race))
 
-    def adopt(self, election: Election) -> set[str]:
-        """Forgets and returns the races whose counts so far would have been screened differently under this one."""
-        old, races, cells = self.election, set(self.ledger.rosters), self.ledger.cells
-        changed = {
-            race
-            for race in races
-            if not same_places(old, election, race) or old.race(race).votes_each != election.race(race).votes_each
-        }
-        self.election, self._first_close = election, _first_close(election)
-        self._drop_caches(changed | self._gazetteers.keys() - races)
-        stale = {race for race in races if self._rehearsal_ends(race) != cells.rehearsal_ends[cells.units_row[race]]}
-        stale |= {race for race in races if self._closes(race) != cells.closes[cells.units_row[race]]}
-        for race in changed - stale:
-            rows = cells.rows_in(race)
-            sizes = self._gazetteer(race).known_size([cells.keys[row][1] for row in rows])
-            is_same_size = np.array_equal(sizes, cells.known_size[rows], equal_nan=True)
-            if not (is_same_size and self._gazetteer(race).has_baseline_of(_gazetteer_of(old, race))):
+    def adopt(self, known: Known) -> set[str]:
+        """Takes up other inputs. Forgets and returns the races whose counts would have been screened differently."""
+        old, self.known, cells, stale = self.known, known, self.ledger.cells, set()
+        for race, roster in self.ledger.rosters.items():
+            if (known.rehearsal_ends(race), known.closes(race)) != (old.rehearsal_ends(race), old.closes(race)):
                 stale.add(race)
+            elif same_places(old.election, known.election, race):
+                known.gazetteers[race] = old.gazetteer(race)
+            else:
+                self._places.pop(race, None)
+                rows = cells.rows_in(race)
+                sizes = known.sizes(race, [cells.keys[row][1] for row in rows], roster)
+                is_same_size = np.array_equal(sizes, cells.known_size[rows], equal_nan=True)
+                if not (is_same_size and known.gazetteer(race).has_baseline_of(old.gazetteer(race))):
+                    stale.add(race)
+        self._places = {race: own for race, own in self._places.items() if race in self.ledger.rosters}
         self.forget(stale)
         return stale
 
@@ -89,18 +83,14 @@ class Screen:
         """All their counts, and all that editors have said of those."""
         self.ledger.forget(races)
         self.statements = [said for said in self.statements if said.decision.race not in races]
-        self._drop_caches(races)
-
-    def _drop_caches(self, races: Iterable[str]) -> None:
         for race in races:
-            self._gazetteers.pop(race, None)
             self._places.pop(race, None)
 
-    def decide(self, decision: Decision) -> None:
-        """Takes a decision on a count, in time order with the reports."""
+    def decide(self, decision: Decision, unit: str) -> None:
+        """Takes a decision on the count of the unit with this id, in time order with the reports."""
         ledger, cells, now = self.ledger, self.ledger.cells, decision.time.timestamp()
         self.advance(decision.time)
-        row = cells.row_of.get((decision.race, decision.unit, decision.mode), BLANK)
+        row = cells.row_of.get((decision.race, unit, decision.mode), BLANK)
         if decision.kind in (Act.ACCEPT, Act.REJECT):
             column = self._column_of(decision)
             if row == BLANK or (decision.candidate and column is None):
@@ -108,29 +98,27 @@ class Screen:
             # The feed may have moved on since the editor looked, and nobody has judged its new count.
             if decision.number in (None, cells.reported[row].sum() if column is None else cells.reported[row, column]):
                 if decision.kind is Act.ACCEPT:
-                    settling.accept(ledger, row, column, self._known, now)
+                    settling.accept(ledger, row, column, self.known, now)
                 else:
-                    settling.reject(ledger, row, column, self._known, now)
+                    settling.reject(ledger, row, column, self.known, now)
         else:
-            counted = (
-                cells.totals(np.array([row])) if decision.unit or row == BLANK else ledger.race_totals([decision.race])
-            )
-            self.statements.append(Statement(decision, int(counted.sum())))
+            counted = cells.totals(np.array([row])) if unit or row == BLANK else ledger.race_totals([decision.race])
+            self.statements.append(Statement(decision, unit, int(counted.sum())))
 
-    def undo(self, decision: Decision, time: datetime) -> None:
+    def undo(self, decision: Decision, unit: str, time: datetime) -> None:
         """Takes back a decision on a count, from this time on."""
         self.advance(time)
         self.statements = [said for said in self.statements if said.decision != decision]
-        row = self.ledger.cells.row_of.get((decision.race, decision.unit, decision.mode), BLANK)
+        row = self.ledger.cells.row_of.get((decision.race, unit, decision.mode), BLANK)
         if row != BLANK and decision.kind is Act.ACCEPT:
-            settling.take_back_acceptance(self.ledger, row, self._known, time.timestamp())
+            settling.take_back_acceptance(self.ledger, row, self.known, time.timestamp())
         elif row != BLANK and decision.kind is Act.REJECT:
-            settling.take_back_rejection(self.ledger, row, self._column_of(decision), self._known, time.timestamp())
+            settling.take_back_rejection(self.ledger, row, self._column_of(decision), self.known, time.timestamp())
 
     def _column_of(self, decision: Decision) -> int | None:
         if not decision.candidate or not (roster := self.ledger.rosters.get(decision.race)):
             return None
-        spellings = self.election.race(decision.race).spellings
+        spellings = self.known.election.race(decision.race).spellings
         names = (decision.candidate, *(each.name for each in spellings if each.text == decision.candidate))
         return next((roster.columns[name] for name in names if name in roster.columns), None)
 
@@ -142,15 +130,10 @@ class Screen:
         rows = [row for row in cells.rows_in(race) if cells.listed[row]]
         return {cells.keys[row][1:]: int(cells.reported[row, columns].sum()) for row in rows}
 
-    def _gazetteer(self, race: str) -> Gazetteer:
-        if race not in self._gazetteers:
-            self._gazetteers[race] = _gazetteer_of(self.election, race)
-        return self._gazetteers[race]
-
     def ballots(self) -> dict[str, Ballot]:
         return {race: roster.ballot for race, roster in self.ledger.rosters.items()}
 
-    def tally(self, unreported: Mapping[str, Ballot], only: Container[str] | None = None) -> Tally:
+    def tally(self, unreported: Mapping[str, Ballot], only: Container[str] | None = None) -> ScreenedTally:
         """The count of every race that a feed has listed, or of `only` these, and of the others given."""
         rosters = self.ledger.rosters
         places = [
@@ -165,20 +148,18 @@ class Screen:
             self.ledger.cells.widen(self._sections.night.columns.shape[1])
         return self.tally_of(self._sections)
 
-    def tally_of(self, sections: Sections) -> Tally:
-        started = np.array([self._started(race.race) for race in sections.night.places])
-        begun = np.array([self._begun(race.race) for race in sections.night.places])
-        time = max(self.ledger.last_change, self._hour)
-        return Tally.of(self.ledger, sections, time, started, begun, reduce(with_statement, self.statements, []))
+    def tally_of(self, sections: Sections) -> ScreenedTally:
+        statements = reduce(with_statement, self.statements, list[Statement]())
+        return tally_of(self.ledger, self.known, sections, max(self.ledger.last_change, self._hour), statements)
 
-    def states(self, tally: Tally) -> list[CountState]:
+    def states(self, tally: ScreenedTally) -> list[CountState]:
         corrections = {race: roster.corrections for race, roster in self.ledger.rosters.items()}
         return [
             CountState(STATUSES[word], len(tally.doubts.get(places.race, ())), corrections.get(places.race, 0))
             for places, word in zip(tally.layout.places, tally.status.tolist(), strict=True)
         ]
 
-    def flags(self, tally: Tally, race: int) -> tuple[Flag, ...]:
+    def flags(self, tally: ScreenedTally, race: int) -> tuple[Flag, ...]:
         cells, places, flags = self.ledger.cells, tally.layout.places[race], []
         for row, doubt in tally.doubts.get(places.race, {}).items():
             _, unit, mode = cells.keys[row]
@@ -188,7 +169,7 @@ class Screen:
         return tuple(sorted(flags))
 
     def with_obstacles(
-        self, tally: Tally, races: Mapping[str, RaceForecast], time: datetime
+        self, tally: ScreenedTally, races: Mapping[str, RaceForecast], time: datetime
     ) -> dict[str, RaceForecast]:
         blocked = dict(races)
         for at, places in enumerate(tally.layout.places):
@@ -196,10 +177,6 @@ class Screen:
             if found := tuple(obstacles(self.ledger, tally, at, forecast, time.timestamp())):
                 blocked[places.race] = replace(forecast, obstacles=(*forecast.obstacles, *found))
         return blocked
-
-    def path(self, places: Places, order: list[int]) -> CountPath:
-        path = (self.ledger.rosters.get(places.race) or Roster()).path
-        return CountPath(np.array(path.times), path.votes([places.columns[at] for at in order]))
 
     def _counted_by_unit(self) -> list[bool]:
         """A race is taken unit by unit unless most of its votes are in no unit."""
@@ -213,31 +190,8 @@ class Screen:
     def _cut(self, race: str, version: object, roster: Roster, by_unit: bool) -> Places:
         key = (version, by_unit)
         if race not in self._places or self._places[race][0] != key:
-            self._places[race] = key, Places.of(race, roster, self.ledger.cells, self._gazetteer(race), by_unit)
+            self._places[race] = key, cut_race(race, roster, self.ledger.cells, self.known, by_unit)
         return self._places[race][1]
-
-    def _rehearsal_ends(self, race: str) -> float:
-        if self._first_close and self.election.race(race).polls_close:
-            return (self._first_close - limits.REHEARSAL_LEAD).timestamp()
-        return -np.inf
-
-    def _closes(self, race: str) -> float:
-        close = self.election.race(race).polls_close
-        return close.timestamp() if close else -np.inf
-
-    def _started(self, race: str) -> float:
-        """A count first seen long after its polls closed may be an old one played again, so its clock starts then."""
-        first_votes, close = self._first_votes(race), self.election.race(race).polls_close
-        return max(close.timestamp(), first_votes - limits.FIRST_VOTES_WAIT.total_seconds()) if close else first_votes
-
-    def _begun(self, race: str) -> float:
-        """When its first votes came, unless that was so late that they were of an old count."""
-        first_votes = self._first_votes(race)
-        return -np.inf if first_votes > self._closes(race) + limits.LATEST_START.total_seconds() else first_votes
-
-    def _first_votes(self, race: str) -> float:
-        roster = self.ledger.rosters.get(race)
-        return roster.path.times[0] if roster and roster.path.times else np.nan
 
 
 def _figures(cells: Cells, row: int, doubt: Doubt, places: Places) -> tuple[Figure, ...]:
@@ -249,11 +203,3 @@ def _figures(cells: Cells, row: int, doubt: Doubt, places: Places) -> tuple[Figu
         for column in columns
         if column in names
     )
-
-
-def _gazetteer_of(election: Election, race: str) -> Gazetteer:
-    return Gazetteer.of(election.units.get(race), election.baselines.get(race), election.race(race).votes_each)
-
-
-def _first_close(election: Election) -> datetime | None:
-    return min((race.polls_close for race in election.races.values() if race.polls_close), default=None)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from forecaster.screening.cells import REPORTING, STATUS
-from forecaster.screening.enrolment import Known
+from forecaster.screening.known import Known
 from forecaster.screening.ledger import Ledger
 from forecaster.screening.verdicts import TOO_LARGE, Doubt, Fault, widened
 

@@ -4,10 +4,11 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.lines import is_candidate
+from forecaster.election.report import CERTIFIED
+from forecaster.matching.misspellings import alike_candidates
+from forecaster.model.arrays.layout import Layout
 from forecaster.screening import limits
-from forecaster.screening.cells import CERTIFIED, EXPECTED, REPORTING, STATUS, Cells
-from forecaster.screening.layout import Layout
-from forecaster.screening.misspellings import alike_candidates
+from forecaster.screening.cells import EXPECTED, REPORTING, STATUS, Cells
 from forecaster.screening.verdicts import Fault
 
 

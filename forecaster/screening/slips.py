@@ -7,8 +7,9 @@ from functools import cache, partial
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.report import CERTIFIED
 from forecaster.screening import digits, limits
-from forecaster.screening.cells import CERTIFIED, EXPECTED, STATUS, Cells
+from forecaster.screening.cells import EXPECTED, STATUS, Cells
 from forecaster.screening.judging import among
 from forecaster.screening.verdicts import TOO_LARGE, Doubt, Fault, widened
 

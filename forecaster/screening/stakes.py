@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.election.arrays import Floats
-from forecaster.screening.cells import EXPECTED, Cells, further
+from forecaster.election.totals import further
+from forecaster.screening.cells import EXPECTED, Cells
 from forecaster.screening.verdicts import Doubt, Fault, widened
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats
+from forecaster.model.arrays.layout import Layout
 from forecaster.screening import limits
-from forecaster.screening.layout import Layout
 
 
 def swapped_cells(layout: Layout, votes: Floats, size: Floats) -> Bools:

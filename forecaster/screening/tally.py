@@ -1,115 +1,118 @@
-"""The screened count at one moment: all that the model sees of the feeds."""
+"""Copies what stands in the ledger at one moment into the model's arrays."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
 
 import numpy as np
 
-from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.arrays import Floats, Ints, row_sums
+from forecaster.election.totals import further
+from forecaster.model.arrays.layout import Layout
+from forecaster.model.arrays.places import BLANK
+from forecaster.model.arrays.runs import Runs
+from forecaster.model.arrays.sections import Sections
+from forecaster.model.arrays.tally import Series, Signs, Tally, Votes
 from forecaster.screening import limits
-from forecaster.screening.cells import BLANK
-from forecaster.screening.layout import Layout
+from forecaster.screening.cells import SNAPSHOTS, Cells
+from forecaster.screening.known import Known
 from forecaster.screening.ledger import Ledger
-from forecaster.screening.sections import Sections
-from forecaster.screening.series import Series
-from forecaster.screening.signs import Signs
-from forecaster.screening.statements import Stated, Statement
-from forecaster.screening.verdicts import Doubt
-from forecaster.screening.votes import Votes
+from forecaster.screening.shapes import odd_figures
+from forecaster.screening.statements import Statement, stated
+from forecaster.screening.swaps import swapped_cells
+from forecaster.screening.verdicts import Doubt, Fault
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
-    sections: Sections
-    votes: list[Votes]  # by section
-    series: list[Series]  # by section; only a fit needs them
-    time: float  # of the night's last new count, or of the last whole hour if that is later
-    cell_signs: Signs
-    unit_signs: Signs  # from all-modes rows
-    race_signs: Signs  # from race-wide rows
-    hours_counting: Floats  # (races,): since the polls closed, or else since the first votes
-    hours_with_votes: Floats  # (races,): since the first votes; infinite where those were of an old count
-    night_ends: Floats  # (races,): when election night does, and the canvass begins
-    first_night: Floats  # (races,): the votes counted by then; NaN until a later count
-    stated: Stated
+class ScreenedTally(Tally):
     doubts: dict[str, dict[int, Doubt]]  # by race and row of the ledger, whether held or only flagged
 
-    @classmethod
-    def of(
-        cls,
-        ledger: Ledger,
-        sections: Sections,
-        time: float,
-        started: Floats,
-        begun: Floats,
-        statements: list[Statement],
-    ) -> Self:
-        cells, layout = ledger.cells, sections.night
-        votes = [Votes.of(ledger, section.layout) for section in sections.each]
-        race_signs = Signs.of(cells, np.array([cells.row_of.get((race.race, "", ""), BLANK) for race in layout.places]))
-        stated = Stated.of(statements, layout, sections.of_cells([own.counted for own in votes]))
-        night_ends = started + limits.ELECTION_NIGHT.total_seconds()
-        return cls(
-            sections=sections,
-            votes=votes,
-            series=[Series.of(cells, part.layout, own) for part, own in zip(sections.each, votes, strict=True)],
-            time=time,
-            cell_signs=Signs.of(cells, np.where(layout.cell_unplaced, BLANK, layout.cell_row)),
-            unit_signs=Signs.of(cells, np.where(layout.unit_unplaced, BLANK, layout.unit_row)),
-            race_signs=replace(race_signs, status=np.fmax(race_signs.status, stated.status) * (stated.is_open == 0)),
-            hours_counting=np.fmax(time - started, 0) / 3600,
-            hours_with_votes=np.fmax(time - begun, 0) / 3600,
-            night_ends=night_ends,
-            first_night=_first_night(ledger, layout, night_ends),
-            stated=stated,
-            doubts=_doubts(ledger, votes),
-        )
 
-    @property
-    def layout(self) -> Layout:
-        return self.sections.night
+def tally_of(
+    ledger: Ledger, inputs: Known, sections: Sections, time: float, statements: list[Statement]
+) -> ScreenedTally:
+    cells, layout = ledger.cells, sections.night
+    votes, odd = zip(*(_votes(ledger, section.layout) for section in sections.each), strict=True)
+    race_signs = _signs(cells, np.array([cells.row_of.get((race.race, "", ""), BLANK) for race in layout.places]))
+    said = stated(statements, ledger.rosters, layout, sections.of_cells([own.counted for own in votes]))
+    started, begun = _starts(ledger, inputs, [race.race for race in layout.places])
+    night_ends = started + limits.ELECTION_NIGHT.total_seconds()
+    return ScreenedTally(
+        sections=sections,
+        votes=list(votes),
+        series=[_series(cells, part.layout, own) for part, own in zip(sections.each, votes, strict=True)],
+        time=time,
+        cell_signs=_signs(cells, np.where(layout.cell_unplaced, BLANK, layout.cell_row)),
+        unit_signs=_signs(cells, np.where(layout.unit_unplaced, BLANK, layout.unit_row)),
+        race_signs=replace(race_signs, status=np.fmax(race_signs.status, said.status) * (said.is_open == 0)),
+        hours_counting=np.fmax(time - started, 0) / 3600,
+        hours_with_votes=np.fmax(time - begun, 0) / 3600,
+        night_ends=night_ends,
+        first_night=_first_night(ledger, layout, night_ends),
+        stated=said,
+        doubts=_doubts(ledger, odd),
+    )
 
-    @cached_property
-    def counted(self) -> Floats:
-        """(cells,)"""
-        return self.sections.of_cells([votes.counted for votes in self.votes])
 
-    @cached_property
-    def doubted(self) -> Bools:
-        """(cells,)"""
-        return self.sections.of_cells([votes.doubted for votes in self.votes])
+def _starts(ledger: Ledger, inputs: Known, races: list[str]) -> tuple[Floats, Floats]:
+    """When each race's clock starts, and when its first votes came.
 
-    @cached_property
-    def race_votes(self) -> Floats:
-        """(races, candidates)"""
-        pairs = zip(self.sections.each, self.votes, strict=True)
-        return self.sections.of_races([section.layout.cell_races.sum(votes.present) for section, votes in pairs])
+    A count first seen long after its polls closed may be an old one played again. Its clock then starts late, and
+    its first votes are taken to be infinitely old.
+    """
+    rosters, closes = map(ledger.rosters.get, races), np.array(list(map(inputs.closes, races)))
+    first = np.array([roster.path.times[0] if roster and roster.path.times else np.nan for roster in rosters])
+    started = np.where(np.isfinite(closes), np.fmax(closes, first - limits.FIRST_VOTES_WAIT.total_seconds()), first)
+    return started, np.where(first > closes + limits.LATEST_START.total_seconds(), -np.inf, first)
 
-    def votes_of(self, race: int) -> Floats:
-        """(its cells, its candidates)"""
-        return self.sections.of_one_race([votes.present for votes in self.votes], race)
 
-    @cached_property
-    def status(self) -> Ints:
-        """(races,): the place in STATUSES that the feed has given the whole race, or else every part of it."""
-        layout = self.layout
-        status = np.fmax(self.cell_signs.status, self.unit_signs.status[layout.cell_unit])
-        status = np.where(layout.cell_unplaced, np.inf, np.fmax(status, 0))
-        status = np.minimum.reduceat(status, layout.cell_races.starts)
-        status = np.where(layout.may_grow | (self.stated.is_open > 0), 0, status)
-        return np.asarray(np.fmax(status, self.race_signs.status), np.int64)
+def _votes(ledger: Ledger, layout: Layout) -> tuple[Votes, dict[int, Doubt]]:
+    """The votes that stand in one block, and by row the doubts that only a look at the whole race raises."""
+    cells, rows, race = ledger.cells, layout.cell_row, layout.cell_race
+    columns, on_ballot = layout.columns.take(race, axis=0), layout.on_ballot.take(race, axis=0)
+    used = layout.columns.max() + 1  # the ledger is as wide as the night's longest ballot
+    own, below, less = cells.votes[rows, :used], cells.parts[rows, :used], cells.parts[layout.cell_less, :used]
+    votes = (further(further(own, below), less) - less)[np.arange(len(rows))[:, None], columns] * (on_ballot * 1.0)
+    counted = row_sums(votes)
 
-    def without_doubted(self) -> Self:
-        """The count with doubted cells taken as not yet reported."""
-        return replace(
-            self,
-            votes=[votes.without_doubted() for votes in self.votes],
-            series=[own.without(votes.doubted) for own, votes in zip(self.series, self.votes, strict=True)],
-            cell_signs=self.cell_signs.unreported(self.doubted),
-            unit_signs=self.unit_signs.unreported(self.layout.cell_units.sum(self.doubted) > 0),
-            race_signs=self.race_signs.unreported(self.layout.cell_races.sum(self.doubted) > 0),
-        )
+    odd = _odd_cells(ledger, layout, votes, counted)
+    flagged = [*odd, *(row for row, doubt in ledger.doubts.items() if doubt.fault.misleads or doubt.mixed)]
+    doubted = np.isin(rows, flagged) if flagged else np.zeros(len(rows), bool)
+    return Votes(votes, counted, cells.arrival[rows], doubted), odd
+
+
+def _odd_cells(ledger: Ledger, layout: Layout, votes: Floats, counted: Floats) -> dict[int, Doubt]:
+    cells, rows = ledger.cells, layout.cell_row
+    odd = {
+        row: Doubt(Fault.SWAP, cells.changed_at[row], before=tuple(cells.replaced[row].tolist()))
+        for row in rows[swapped_cells(layout, votes, counted)].tolist()
+    }
+    for cell, (fault, place) in odd_figures(cells, layout, votes, counted).items():
+        row, column = int(rows[cell]), int(layout.columns[layout.cell_race[cell], place])
+        before = tuple(cells.replaced[row].tolist())
+        odd.setdefault(row, Doubt(fault, cells.changed_at[row], before=before, columns=(column,)))
+    for row in ledger.vouched_for() if odd else ():
+        odd.pop(row, None)
+    return odd
+
+
+def _signs(cells: Cells, rows: Ints) -> Signs:
+    expected, reporting, precincts, status = cells.progress.take(rows, axis=0).T.copy()
+    precincts = np.where((precincts > 0) & (reporting >= 0), precincts, np.nan)
+    return Signs(expected, cells.opening_expected[rows], reporting, precincts, status, cells.changed_at[rows])
+
+
+def _series(cells: Cells, layout: Layout, present: Votes) -> Series:
+    """Doubted cells have no earlier counts."""
+    kept = cells.snapshots_kept[np.where(layout.cell_unplaced | present.doubted, BLANK, layout.cell_row)]
+    by_cell = Runs(np.arange(len(kept)).repeat(kept + 1))
+    cell, race = by_cell.of_row, layout.cell_race[by_cell.of_row]
+    # A present count reads the slot before its cell's first, and is then put right.
+    slot = layout.cell_row[cell] * SNAPSHOTS + np.arange(len(cell)) - by_cell.starts[cell] - 1
+    places = slot[:, None] * cells.snapshots.shape[2] + layout.columns.take(race, axis=0)
+    votes = np.multiply(cells.snapshots.take(places), layout.on_ballot.take(race, axis=0), dtype=float)
+    precincts = cells.snapshot_precincts.take(slot).astype(float)
+    votes[by_cell.starts], precincts[by_cell.starts] = present.present, np.nan
+    return Series(by_cell, votes, row_sums(votes), precincts)
 
 
 def _first_night(ledger: Ledger, layout: Layout, ends: Floats) -> Floats:
@@ -120,9 +123,9 @@ def _first_night(ledger: Ledger, layout: Layout, ends: Floats) -> Floats:
     return votes
 
 
-def _doubts(ledger: Ledger, votes: list[Votes]) -> dict[str, dict[int, Doubt]]:
-    """A total that only repeats a part's fault is left out."""
-    cells, doubts = ledger.cells, {row: doubt for own in votes for row, doubt in own.odd.items()} | ledger.doubts
+def _doubts(ledger: Ledger, odd: Iterable[dict[int, Doubt]]) -> dict[str, dict[int, Doubt]]:
+    """Every doubt, by race and row. A total that only repeats a part's fault is left out."""
+    cells, doubts = ledger.cells, {row: doubt for own in odd for row, doubt in own.items()} | ledger.doubts
     echoes = {(total, doubt.fault) for row, doubt in doubts.items() for total in cells.totals_of(row)}
     by_race: dict[str, dict[int, Doubt]] = {}
     for row, doubt in doubts.items():

@@ -55,7 +55,7 @@ class Publisher:
         self.draw_backlog(seconds)
 
     def draw_backlog(self, seconds: float = inf) -> None:
-        """At least one file, if any waits. The last publish's `details` must still hold."""
+        """Draws waiting files for about this long, and at least one."""
         deadline = monotonic() + seconds
         for name, file in list(self._backlog.items()):
             with self._drawing():

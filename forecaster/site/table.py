@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import TextIO
 
 from forecaster.election.forecast import NightForecast
+from forecaster.election.times import format_time
 from forecaster.inputs.cell_text import safe_text
 
 _POINTS = ("share", "share_lo90", "share_hi90", "lead", "lead_lo50", "lead_hi50", "lead_lo90", "lead_hi90")
@@ -34,6 +35,17 @@ def write_rows(file: TextIO, forecast: NightForecast, time: str, spell: Callable
             for row in race.candidates
         )
     )
+
+
+def table_rows(forecast: NightForecast, time: object = None) -> list[dict[str, object]]:
+    """The same table as a dict for each row. The time is the forecast's, in ISO 8601, unless one is given."""
+    when = time or format_time(forecast.time)
+    return [
+        dict(zip(FORECAST_COLUMNS, (when, race_id, *row[:3], race.remaining, *_figures(row)), strict=True))
+        | {"projected": int(row.projected)}
+        for race_id, race in forecast.races.items()
+        for row in race.candidates
+    ]
 
 
 def made_safe(rows: str) -> str:

@@ -1,8 +1,7 @@
 """Every version of the input files that a forecast has stood on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
-from itertools import groupby
 
 from sqlalchemy import Connection, insert, select
 
@@ -21,22 +20,10 @@ def add_version(connection: Connection, time: datetime, before: Files, after: Fi
             connection.execute(insert(inputs), {"time": time, "name": name, "hash": digest})
 
 
-def latest_version(connection: Connection) -> Files:
-    digests = {row.name: row.hash for row in connection.execute(select(inputs).order_by(inputs.c.time))}
+def latest_version(connection: Connection, until: datetime | None = None) -> Files:
+    versions = select(inputs).where(inputs.c.time <= until) if until else select(inputs)
+    digests = {row.name: row.hash for row in connection.execute(versions.order_by(inputs.c.time))}
     return {name: _read_file(connection, name, digest) for name, digest in digests.items() if digest}
-
-
-def read_versions(connection: Connection) -> Iterator[tuple[datetime, Files]]:
-    """All the files as they stood after each change, oldest first."""
-    files: dict[str, bytes] = {}
-    rows = connection.execute(select(inputs).order_by(inputs.c.time)).all()
-    for time, changes in groupby(rows, lambda row: row.time):
-        for change in changes:
-            if change.hash:
-                files[change.name] = _read_file(connection, change.name, change.hash)
-            else:
-                del files[change.name]
-        yield time, dict(files)
 
 
 def _read_file(connection: Connection, name: str, digest: str) -> bytes:

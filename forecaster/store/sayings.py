@@ -25,7 +25,10 @@ def add_saying(connection: Connection, said: Said) -> None:
     connection.execute(insert(sayings), said._asdict() | {"races": races})
 
 
-def read_sayings(connection: Connection, after: datetime | None = None) -> Iterator[Said]:
+def read_sayings(
+    connection: Connection, after: datetime | None = None, until: datetime | None = None
+) -> Iterator[Said]:
     wanted = select(sayings).where(sayings.c.time > after) if after else select(sayings)
+    wanted = wanted.where(sayings.c.time <= until) if until else wanted
     for row in connection.execute(wanted.order_by(sayings.c.time)).all():
         yield Said(row.time, row.feed, _JSON.validate_json(zlib.decompress(row.races)))

@@ -4,13 +4,14 @@ from forecaster.desk.alerts.alert_desk import AlertDesk, Background
 from forecaster.election.alert import CountCheck, FeedHealth
 from forecaster.election.detail import Flag
 from forecaster.election.forecast import ChamberForecast, RaceForecast
+from forecaster.matching.respelling import watched
 from forecaster.service.newsroom.chronicle import Chronicle
 from tests.site.made_up import at, night
 
 
 def told(*steps, watches=(), holdovers=None):
     """The alerts shown over steps of (minutes, *races, feeds, flags and chambers). No restart may change them."""
-    desk, chronicle, alerts = AlertDesk([], watches), Chronicle({}), []
+    desk, chronicle, alerts = AlertDesk([]), Chronicle({}), []
     for minutes, *things in steps:
         races, feeds, flags, chambers = (
             [thing for thing in things if isinstance(thing, kind)]
@@ -18,12 +19,17 @@ def told(*steps, watches=(), holdovers=None):
         )
         forecast = night(*races, minutes=minutes, chambers=chambers)
         chronicle.record(forecast, None)
-        known = Background(chronicle.histories, {races[0].race.id: CountCheck(flags=flags)}, holdovers or {})
-        after_restart = AlertDesk(alerts, watches).review(forecast, feeds, at(minutes), known)
+        known = Background(
+            chronicle.histories,
+            {races[0].race.id: CountCheck(flags=flags)},
+            holdovers or {},
+            watches=watched(watches, forecast)[0],
+        )
+        after_restart = AlertDesk(alerts).review(forecast, feeds, at(minutes), known)
         new = desk.review(forecast, feeds, at(minutes), known)
         assert new == after_restart
         alerts += new
-        assert AlertDesk(alerts, watches).review(forecast, feeds, at(minutes), known) == []
+        assert AlertDesk(alerts).review(forecast, feeds, at(minutes), known) == []
     return [alert for alert in alerts if alert.text]
 
 

@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-from collections import Counter
 from contextlib import closing
 
 import pytest
@@ -12,7 +11,6 @@ from forecaster.election.alert import Alert, AlertKind
 from forecaster.election.errors import ForecasterError
 from forecaster.election.history import RaceHistory
 from forecaster.inputs.config import read_config
-from forecaster.inputs.final import read_final
 from forecaster.service.daemon.live import run_live
 from forecaster.service.editors.editing import Editor
 from forecaster.service.editors.review import review_night
@@ -147,12 +145,6 @@ def test_a_result_of_other_races_or_candidates_is_not_marked_against(town):
     with pytest.raises(ForecasterError, match="names none of the night's races, whose ids are like 'mayor'"):
         town.review("clerk,Amber,5\n")
     assert "Not marked" in town.review("mayor,Rose,900\nmayor,Amber,500\nmayor,Teal,50\n")
-
-
-def test_a_results_own_totals_are_not_added_to_its_units(tmp_path):
-    rows = "race,unit,candidate,votes\na,,Amber,10\na,Elm,Amber,4\nb,Elm,Teal,4\nb,Oak,Teal,5\n"
-    (tmp_path / "final.csv").write_text(rows)
-    assert read_final(tmp_path / "final.csv") == {"a": Counter(Amber=10), "b": Counter(Teal=9)}
 
 
 def test_each_stage_is_marked_by_one_forecast_of_whoever_came_first():

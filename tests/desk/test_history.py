@@ -14,7 +14,7 @@ def test_a_batch_is_held_against_what_was_expected_of_the_place_that_it_came_fro
     count, chronicle = Night(election(past={"Elm": (8000, 2000), "Oak": (2000, 8000)})), Chronicle({})
     for minutes, elm in enumerate([(800, 200), (4000, 1000)]):
         count.take(minutes, cell(elm, "Elm"), cell((200, 800), "Oak"))
-        chronicle.record(count.forecast, count.engine.fit)
+        chronicle.record(count.forecast, count.result.fit)
     kept = chronicle.histories["r"].with_names(("A", "B"))
     assert kept["rest_share"][0, 0] == pytest.approx(50, abs=3)
     assert np.diff(kept["expected"], axis=0)[0] == pytest.approx([3200, 800], abs=150)
@@ -56,7 +56,7 @@ def test_a_batch_is_traced_to_its_place_when_the_feed_lists_more_places():
     elm, oak = cell((800, 200), "Elm"), cell((200, 800), "Oak")
     for minutes, cells in enumerate([(elm, oak), (cell((5, 5), "Ash"), elm, cell((400, 1600), "Oak"))]):
         count.take(minutes, *cells)
-        chronicle.record(count.forecast, count.engine.fit)
+        chronicle.record(count.forecast, count.result.fit)
     kept = chronicle.histories["r"].with_names(("A", "B"))
     assert kept.sources[-1] == "mostly Oak"
     assert np.diff(kept["expected"], axis=0)[0, 1] > 505  # over half of the 1,010 new votes, as Oak leans to B

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from forecaster.desk.alerts.watches import unmatched_watches
 from forecaster.election.detail import Flag
 from forecaster.election.forecast import ChamberForecast, CountState, PartyTotal
 from forecaster.election.race import Call, Rule
 from forecaster.inputs.settings.alerts import AlertSection
+from forecaster.matching.respelling import watched
 from forecaster.screening.verdicts import Fault
 from tests.desk.telling import news, texts, told
 from tests.site.made_up import at, duel, night, race, row
@@ -192,7 +192,7 @@ def test_a_users_rule_waits_for_enough_of_the_count():
 
 def test_a_rule_that_cannot_fire_is_noted():
     rules = [watch(when="chance", above=85, **keys) for keys in ({}, {"races": "clerk"}, {"candidate": "Ambre"})]
-    assert list(unmatched_watches(rules, night(duel()))) == [
+    assert watched(rules, night(duel()))[1] == [
         "[[alerts]] number 2 cannot fire yet: it matches no contested race.",
         "[[alerts]] number 3 cannot fire yet: it matches no one candidate or party “Ambre” in its races.",
     ]

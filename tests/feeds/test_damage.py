@@ -10,8 +10,8 @@ import pytest
 from forecaster.election.errors import ForecasterError
 from forecaster.election.report import UNREADABLE, Report
 from forecaster.inputs.counts import parse_reports
-from forecaster.inputs.totals import race_totals
 from forecaster.inputs.writing import write_counts
+from tests.builders import totals_by_line
 from tests.feeds import replies as made
 from tests.feeds.replies import read
 from tests.feeds.test_read_faults import MAKERS, ap, every_format
@@ -51,7 +51,10 @@ def test_a_bad_row_holds_only_its_place(name, row):
     reading = table(name, f"{row}\n{SOUND}")
     assert held(reading) == {("Clerk", "Fen")}
     assert set(reading.counts.candidate) == {"Rose", "Moss", "Slate"}
-    assert race_totals(reading.counts[reading.counts.unit == "Bay"]) == {("Clerk", "Rose"): 71, ("Clerk", "Moss"): 52}
+    assert totals_by_line(reading.counts[reading.counts.unit == "Bay"]) == {
+        ("Clerk", "Rose"): 71,
+        ("Clerk", "Moss"): 52,
+    }
     assert len(reading.damage) == 1 and reading.damage[0].startswith(("The reply, row 2", "The reply, row 3"))
 
 
@@ -59,7 +62,7 @@ def test_a_bad_row_holds_only_its_place(name, row):
 @pytest.mark.parametrize("line", ["Write-in", "Estimated blanks", "Ballots cast"])
 def test_a_bad_pool_or_statistic_loses_only_itself(name, line):
     reading = table(name, f"{SOUND}Clerk,Bay,{line},,-2,2,4\n")
-    assert race_totals(reading.counts) == race_totals(table(name, SOUND).counts)
+    assert totals_by_line(reading.counts) == totals_by_line(table(name, SOUND).counts)
     assert not held(reading) and "row 6: votes '-2' is negative" in reading.damage[0]
 
 
@@ -79,7 +82,7 @@ def test_a_bad_cell_does_not_change_what_a_comma_means(name):
 
 @both_tables
 def test_a_stray_quotation_mark_swallows_no_rows(name):
-    assert race_totals(table(name, f'Clerk,Fen,"Rose,D,40,1,3\n{SOUND}').counts)["Clerk", "Rose"] == 111
+    assert totals_by_line(table(name, f'Clerk,Fen,"Rose,D,40,1,3\n{SOUND}').counts)["Clerk", "Rose"] == 111
 
 
 @both_tables
@@ -107,7 +110,7 @@ def test_a_bad_precinct_spoils_the_totals_that_are_derived_from_it():
     rows = "Clerk,Yew,1,Rose,x\nClerk,Yew,2,Rose,5\nClerk,Ash,1,Rose,7\nClerk,Ash,Total,Rose,7\n"
     reading = table("flat", rows, "race,county,precinct,candidate,votes\n", columns={"level": "county"})
     assert held(reading) == {("Clerk", "Yew"), ("Clerk", "")}
-    assert race_totals(reading.counts) == {("Clerk", "Rose"): 7}
+    assert totals_by_line(reading.counts) == {("Clerk", "Rose"): 7}
 
 
 def test_a_night_folder_keeps_the_status():

@@ -9,7 +9,7 @@ import pytest
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.formats import FORMATS
 from forecaster.inputs.settings.columns import typed_columns
-from forecaster.inputs.totals import race_totals
+from tests.builders import totals_by_line
 
 OPEN = "county,precinct,office,district,party,candidate,votes\n"
 CAROLINA = (
@@ -30,7 +30,7 @@ def read(text, name="flat", encoding="utf-8", **columns):
 
 
 def totals(reading):
-    return race_totals(reading.counts)
+    return totals_by_line(reading.counts)
 
 
 def cells(reading, candidate="Amber"):

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from forecaster.cli.main import build_app
 from forecaster.feeds.formats import FORMATS
 from forecaster.inputs.counts import parse_counts
-from forecaster.inputs.totals import race_totals
+from tests.builders import totals_by_line
 from tests.feeds.replies import ap_race, ap_reply, ap_unit, clarity_table, read
 
 
@@ -42,7 +42,7 @@ def test_rows_read_back_as_counts_and_formulas_stay_text(tmp_path):
     (path := tmp_path / "reply.json").write_bytes(reply)
     rows = printed("--format", "ap-api", path)
     assert ",'@01,,'=SUM(A1)," in rows
-    assert race_totals(parse_counts(rows.encode(), "rows")) == race_totals(read("ap-api", reply).counts)
+    assert totals_by_line(parse_counts(rows.encode(), "rows")) == totals_by_line(read("ap-api", reply).counts)
     assert printed("--format", "ap-api", "--totals", path) == "race,candidate,votes\n7,'=SUM(A1),5\n7,Teal,3\n"
 
 

@@ -8,9 +8,8 @@ import pytest
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.election.report import Report
-from forecaster.inputs.totals import race_totals
 from forecaster.service.forecasting.engine import Engine
-from tests.builders import CLOSE
+from tests.builders import CLOSE, totals_by_line
 from tests.feeds import replies as made
 from tests.feeds.replies import NAMES, as_json, cells, detail, read, tag
 
@@ -86,7 +85,7 @@ def standing(*readings):
 def test_totals_are_not_added_to_their_units(make):
     reading = read(MAKERS[make], *make([60, 40], {"X": [20, 20], "Y": [40, 20]}))
     assert cells(reading) == {("", ""): [60, 40], ("X", ""): [20, 20], ("Y", ""): [40, 20]}
-    assert standing(reading) == list(race_totals(reading.counts).values()) == [60, 40]
+    assert standing(reading) == list(totals_by_line(reading.counts).values()) == [60, 40]
     assert set(reading.counts.status) == {""}
 
 
@@ -117,9 +116,9 @@ def test_an_error_page_is_refused(make):
 def test_race_ids_repeat_across_states():
     montana, nebraska = (made.ap_race("7", made.ap_unit({name: 10}, state=name[:2])) for name in ("MT A", "NE B"))
     both = {("MT-7", "MT A"): 10, ("NE-7", "NE B"): 10}
-    assert race_totals(read("ap-api", made.ap_reply(montana, nebraska)).counts) == both
+    assert totals_by_line(read("ap-api", made.ap_reply(montana, nebraska)).counts) == both
     in_one = made.ap_race("7", *montana["reportingUnits"], *nebraska["reportingUnits"])
-    assert race_totals(read("ap-api", made.ap_reply(in_one)).counts) == both
+    assert totals_by_line(read("ap-api", made.ap_reply(in_one)).counts) == both
     assert [race.id for race in read("ap-api", made.ap_reply(montana), qualify=True).races] == ["MT-7"]
     governors = [made.tse_file([1, 2], tpabr="uf", cdabr=state, carper="3") for state in ("sp", "rj")]
     assert [read("brazil-tse", file).races[0].id for file in governors] == ["9-SP-3", "9-RJ-3"]
@@ -135,7 +134,7 @@ def test_titles_that_repeat_are_two_races_in_either_order():
             read("enhanced-voting", made.enhanced_export(made.enhanced_place("Utah", *items[::step]))),
             read("nist-1500-100", as_json(made.nist_report(*reports[::step]))),
         ):
-            totals = race_totals(reading.counts)
+            totals = totals_by_line(reading.counts)
             assert (totals["Governor", "Amber"], totals["Governor (10)", "Amber"]) == (9, 10)
 
 
@@ -204,7 +203,7 @@ def test_a_race_with_no_units_has_no_results_and_the_next_loads():
         read("nist-1500-100", as_json(made.nist_report({"@id": "6"}, made.nist_contest(("X", [5, 3]))))),
     ):
         assert (reading.races[0].id, len(reading.races)) == ("6", 2)
-        assert list(race_totals(reading.counts).values()) == [5, 3]
+        assert list(totals_by_line(reading.counts).values()) == [5, 3]
 
 
 def test_a_runoff_flag_is_not_a_win():

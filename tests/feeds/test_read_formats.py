@@ -8,7 +8,7 @@ import pytest
 
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Call, Rule
-from forecaster.inputs.totals import race_totals
+from tests.builders import totals_by_line
 from tests.feeds import replies as made
 from tests.feeds.replies import NAMES, as_json, cells, detail, read, tag
 
@@ -52,12 +52,15 @@ def test_ap_is_finished_only_when_certified(word, status):
 def test_ap_changes_replace_only_their_races():
     first = made.ap_reply(made.ap_race("7", made.ap_unit([1, 2])), made.ap_race("8", made.ap_unit([3, 4])))
     parts = first, made.ap_reply(made.ap_race("7", made.ap_unit([5, 6]))), as_json({"nextrequest": "link"})
-    assert list(race_totals(read("ap-api", *parts).counts).values()) == [5, 6, 3, 4]
+    assert list(totals_by_line(read("ap-api", *parts).counts).values()) == [5, 6, 3, 4]
 
 
 def test_ap_namesakes_stay_two_people():
     people = [{"candidateID": key, "last": "Amber", "voteCount": key} for key in (1, 2)]
-    assert race_totals(ap(made.ap_unit({}, candidates=people)).counts) == {("7", "Amber (1)"): 1, ("7", "Amber (2)"): 2}
+    assert totals_by_line(ap(made.ap_unit({}, candidates=people)).counts) == {
+        ("7", "Amber (1)"): 1,
+        ("7", "Amber (2)"): 2,
+    }
 
 
 def test_ap_national_roll_up_has_no_call_or_electors():
@@ -132,7 +135,7 @@ def test_enhanced_matches_translations_and_keeps_a_countys_own_contest_apart():
     translated = made.enhanced_item([6, 4], names=("Amber/Ambar", "Teal/Verde"), name="Governor/ Gobernador")
     reading = enhanced(translated, made.enhanced_item([3, 1], names=("Plum", "Sage"), name="Sheriff"))
     assert cells(reading, "Governor")["Elm", ""] == [6, 4]
-    assert [name for _, name in race_totals(reading.counts)] == ["Amber", "Teal", "Plum", "Sage"]
+    assert [name for _, name in totals_by_line(reading.counts)] == ["Amber", "Teal", "Plum", "Sage"]
     assert [(race.id, race.slice_of) for race in reading.races] == [("Governor", ""), ("Elm: Sheriff", "Elm")]
 
 
@@ -199,7 +202,7 @@ def test_brazil_reads_both_layouts_alike():
         "v": {},
     }
     for reading in (read("brazil-tse", old), read("brazil-tse", as_json(new))):
-        assert race_totals(reading.counts) == {("9", "D'Amber"): 60, ("9", "Teal"): 40}
+        assert totals_by_line(reading.counts) == {("9", "D'Amber"): 60, ("9", "Teal"): 40}
         assert [detail(reading, name) for name in ("expected_votes", "precincts_reporting", "party")] == [400, 3, "PX"]
         assert (reading.races[0].rule, reading.races[0].calls) == (Rule.PLURALITY, (Call("D'Amber", "TSE"),))
     assert detail(read("brazil-tse", made.tse_file([1, 2], tf="s")), "status") == "complete"
@@ -227,7 +230,7 @@ def test_czech_resent_precinct_replaces_and_a_missed_batch_stays_to_come():
 )
 def test_czech_batches_take_names_from_a_companion(names):
     reading = read("czech-volby", made.czech_batch(1, made.czech_precinct(1, [5, 3])), names)
-    assert race_totals(reading.counts) == {("batch", "Červená Amber"): 5, ("batch", "2"): 3}
+    assert totals_by_line(reading.counts) == {("batch", "Červená Amber"): 5, ("batch", "2"): 3}
 
 
 def test_czech_totals_know_the_electorate_only_once_all_is_in():
@@ -242,7 +245,7 @@ def test_czech_runoff_is_a_race_of_its_own_in_an_older_encoding():
         tag("KANDIDAT", PRIJMENI="Teal", HLASY_1KOLO=1),
     )
     text = '<?xml version="1.0" encoding="ISO-8859-2"?>' + made.czech_totals(tag("OBVOD", *people, CISLO=3)).decode()
-    totals = race_totals(read("czech-volby", text.encode("iso-8859-2")).counts)
+    totals = totals_by_line(read("czech-volby", text.encode("iso-8859-2")).counts)
     assert totals == {("obvod-3", "Šedá"): 5, ("obvod-3", "Teal"): 1, ("obvod-3-2", "Šedá"): 7}
 
 
@@ -265,9 +268,9 @@ def test_real_units_and_modes_add_up_to_the_total(shared, name, sample, units):
     reading = read(name, (shared / "feeds" / name / sample).read_bytes())
     counts = reading.counts[reading.counts.unit != ""]
     assert len(set(counts.unit)) == units
-    assert race_totals(counts) == race_totals(reading.counts)
+    assert totals_by_line(counts) == totals_by_line(reading.counts)
     if (counts.mode != "").any():
-        assert race_totals(counts[counts.mode != ""]) == race_totals(reading.counts)
+        assert totals_by_line(counts[counts.mode != ""]) == totals_by_line(reading.counts)
 
 
 def test_real_v3_units_give_the_expected_vote(shared):

@@ -3,7 +3,7 @@
 import pytest
 
 from forecaster.election.lines import is_statistic, is_statistic_contest
-from forecaster.inputs.totals import race_totals
+from tests.builders import totals_by_line
 from tests.feeds.replies import as_json, read, tag
 
 both_tables = pytest.mark.parametrize("name", ["flat", "counts-csv"])
@@ -34,7 +34,7 @@ def race(name, lines, **places):
 
 
 def totals(reading):
-    return {name: votes for (_, name), votes in race_totals(reading.counts).items()}
+    return {name: votes for (_, name), votes in totals_by_line(reading.counts).items()}
 
 
 def doubts(reading):

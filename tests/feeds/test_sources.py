@@ -34,7 +34,7 @@ def send(handler, status=200, body=b"", **headers):
 
 def fetch(url, times=1, forget=False, **settings):
     async def main():
-        async with open_client(use_proxies=False) as client:
+        async with open_client() as client:
             source, replies = Source(SourceSection(url=url, **settings), client), []
             for _ in range(times):
                 replies.append(await source.fetch())

@@ -2,7 +2,7 @@ import pytest
 
 from forecaster.election.lines import is_no_vote
 from forecaster.inputs.spellings import bucket_mode, mode_name
-from forecaster.matching.ids import match_units, precinct_id, unit_notes
+from forecaster.matching.ids import id_notes, match_ids, precinct_id
 from forecaster.matching.names import is_incumbent, party_of
 
 
@@ -20,7 +20,8 @@ from forecaster.matching.names import is_incumbent, party_of
     ],
 )
 def test_spellings_of_one_place_join(one, other):
-    assert match_units([one], ["Elsewhere", other]) == match_units([other], ["Elsewhere", one]) == [1]
+    assert match_ids([one], ["Elsewhere", other]) == {one: other}
+    assert match_ids([other], ["Elsewhere", one]) == {other: one}
 
 
 @pytest.mark.parametrize(
@@ -36,26 +37,32 @@ def test_spellings_of_one_place_join(one, other):
     ],
 )
 def test_what_could_be_another_place_stays_unmatched(feed, known):
-    assert match_units(feed, known) == [None] * len(feed)
+    assert match_ids(feed, known) == {}
 
 
 def test_a_city_that_both_sides_name_leaves_the_county_to_join():
-    assert match_units(["Teal", "Teal City"], ["TEAL CITY", "Teal County"]) == [1, 0]
+    assert match_ids(["Teal", "Teal City"], ["TEAL CITY", "Teal County"]) == {
+        "Teal": "Teal County",
+        "Teal City": "TEAL CITY",
+    }
 
 
 def test_ids_join_names_where_either_side_has_both():
-    assert match_units(["Teal", "Amber"], ["01", "02"], ["Amber County", "Teal County"]) == [1, 0]
-    assert match_units(["01", "02"], ["TEAL", "AMBER"], feed_names=["Amber", "Teal"]) == [1, 0]
-    assert match_units(["Teal"], ["01", "02"], ["Teal", "Teal"]) == [None]
+    assert match_ids(["Teal", "Amber"], ["01", "02"], ["Amber County", "Teal County"]) == {"Teal": "02", "Amber": "01"}
+    assert match_ids(["01", "02"], ["TEAL", "AMBER"], feed_names=["Amber", "Teal"]) == {"01": "AMBER", "02": "TEAL"}
+    assert match_ids(["Teal"], ["01", "02"], ["Teal", "Teal"]) == {}
 
 
 def test_names_outrank_numbers_that_two_publishers_both_use():
-    assert match_units(["1001", "1003"], ["01003", "1001"], ["Amber", "Teal"], ["Amber", "Teal"]) == [0, 1]
-    assert match_units(["1"], ["1"], ["Amber, as we call it"], ["Amber"]) == [0]
+    assert match_ids(["1001", "1003"], ["01003", "1001"], ["Amber", "Teal"], ["Amber", "Teal"]) == {
+        "1001": "01003",
+        "1003": "1001",
+    }
+    assert match_ids(["1"], ["1"], ["Amber, as we call it"], ["Amber"]) == {"1": "1"}
 
 
 def test_an_ambiguous_place_is_named_with_its_rivals():
-    (note,) = unit_notes(["Teal"], ["Teal County", "Teal City"])
+    (note,) = id_notes(["Teal"], {}, ["Teal County", "Teal City"])
     assert "'Teal' (perhaps 'Teal City' or 'Teal County')" in note
 
 

@@ -4,8 +4,9 @@ import pytest
 
 from forecaster.election.poll import Poll
 from forecaster.election.race import Candidate, Race, Rule
-from forecaster.matching.candidates import find_candidate, match_parties, party_notes
-from forecaster.matching.ids import match_units, unit_notes
+from forecaster.matching.candidates import find_candidate, party_notes
+from forecaster.matching.ids import id_notes, match_ids
+from forecaster.matching.names import match_parties
 from forecaster.matching.poll_questions import ballot_from_polls, match_polls
 from forecaster.matching.poll_races import assign_polls
 
@@ -106,14 +107,9 @@ def test_a_user_names_a_candidate_by_name_or_party():
 
 
 def test_units_match_only_where_it_is_safe():
-    assert match_units(["01001", "north", "3", "04", "004"], ["1001.0", "NORTH", "3", "03", "4"]) == [
-        0,
-        1,
-        2,
-        None,
-        None,
-    ]
-    respelt, missing = unit_notes(["01001", "Teal North"], ["1001", "Teal"])
+    found = match_ids(["01001", "north", "3", "04", "004"], ["1001.0", "NORTH", "3", "03", "4"])
+    assert found == {"01001": "1001.0", "north": "NORTH", "3": "3"}
+    respelt, missing = id_notes(["01001", "Teal North"], {"01001": "1001"}, ["1001", "Teal"])
     assert "'01001' to '1001'" in respelt
     assert "'Teal North' (perhaps 'Teal')" in missing
 

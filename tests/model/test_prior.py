@@ -194,7 +194,7 @@ def test_a_baselines_totals_are_not_added_to_their_parts():
 @pytest.mark.parametrize("ballot", [PAIR, (*PAIR, UMBER, REST)])
 @pytest.mark.parametrize("typed_lead", [-30, 0, 12])
 def test_a_typed_prior_is_kept_exactly(ballot, typed_lead):
-    prior = alone(ballot, past=baseline(amber=45, teal=40, umber=15), typed=TypedPrior("amber", typed_lead, 4))
+    prior = alone(ballot, past=baseline(amber=45, teal=40, umber=15), typed=TypedPrior(ballot[0].name, typed_lead, 4))
     assert (lead(prior), sd(prior), prior.sources) == (approx(typed_lead), approx(4), ("typed",))
 
 

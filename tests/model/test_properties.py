@@ -8,6 +8,7 @@ import pytest
 from forecaster.election.election import Election
 from forecaster.election.report import Counts, Report
 from forecaster.inputs.night import read_election, read_reports
+from forecaster.model.constants import CONSTANTS
 from forecaster.service.forecasting.engine import Engine
 from forecaster.service.recordings.simulation import Scenario, write_simulated_night
 from tests.builders import Night, cell, election, polls, units
@@ -48,6 +49,24 @@ def bare(reports):
     blank = {"expected_votes": np.nan, "status": ""}
     for report in reports:
         yield Report(report.time, Counts.of(**{name: getattr(report.counts, name) for name in COLUMNS} | blank))
+
+
+def drifting(reports, random):
+    """Each race's batches lean through the night as the model expects of real counts. The simulator's own do not."""
+    scale, leans, raw, moved = CONSTANTS.drift_in_modes, {}, {}, {}
+    sds = scale * np.array([CONSTANTS.drift_steady, *[CONSTANTS.batches * CONSTANTS.drift_stretch] * 4])
+    for number, report in enumerate(reports):
+        counts, votes, done = report.counts, report.counts.votes.copy(), number / len(reports)
+        rows_of = {}
+        for row, key in enumerate(zip(counts.race, counts.unit, counts.mode, strict=True)):
+            rows_of.setdefault(key, []).append(row)
+        for key, rows in rows_of.items():
+            steady, *stretches = leans.setdefault(key[0], random.normal(0, sds))
+            lean = steady * (1 - 2 * done) + stretches[np.searchsorted([0.2, 0.55, 0.85], done)]
+            batch, raw[key] = votes[rows] - raw.get(key, 0), votes[rows]
+            moved[key] = moved.get(key, 0) + np.clip(round(lean / 2 * batch.sum()), -batch[0], batch[1])
+            votes[rows[:2]] += moved[key], -moved[key]
+        yield Report(report.time, replace(counts, votes=votes))
 
 
 def check(race):
@@ -147,8 +166,9 @@ def test_ranges_close_as_the_count_ends(nights):
 
 @pytest.mark.parametrize("inputs_known", ["all", "no signs of progress", "counts alone"])
 def test_ranges_hold_and_no_loser_is_projected_on_simulated_nights(nights, inputs_known):
-    held, halfway = [], []
-    for inputs, reports in nights:
+    held, halfway, random = [], [], np.random.default_rng(0)
+    for inputs, smooth in nights:
+        reports = list(drifting(smooth, random))
         if inputs_known == "no signs of progress":
             reports = list(bare(reports))
         *night, last = forecasts(Election(races=inputs.races) if inputs_known == "counts alone" else inputs, reports)
@@ -160,5 +180,5 @@ def test_ranges_hold_and_no_loser_is_projected_on_simulated_nights(nights, input
                 held.append(c.lead_lo90 <= truth <= c.lead_hi90)
                 halfway.append(c.lead_lo50 <= truth <= c.lead_hi50)
                 assert c.projected or not any(other.projected for other in forecast.races[name].candidates)
-    assert np.mean(held) > 0.8
-    assert 0.3 < np.mean(halfway) < 0.9
+    assert 0.82 < np.mean(held) < 0.99
+    assert 0.38 < np.mean(halfway) < 0.68

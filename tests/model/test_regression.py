@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from forecaster.model.arrays.runs import Runs
 from forecaster.model.regression import UnitEffects, Variances, regress
-from forecaster.screening.runs import Runs
 
 
 @pytest.mark.parametrize("has_units", [False, True])

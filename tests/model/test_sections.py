@@ -5,13 +5,13 @@ import pytest
 
 from forecaster.election.report import Counts, Report
 from forecaster.inputs.night import read_election, read_reports
-from forecaster.screening import sections
-from forecaster.screening.runs import Runs
+from forecaster.model.arrays import sections
+from forecaster.model.arrays.runs import Runs
 from forecaster.service.forecasting.engine import Engine
 from forecaster.service.recordings.simulation import Scenario, write_simulated_night
 
 
-def engine_midway(night):
+def result_midway(night):
     """With one race of 25 candidates, in the middle of the order of ids."""
     engine, reports = Engine(read_election(night)), list(read_reports(night))
     names = np.array([f"Candidate {number}" for number in range(25)], object)
@@ -19,7 +19,8 @@ def engine_midway(night):
     for report in reports[: len(reports) // 2]:
         engine.take(report)
     engine.take(Report(report.time, long))
-    return engine, engine.forecast(report.time)
+    result = engine.result(report.time)
+    return result, result.forecast
 
 
 def figures(forecast):
@@ -31,10 +32,10 @@ def figures(forecast):
 def test_the_cut_into_sections_changes_no_forecast(tmp_path, monkeypatch, seed):
     write_simulated_night(tmp_path, Scenario(states=3, districts=7, counties=60, modes=4, updates=12, seed=seed))
     monkeypatch.setattr(sections, "MOST_PADDING", 10**9)
-    whole, expected = engine_midway(tmp_path)
+    whole, expected = result_midway(tmp_path)
     monkeypatch.setattr(sections, "MOST_PADDING", 0)
     monkeypatch.setattr(sections, "USUAL_CELLS", 150)
-    cut, forecast = engine_midway(tmp_path)
+    cut, forecast = result_midway(tmp_path)
 
     assert len(whole.fit.tally.votes) == 1
     assert len(cut.fit.tally.votes) > 4
@@ -46,8 +47,8 @@ def test_the_cut_into_sections_changes_no_forecast(tmp_path, monkeypatch, seed):
 
 def test_one_long_ballot_does_not_widen_the_other_races(tmp_path):
     write_simulated_night(tmp_path, Scenario(counties=100, updates=6))
-    engine, _ = engine_midway(tmp_path)
-    assert {votes.present.shape for votes in engine.fit.tally.votes} == {(1, 25), (1200, 3)}
+    result, _ = result_midway(tmp_path)
+    assert {votes.present.shape for votes in result.fit.tally.votes} == {(1, 25), (1200, 3)}
 
 
 def test_a_unit_that_the_inputs_foretold_is_listed_without_new_features(tmp_path):
@@ -56,8 +57,7 @@ def test_a_unit_that_the_inputs_foretold_is_listed_without_new_features(tmp_path
     fits = []
     for units in (final.counts.unit < "020", final.counts.unit == "020"):
         engine.take(replace(final, counts=final.counts[units]))
-        engine.forecast(final.time)
-        fits.append(engine.fit)
+        fits.append(engine.result(final.time).fit)
     assert fits[1].tally.counted.sum() > fits[0].tally.counted.sum()
     assert fits[1].design.races[0] is fits[0].design.races[0]
 

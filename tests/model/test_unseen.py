@@ -43,8 +43,8 @@ def favourite(engine):
     return engine.forecast(NOW + timedelta(seconds=1)).races["r"].candidates[0]
 
 
-def notes(engine):
-    return " ".join(engine.checks().races["r"].notes)
+def notes(engine, time=NOW + timedelta(seconds=1)):
+    return " ".join(engine.result(time).checks.races["r"].notes)
 
 
 def counted_night(votes, baseline=UNITS, **more):
@@ -59,7 +59,7 @@ def test_a_lead_of_five_with_every_precinct_in_waits_for_word_or_for_the_canvass
     assert (row.projected, notes(engine)) == (False, MAY_BE_MORE)
     assert not engine.forecast(CLOSE + timedelta(days=4)).races["r"].candidates[0].projected
     assert engine.forecast(CLOSE + timedelta(days=14)).races["r"].candidates[0].projected
-    assert not notes(engine)
+    assert not notes(engine, CLOSE + timedelta(days=14))
 
 
 def test_precincts_all_in_and_a_third_short_may_be_waiting_for_mail():
@@ -87,7 +87,7 @@ def test_an_empty_absentee_unit_is_no_usual_precinct(unit, is_waited_for):
     engine = counted_night(970)
     report(engine, unit, 0)
     assert not favourite(engine).projected
-    assert (engine.fit.remaining.votes.sum() > 20_000) == is_waited_for
+    assert (engine.result(NOW + timedelta(seconds=1)).fit.remaining.votes.sum() > 20_000) == is_waited_for
 
 
 def test_units_beyond_the_baseline_may_be_followed_by_more():

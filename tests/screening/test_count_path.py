@@ -12,11 +12,11 @@ def test_a_long_count_is_thinned_and_keeps_its_ends_and_its_big_batch():
     assert len(path.times) <= MOST_TOTALS
     assert {0, 999, 1000, *range(4950, 5000)} <= set(path.times)
     assert np.diff(path.times).max() < 150
-    np.testing.assert_array_equal(path.votes([1, 0]), totals[path.times][:, ::-1])
+    np.testing.assert_array_equal(path.frozen(2).votes, totals[path.times])
 
 
 def test_a_candidate_who_joins_late_had_no_votes_before():
     path = Totals()
     path.add(1, np.array([5, 4]))
     path.add(2, np.array([6, 5, 1]))
-    assert path.votes([2, 0, 3]).tolist() == [[0, 5, 0], [1, 6, 0]]
+    assert path.frozen(4).votes.tolist() == [[5, 4, 0, 0], [6, 5, 1, 0]]

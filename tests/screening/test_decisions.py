@@ -97,9 +97,9 @@ def test_ballots_left_run_down_with_the_count_until_it_passes_them():
     assert night.race.remaining == pytest.approx(20_000, rel=0.05)
     assert night.take(3, cell([12_000, 9000], expected_votes=21_000)).race.remaining == pytest.approx(8000, rel=0.1)
     assert night.take(4, cell([16_000, 13_000])).race.remaining < 1000
-    assert night.engine.checks().overtaken == []
+    assert night.result.checks.overtaken == []
     assert night.take(5, cell([20_000, 16_000], expected_votes=50_000)).race.remaining > 5000
-    assert [decision.number for decision in night.engine.checks().overtaken] == [20_000]
+    assert [decision.number for decision in night.result.checks.overtaken] == [20_000]
 
 
 def test_a_correction_adds_nothing_to_the_ballots_left():

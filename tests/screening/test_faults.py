@@ -168,7 +168,7 @@ def test_swapped_columns_are_counted_and_flagged_and_teach_nothing():
     assert [(flag.unit, flag.held) for flag in night.detail.flags] == [("c0", False)]
     honest = Night(election(COUNTIES)).take(60, *_counties(()))
     assert honest.votes != night.votes
-    by_count_alone = [each.engine.fit.rest_of(0)[each.engine.fit.tally.counted == 0, 0] for each in (night, honest)]
+    by_count_alone = [each.result.fit.rest_of(0)[each.result.fit.tally.counted == 0, 0] for each in (night, honest)]
     assert by_count_alone[0] == pytest.approx(by_count_alone[1], abs=0.01)
 
 

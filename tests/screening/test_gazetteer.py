@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from forecaster.inputs.baseline import parse_baselines
-from forecaster.screening.gazetteer import Gazetteer
+from forecaster.model.arrays.gazetteer import UNKNOWN, Gazetteer
 
 
 def known(text):
@@ -18,7 +18,7 @@ def test_guesses_are_kept_by_unit_and_the_whole_race_takes_their_mean():
     places = known(
         "race,unit,party,votes,size_sd,lean_sd,late_share\nr,a,D,6,0.4,20,\nr,a,R,4,0.4,20,\nr,b,D,30,,,0.1\n"
     )
-    rows = places.find(["", "a", "b", "nowhere"])
+    rows = [places.row_of[""], places.row_of["a"], places.row_of["b"], UNKNOWN]
     assert places.size_sd[rows].tolist() == pytest.approx([0.1, 0.4, 0, 0])
     assert places.lean_sd[rows].tolist() == pytest.approx([5, 20, 0, 0])
     assert places.late_share[rows].tolist() == pytest.approx([0.1, np.nan, 0.1, np.nan], nan_ok=True)
@@ -26,5 +26,5 @@ def test_guesses_are_kept_by_unit_and_the_whole_race_takes_their_mean():
 
 def test_a_guessed_size_leaves_room_for_a_larger_count():
     places = known("race,unit,party,votes,size_sd\nr,a,D,100,1\nr,b,D,100,\n")
-    guessed, ordinary = places.known_size(["a", "b"])[:, 1]
+    guessed, ordinary = places.known_size([places.row_of["a"], places.row_of["b"]])[:, 1]
     assert guessed > 500 and ordinary == 100

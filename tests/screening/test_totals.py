@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.builders import Night, cell, election, units
+from forecaster.service.recordings.backtest import forecasts_at
+from tests.builders import Night, at, cell, election, report, units
 
 
 def test_race_total_is_not_added_to_its_units():
@@ -57,7 +58,8 @@ def test_ids_that_lost_their_leading_zeros_still_match():
 def test_race_id_that_lost_its_leading_zero_keeps_its_rules_and_baseline():
     inputs = election({"x": (700, 300), "y": (2000, 8000)}, recount_limit=2)
     inputs = type(inputs)(races={"7": inputs.races["r"]}, baselines={"7": inputs.baselines["r"]})
-    races = Night(inputs).take(1, cell([700, 300], "x", race="07", status="complete")).forecast.races
+    (forecast,) = forecasts_at(inputs, [report(1, cell([700, 300], "x", race="07", status="complete"))], [at(1)])
+    races = forecast.races
     assert list(races) == ["07"]
     assert (races["07"].race.recount_limit, races["07"].candidates[0].candidate) == (2, "B")
 

@@ -94,4 +94,4 @@ class Newsdesk:
 
     @property
     def election(self):
-        return self.worker._newsroom._night._so_far.election
+        return self.worker.newsroom.night.engine.election

@@ -12,9 +12,8 @@ import pytest
 from forecaster.election.decision import Act, Decision
 from forecaster.feeds.formats import FORMATS
 from forecaster.screening.ledger import Ledger
-from forecaster.service.intake.inputs import parse_inputs
+from forecaster.service.intake.inputs import Inputs, parse_inputs
 from forecaster.service.intake.reparse import reparse_night
-from forecaster.service.intake.shelf import Inputs
 from forecaster.service.newsroom.stored_night import StoredNight
 from forecaster.site.table import write_rows
 from forecaster.store import checkpoints, counts
@@ -47,13 +46,12 @@ def taken(monkeypatch):
 
 
 def told(night, time):
-    engine, router, rows = night.engine, night._so_far.router, io.StringIO()
-    forecast = engine.forecast(time)
+    engine, router, rows = night.engine, night.router, io.StringIO()
+    forecast, details, *_ = engine.result(time)
     write_rows(rows, forecast, "")
-    details = engine.details()
     paths = {race: (details[race].flags, details[race].path.votes.tolist()) for race in forecast.races}
     feeds = [
-        (part.totals(), part.moves[-1:])
+        (part.votes.whole, part.moves[-1:])
         for race, teams in sorted(router.plan.teams.items())
         for team in teams
         for part in router.subtotals(race, team)
@@ -146,7 +144,7 @@ def test_a_messy_night_is_the_same_live_resumed_and_folded_from_the_start(desk, 
             patch.setattr(checkpoints.Checkpoint, "load", lambda *_, **__: None)
             whole = told(read_anew(desk), time)
         assert told(resumed, time) == whole
-        assert told(desk.worker._newsroom._night, time) == whole
+        assert told(desk.worker.newsroom.night, time) == whole
     assert (desk.folder / "night.db-screened").exists()
     checked_export(desk.folder)
 

@@ -65,7 +65,7 @@ def test_a_contradiction_outlasts_a_restart_and_an_edit_and_ends_when_the_feeds_
     assert is_projected(desk)
     desk.send("two", count(3000, 7000))
     assert not is_projected(desk)
-    (obstacle,) = desk.worker._newsroom._forecast.races["mayor"].obstacles
+    (obstacle,) = desk.worker.newsroom.result.forecast.races["mayor"].obstacles
     assert "“two”" in obstacle
     desk.start(races="race,name\nmayor,Mayor of Elm\n")
     assert not is_projected(desk)

@@ -16,13 +16,13 @@ from forecaster.feeds import large_replies, parsing
 from forecaster.feeds.fetching import ap_api
 from forecaster.feeds.fetching.http import open_client
 from forecaster.feeds.formats import FORMATS
+from forecaster.feeds.large_replies import ParserPool
 from forecaster.feeds.once import read_once
 from forecaster.feeds.reply import Reply
 from forecaster.inputs.config import feed_section, read_config
 from forecaster.service.daemon import daemon, live
 from forecaster.service.daemon.clock import Clock
 from forecaster.service.daemon.worker import Worker
-from forecaster.service.intake import pieces
 from forecaster.service.intake.arrival import Arrival
 from forecaster.service.loopback import QuietHandler, serve
 from forecaster.store.database import open_as_only_daemon
@@ -223,44 +223,20 @@ def test_other_feeds_are_published_while_a_large_reply_is_being_read(tmp_path, s
     small = iter(range(1, 10**6))
     seen = set()
 
-    async def slowly(settings, parts):
+    async def slowly(*call, read=ParserPool.read):
         while len(seen) < 3:
             await asyncio.sleep(0.05)
-        return await large_replies.read_apart(settings, parts)
+        return await read(*call)
 
     def is_over():
         seen.add(shown(tmp_path).get("mayor", {}).get("Amber"))
         return "large" in shown(tmp_path)
 
-    monkeypatch.setattr(daemon, "read_apart", slowly)
+    monkeypatch.setattr(ParserPool, "read", slowly)
     large = table("large", **{f"u{number}": (5, 4) for number in range(100)})
     url = server(lambda path, *_: large if path == "/large" else table(a=(next(small), 1)))
     run_until(tmp_path, section("counts-csv", f"{url}large", "large") + section("counts-csv", url), is_over)
     assert (len(seen) >= 3, shown(tmp_path)["large"]) == (True, {"Amber": 500, "Teal": 400})
-
-
-def test_a_large_change_is_stored_in_whole_races_and_a_crash_between_them_loses_none(tmp_path, monkeypatch):
-    monkeypatch.setattr(pieces, "ROWS_A_PIECE", 5)
-    body = (
-        b"race,unit,candidate,votes\n" + "".join(f"{r},{u},{c},7\n" for u in "xy" for r in "cab" for c in "AB").encode()
-    )
-    desk = Newsdesk(tmp_path)
-    desk.start(feed("one") + feed("two"))
-    arrived = Arrival("one", "counts-csv", desk.time, Reply(body), [])
-    reading = parsing.read_reply(desk.config.feeds[0], [body])
-    desk.worker.store_in_pieces(arrived, desk.worker.keep(arrived.packed()), reading)
-    assert desk.worker.store_more("one", desk.time)
-    desk.wait(1)
-    assert desk.shown() == {race: {"A": 14, "B": 14} for race in "ab"}
-    desk.start()
-    assert desk.shown() == {race: {"A": 14, "B": 14} for race in "abc"}
-    checked_export(tmp_path)
-    desk.database.close()
-
-
-def test_a_large_reply_that_cannot_be_read_gives_its_readers_sentence(tmp_path):
-    settings = feed_section(tmp_path, FORMATS, name="feed", format="ap-api", url="a.json")
-    assert str(asyncio.run(large_replies.read_apart(settings, [b"<html></html>"]))).startswith("Feed 'feed'")
 
 
 def test_a_large_reply_that_a_new_intake_has_finished_takes_no_other_out_of_the_inbox(tmp_path):
@@ -270,7 +246,7 @@ def test_a_large_reply_that_a_new_intake_has_finished_takes_no_other_out_of_the_
     kept = desk.worker.keep(first.packed())
     desk.start()
     desk.worker.keep(second.packed())
-    desk.worker.store_in_pieces(first, kept, parsing.read_reply(desk.config.feeds[0], first.reply.parts))
+    desk.worker.store_parsed(first, kept, parsing.read_reply(desk.config.feeds[0], first.reply.parts))
     desk.start()
     assert desk.shown().keys() == {"one", "two"}
     desk.database.close()

@@ -8,6 +8,7 @@ import pytest
 from forecaster.service.editors.editing import Editor
 from forecaster.service.editors.review import review_night
 from forecaster.store.checkpoints import Checkpoint
+from forecaster.store.history import read_histories
 from tests.service.newsdesk import Newsdesk, checked_export, feed, query, table
 
 FEED = feed("state", "flat")
@@ -43,7 +44,8 @@ def assert_one_story(desk, before, name):
         desk.wait(3600)
         assert told(desk) == before
         assert f"Our decision desk calls: {name}" in (desk.folder / "site/index.html").read_text()
-        (history,) = desk.worker._newsroom._chronicle.histories.values()
+        with desk.database.reading() as connection:
+            (history,) = read_histories(connection).values()
         assert history["votes"][0, history.names.index(name)] == 14000
         desk.start()
     checked_export(desk.folder)
@@ -119,7 +121,9 @@ def test_a_call_that_is_withdrawn_under_a_new_name_is_struck_out_under_the_old(d
     Editor(desk.folder / "election.toml", "Night editor", "").release("mayor")
     desk.wait(1)
     assert desk.alerts("call_withdrawn") == ["mayor: Our decision desk withdraws its call for The Mayor."]
-    assert [alert.candidate for alert in desk.worker._newsroom._alerts if alert.kind == "call"] == ["The Mayor"]
+    assert [
+        alert.candidate for alert in desk.worker.newsroom.desk_state(desk.time, []).alerts if alert.kind == "call"
+    ] == ["The Mayor"]
 
 
 @pytest.mark.parametrize(

@@ -199,5 +199,6 @@ def test_the_wait_for_a_lagging_feed_starts_at_the_first_votes_that_it_missed_an
         assert desk.shown()["mayor"]["Amber"] == 110
     desk.wait(10)
     assert desk.shown()["mayor"]["Amber"] == 1610
-    (subtotals,) = desk.worker._newsroom._night._so_far.router._subtotals.values()
-    assert max(len(subtotal.moves) for subtotal in subtotals.values()) <= 3
+    router = desk.worker.newsroom.night.router
+    subtotals = [part for team in router.plan.teams["mayor"] for part in router.subtotals("mayor", team)]
+    assert 0 < max(len(subtotal.moves) for subtotal in subtotals) <= 3

@@ -15,9 +15,10 @@ from forecaster.inputs.config import read_config
 from forecaster.service.daemon import worker
 from forecaster.service.forecasting.engine import Engine
 from forecaster.service.intake.arrival import Arrival
+from forecaster.service.intake.recorder import Diff
 from forecaster.service.recordings.backtest import write_backtest
 from forecaster.service.recordings.export import export_night
-from forecaster.store import counts, fetches
+from forecaster.store import fetches
 from forecaster.store.database import Database
 
 POLLS = "poll_id,race,pollster,end_date,sample_size,candidate,party,pct\n"
@@ -95,8 +96,8 @@ def night(tmp_path, monkeypatch):
 
 @pytest.fixture
 def refits(monkeypatch):
-    times, forecast = [], Engine.forecast
-    monkeypatch.setattr(Engine, "forecast", lambda engine, time: times.append(time) or forecast(engine, time))
+    times, result = [], Engine.result
+    monkeypatch.setattr(Engine, "result", lambda engine, time: times.append(time) or result(engine, time))
     return times
 
 
@@ -233,7 +234,7 @@ def test_a_failed_write_loses_no_change(night, monkeypatch):
         raise ForecasterError("The disk is full.")
 
     with monkeypatch.context() as patch, pytest.raises(ForecasterError):
-        patch.setattr(counts, "add_change", full)
+        patch.setattr(Diff, "store", full)
         night.send(table(100, 90))
     night.wait(1)
     assert night.shown()["Amber"] == 100

@@ -32,7 +32,7 @@ def pages(rule=Rule.UNKNOWN, status="", threshold=None):
     race, candidate, votes = zip(*rows, strict=True)
     engine = Engine(Election(races=races))
     engine.take(Report(at(1), Counts.of(race=race, candidate=candidate, votes=votes, status=status)))
-    files = drawn(engine.forecast(at(1)), engine.details()).items()
+    files = drawn(*engine.result(at(1))[:2]).items()
     mains = (html.fromstring(text).find(".//main") for name, text in files if name.startswith(("race-", "index")))
     return {main.findtext("h1"): " ".join(main.itertext()) for main in mains}
 
@@ -59,8 +59,8 @@ def test_the_model_is_asked_only_about_races_whose_figures_changed(tmp_path, mon
 
     def publish(minutes, *cells):
         asked.clear()
-        forecast = (night.take(minutes, *cells) if cells else night.wait(minutes)).forecast
-        publisher.publish(forecast, night.engine.details(), [], [])
+        result = (night.take(minutes, *cells) if cells else night.wait(minutes)).result
+        publisher.publish(result.forecast, result.details, [], [])
         return asked
 
     def count(north, south):
@@ -69,3 +69,17 @@ def test_the_model_is_asked_only_about_races_whose_figures_changed(tmp_path, mon
     assert publish(1, *count([500, 400], [500, 400]), builders.cell([9, 5], race="q", status="complete")) == ["q", "r"]
     assert publish(2) == []
     assert publish(3, *count([499, 401], [501, 399])) == ["r"]  # the race's totals are as they were
+
+
+def test_a_result_is_drawn_alike_whatever_the_engine_takes_afterwards():
+    def counted():
+        night = builders.Night(builders.election({"north": (900, 800), "south": (700, 900)}))
+        return night.take(30, builders.cell((300, 200), "north")).take(60, builders.cell((400, 10), "north"))
+
+    expected, night = drawn(*counted().result[:2]), counted()
+    result = night.result
+    assert result.checks.races["r"].flags
+    for step in range(450):  # enough to thin the count's path
+        night.take(61 + step, builders.cell((500 + step, 400 + step, step), "north"), builders.cell((step, 9), "west"))
+    night.engine.adopt(Election(), {"r"})
+    assert drawn(*result[:2]) == expected

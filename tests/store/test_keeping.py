@@ -97,7 +97,7 @@ def test_status_fails_from_a_deletion_until_a_restart(tmp_path, forecaster):
         wait_for(lambda: forecaster("status", config).returncode == 0)
 
 
-def test_the_log_stays_short_and_is_checkpointed_only_while_nobody_else_can_commit(tmp_path):
+def test_the_log_stays_short_and_is_checkpointed_only_while_nobody_else_can_commit(tmp_path, monkeypatch):
     path, could_write = tmp_path / "night.db", []
 
     def try_to_write(statement):
@@ -108,10 +108,14 @@ def test_the_log_stays_short_and_is_checkpointed_only_while_nobody_else_can_comm
                 except sqlite3.OperationalError:
                     could_write.append(False)
 
+    def traced(*call, connect=sqlite3.connect, **options):
+        (connection := connect(*call, **options)).set_trace_callback(try_to_write)
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", traced)
     with open_as_only_daemon(path) as database:
         with database.reading() as connection:
             assert connection.exec_driver_sql("PRAGMA wal_autocheckpoint").scalar() == 0
-        database._keeper.set_trace_callback(try_to_write)
         for _ in range(30):
             note(database, "x" * 1_000_000)
             assert (tmp_path / "night.db-wal").stat().st_size < 6_000_000

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
 
 from forecaster.desk.alerts import counts, first_place, outcomes
 from forecaster.desk.alerts.chambers import chamber_alert
@@ -34,6 +33,7 @@ _RULES = (
     outcomes.threshold,
     outcomes.recount_range,
     outcomes.out_of_reach,
+    watch_alerts,
 )
 # An alert is only noted when one of these, in the same update, tells its news.
 _TOLD_BY = {
@@ -52,12 +52,12 @@ class Background:
     checks: Mapping[str, CountCheck] = field(default_factory=dict)
     holdovers: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     projects: bool = True  # readers are told of the model's projections
+    watches: Mapping[str, Sequence[tuple[Watch, str]]] = field(default_factory=dict)
 
 
 class AlertDesk:
-    def __init__(self, history: Iterable[Alert], watches: Sequence[Watch] = ()) -> None:
+    def __init__(self, history: Iterable[Alert]) -> None:
         self._past: defaultdict[tuple[str, str], list[Alert]] = defaultdict(list)
-        self._watches = watches
         self._reviewed: NightForecast | None = None
         self._review_again = _DAWN
         self._awaited_since: datetime | None = None
@@ -88,6 +88,7 @@ class AlertDesk:
                 known.histories.get(name),
                 flags.get(name, ()),
                 known.projects,
+                known.watches.get(name, ()),
             )
             for name, race in forecast.races.items()
         ]
@@ -112,8 +113,7 @@ class AlertDesk:
         race = story.standing.race
         past = self._past["race", race.id]
         first = len(past)
-        own = partial(watch_alerts, watches=[watch for watch in self._watches if watch.races.holds(race)])
-        for rule in (*_RULES, own):
+        for rule in _RULES:
             for alert in rule(story):
                 past.append(alert)
         if len(past) == first:

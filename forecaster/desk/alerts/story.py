@@ -11,6 +11,7 @@ from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.detail import Flag
 from forecaster.election.history import RaceHistory
+from forecaster.election.watch import Watch
 from forecaster.screening.obstacles import WITHDRAWN
 from forecaster.screening.verdicts import Fault
 from forecaster.wording import count_of
@@ -46,6 +47,7 @@ class Story:
     history: RaceHistory | None = None
     flags: Sequence[Flag] = ()
     projects: bool = True  # readers are told of the model's projections
+    watches: Sequence[tuple[Watch, str]] = ()  # the user's own alerts, each with its candidate if it names one
 
     def told(self, *kinds: AlertKind) -> list[Alert]:
         return [alert for alert in self.past if alert.kind in kinds]

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from forecaster.feeds.reply import Reply, too_large
+from forecaster.inputs.debounce import Debouncer
 
 _SETTLE_SECONDS = 0.1
 _AT_REST_SECONDS = 5  # untouched for this long, a file needs no second reading
@@ -14,12 +15,11 @@ _MOST_READINGS = 20  # a file that never rests is taken as it is
 
 async def read_at_rest(path: Path, megabytes: float) -> Reply:
     """A program may be halfway through saving the file, so it is read until two readings agree."""
-    earlier = None
+    debouncer = Debouncer[Reply | None](None)
     for _ in range(_MOST_READINGS):
         reply, age = await asyncio.to_thread(_read, path, megabytes)
-        if reply == earlier or age > _AT_REST_SECONDS:
+        if debouncer.is_due(reply) or age > _AT_REST_SECONDS:
             break
-        earlier = reply
         await asyncio.sleep(_SETTLE_SECONDS)
     return reply
 

@@ -36,14 +36,13 @@ class _RefusedError(Exception):
     """Its text is a reply's problem."""
 
 
-def open_client(*, use_proxies: bool = True) -> httpx.AsyncClient:
+def open_client() -> httpx.AsyncClient:
     logging.getLogger("httpx").setLevel(logging.WARNING)
     try:
         return httpx.AsyncClient(
             headers={"User-Agent": "Mozilla/5.0 (compatible; election-night-forecaster)", "Accept-Encoding": "gzip"},
             timeout=None,  # httpx times each read; the source times the whole reply
             limits=httpx.Limits(max_connections=None),  # so that feeds that hang cannot use up the pool
-            trust_env=use_proxies,
         )
     except OSError as error:
         raise ForecasterError(f"The certificates in SSL_CERT_FILE cannot be read: {error.strerror}.") from None

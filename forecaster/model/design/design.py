@@ -10,11 +10,11 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.lines import LineKind, is_candidate, line_kind
 from forecaster.matching.names import party_key
+from forecaster.model.arrays.layout import Layout
+from forecaster.model.arrays.runs import Runs
+from forecaster.model.arrays.sections import Section, Sections
 from forecaster.model.constants import Constants
 from forecaster.model.design.features import Feature, RaceFeatures
-from forecaster.screening.layout import Layout
-from forecaster.screening.runs import Runs
-from forecaster.screening.sections import Section, Sections
 
 _STANDARDISED = ("size", "turnout", "guessed", "curve", "covariate")
 _FARTHEST = 4.0  # standard deviations; a freak covariate is not extrapolated along

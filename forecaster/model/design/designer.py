@@ -2,10 +2,10 @@
 
 from collections.abc import Container
 
+from forecaster.model.arrays.places import Places
+from forecaster.model.arrays.sections import Sections
 from forecaster.model.design.design import Design
 from forecaster.model.design.features import RaceFeatures
-from forecaster.screening.places import Places
-from forecaster.screening.sections import Sections
 
 
 class Designer:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, row_sums
-from forecaster.screening.places import Places
+from forecaster.model.arrays.places import Places
 
 _MOST_PARTIES = 12
 _TELLING_UNITS = 10

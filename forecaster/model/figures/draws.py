@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtri, ndtri
 
 from forecaster.election.arrays import Bools, Floats
-from forecaster.screening.layout import Layout
+from forecaster.model.arrays.layout import Layout
 
 DRAWS = 2000
 _AT_ONCE = 48  # candidates, whose draws then fit the processor's cache

@@ -4,9 +4,9 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.forecast import Grounds
+from forecaster.model.arrays.tally import Signs
 from forecaster.model.night import NightFit
 from forecaster.model.remaining.sizes import NOTHING
-from forecaster.screening.signs import Signs
 
 _MOST_PRECINCTS, _ALL_BUT_REACHED = 0.75, 0.9
 

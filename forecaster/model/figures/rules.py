@@ -8,10 +8,9 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats
 from forecaster.election.forecast import BlocForecast
 from forecaster.election.race import Ballot, Race, Rule
-from forecaster.matching.candidates import find_candidate
+from forecaster.model.arrays.layout import Layout
 from forecaster.model.figures.draws import draw_shares
 from forecaster.model.leads import Spread, first_place_chances, leads
-from forecaster.screening.layout import Layout
 
 _EXACTLY_HALF = 1e-9  # less than one vote: a count that ends on exactly half has no majority
 
@@ -63,7 +62,7 @@ def _places(draws: Floats, places: int, limit: float) -> tuple[Floats, float]:
 def _blocs(race: Race, ballot: Ballot, mean: Floats, covariance: Floats, freedom: float) -> tuple[BlocForecast, ...]:
     members = np.zeros((len(race.blocs), len(mean)))
     for row, bloc in zip(members, race.blocs, strict=True):
-        row[[at for member in bloc.members if (at := find_candidate(ballot, member)) is not None]] = 1
+        row[: len(ballot)] = [name in bloc.candidates for name, _ in ballot]
     totals, spread = members @ mean, members @ covariance @ members.T
     share = Spread(totals, np.sqrt(np.maximum(np.diag(spread), 0)), freedom)
     everyone = np.ones((1, len(totals)), dtype=bool)

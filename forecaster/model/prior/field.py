@@ -10,7 +10,7 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.lines import is_candidate, is_pool
 from forecaster.election.race import Ballot
-from forecaster.matching.names import party_key
+from forecaster.matching.names import main_parties, party_key
 
 SMALLEST_SHARE = 0.001  # keeps logarithms finite
 TINY = 1e-12  # keeps divisions finite
@@ -102,7 +102,7 @@ def find_axis(field: Field, support: Floats) -> Axis:
     for party, share in zip(parties, support.tolist(), strict=True):
         if party:
             strength[party] += share
-    main = sorted(sorted(strength, key=lambda party: (-round(strength[party], 9), party))[:2])
+    main = sorted(main_parties(strength))
     sides = dict(zip(main, (1.0, -1.0), strict=True)) if len(main) == 2 else {}
     side = np.array([sides.get(party, 0.0) for party in parties], np.float64)
     rare = np.array([stands[party] for party in parties]) < RARE * min((stands[party] for party in sides), default=0)

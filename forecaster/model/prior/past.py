@@ -11,7 +11,7 @@ from forecaster.election.arrays import Bools, Floats
 from forecaster.election.election import Election, PastShare
 from forecaster.election.lines import is_candidate
 from forecaster.election.race import Ballot, Race
-from forecaster.matching.candidates import match_parties
+from forecaster.matching.names import match_parties
 from forecaster.model.prior.constants import PriorConstants
 from forecaster.model.prior.field import SMALLEST_SHARE, Axis, Field
 

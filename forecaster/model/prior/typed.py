@@ -6,7 +6,6 @@ from forecaster.election.arrays import Floats
 from forecaster.election.election import Election
 from forecaster.election.lines import is_candidate
 from forecaster.election.race import Ballot, TypedPrior
-from forecaster.matching.candidates import find_candidate
 from forecaster.model.prior.belief import Belief
 from forecaster.model.prior.field import SMALLEST_SHARE, Field
 
@@ -22,7 +21,7 @@ def impose_typed(election: Election, field: Field, belief: Belief) -> list[bool]
 
 def _impose(belief: Belief, slots: slice, ballot: Ballot, typed: TypedPrior) -> bool:
     share, variance = belief.share[slots], belief.variance[slots]
-    chosen = find_candidate(ballot, typed.candidate)
+    chosen = next((at for at, (name, _) in enumerate(ballot) if name == typed.candidate), None)
     rivals = [place for place, candidate in enumerate(ballot) if is_candidate(candidate.name) and place != chosen]
     if chosen is None or not rivals:
         return False

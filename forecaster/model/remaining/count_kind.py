@@ -9,11 +9,9 @@ a witness against such signs, and one that has stood still is, in time, a witnes
 import numpy as np
 
 from forecaster.election.arrays import Floats
+from forecaster.model.arrays.tally import Series, Signs, Tally
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
-from forecaster.screening.series import Series
-from forecaster.screening.signs import Signs
-from forecaster.screening.tally import Tally
 
 _MUCH_GROWTH = 0.05  # of a cell's votes: less than this makes only part of a witness
 

@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats
+from forecaster.model.arrays.tally import Signs, Tally
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
 from forecaster.model.remaining.progress import CERTAIN, UNKNOWN, Evidence, Growth, Progress, fading
 from forecaster.model.remaining.sizes import Sizes, mode_sizes
 from forecaster.model.remaining.turnout import fit_turnout
-from forecaster.screening.signs import Signs
-from forecaster.screening.tally import Tally
 
 
 def signs_by_cell(design: Design, tally: Tally) -> Signs:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from forecaster.election.arrays import Floats
+from forecaster.model.arrays.tally import Said, Stated
 from forecaster.model.design.design import Design
-from forecaster.screening.statements import Said, Stated
 
 # Judgements, not fitted: such figures are round, and some ballots are rejected or skip the race.
 _ERROR = 0.1  # of the figure as first said

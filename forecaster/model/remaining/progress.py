@@ -16,8 +16,8 @@ import numpy as np
 from scipy.special import expit, log_ndtr
 
 from forecaster.election.arrays import Bools, Floats
+from forecaster.model.arrays.tally import Signs
 from forecaster.model.constants import Constants
-from forecaster.screening.signs import Signs
 
 UNKNOWN = 1e6  # the variance of no information
 CERTAIN = 50  # log odds

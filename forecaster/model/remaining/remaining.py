@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.model.arrays.layout import Layout
+from forecaster.model.arrays.tally import Signs, Tally
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
 from forecaster.model.remaining.count_kind import signs_odds
@@ -14,9 +16,6 @@ from forecaster.model.remaining.progress import Evidence, Progress, fading
 from forecaster.model.remaining.sizes import NOTHING, PRECINCTS, size_sources, unit_sizes
 from forecaster.model.remaining.turnout import fit_turnout
 from forecaster.model.remaining.whole_race import summed_variance, with_whole_race
-from forecaster.screening.layout import Layout
-from forecaster.screening.signs import Signs
-from forecaster.screening.tally import Tally
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -6,10 +6,10 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.election import NO_SIZE
+from forecaster.model.arrays.runs import Runs
+from forecaster.model.arrays.tally import Signs
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
-from forecaster.screening.runs import Runs
-from forecaster.screening.signs import Signs
 
 BIASES = 2  # the first coefficients: of expected votes and of precinct counts
 BASELINE, ELECTORATE, PRECINCTS, NOTHING = range(4)  # what a race's advance figures come from

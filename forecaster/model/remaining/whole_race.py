@@ -3,12 +3,12 @@
 import numpy as np
 
 from forecaster.election.arrays import Floats
+from forecaster.model.arrays.layout import Layout
+from forecaster.model.arrays.places import BLANK
+from forecaster.model.arrays.tally import Tally
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
 from forecaster.model.remaining.progress import UNKNOWN, Evidence, Growth, fading, weigh
-from forecaster.screening.cells import BLANK
-from forecaster.screening.layout import Layout
-from forecaster.screening.tally import Tally
 
 _LEAST_KEPT = 0.2  # of the units' votes remaining, however many votes are in no known unit
 

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from forecaster.election.arrays import Floats
+from forecaster.model.arrays.sections import Sections
 from forecaster.model.constants import Constants
 from forecaster.model.scales import scales_by_race
 from forecaster.model.shares.share_model import Components, ShareFit, ShareModel
 from forecaster.model.shares.trend import DRIFTS, STEADY, STRETCHES
-from forecaster.screening.sections import Sections
 
 
 def effects_found(model: ShareModel, fit: ShareFit) -> Floats:

@@ -9,13 +9,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from forecaster.election.arrays import Floats
+from forecaster.model.arrays.tally import Series, Signs, Votes
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
 from forecaster.model.regression import Regression, UnitEffects, Variances, regress
 from forecaster.model.shares.trend import CANVASS, DRIFTS, STEADY, STRETCHES, Trends
-from forecaster.screening.series import Series
-from forecaster.screening.signs import Signs
-from forecaster.screening.votes import Votes
 
 _FLAT = 10.0  # the sd of a race's level: polls and past results join later
 _DOUBTED = 0.1  # the noise of a doubted count, at which it teaches next to nothing

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats
+from forecaster.election.report import CERTIFIED
+from forecaster.model.arrays.tally import Tally
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
 from forecaster.model.remaining.remaining import Remaining
 from forecaster.model.shares.components import effects_found, learn_components
 from forecaster.model.shares.share_model import Components, ShareModel
-from forecaster.model.shares.totals import race_totals
-from forecaster.screening.cells import CERTIFIED
-from forecaster.screening.tally import Tally
+from forecaster.model.shares.totals import race_shares
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,7 +35,7 @@ def fit_shares(design: Design, tally: Tally, remaining: Remaining, constants: Co
     found = [effects_found(model, model.fit(own)) for model, own in zip(models, defaults, strict=True)]
     learnt = learn_components(sections, defaults, found, design.independence, constants)
     totals = (
-        race_totals(model, model.fit(own), remaining.race_variance[section.races], remaining.missing[section.races])
+        race_shares(model, model.fit(own), remaining.race_variance[section.races], remaining.missing[section.races])
         for model, own, section in zip(models, learnt, sections.each, strict=True)
     )
     mean, covariance, rest = zip(*totals, strict=True)

@@ -7,7 +7,7 @@ from forecaster.model.posterior import multinomial
 from forecaster.model.shares.share_model import ShareFit, ShareModel
 
 
-def race_totals(
+def race_shares(
     model: ShareModel, fit: ShareFit, left_variance: Floats, missing: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """Each race's mean and covariance of  Σ final vote × θ / Σ final vote,  and the split of each cell's rest."""

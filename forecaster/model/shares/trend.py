@@ -13,11 +13,10 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
+from forecaster.model.arrays.layout import Layout
+from forecaster.model.arrays.runs import Runs
+from forecaster.model.arrays.tally import Series, Signs
 from forecaster.model.constants import Constants
-from forecaster.screening.layout import Layout
-from forecaster.screening.runs import Runs
-from forecaster.screening.series import Series
-from forecaster.screening.signs import Signs
 
 _EDGES = np.array([0, 0.2, 0.55, 0.85, 1])  # of the stretches, as parts of the night's count
 _WIDTHS = np.diff(_EDGES)[:, None]

@@ -5,6 +5,7 @@ from pathlib import Path
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.formats import FORMATS
 from forecaster.inputs.config import Config, read_config
+from forecaster.inputs.debounce import Debouncer
 
 _NEED_A_RESTART = ("database", "site", "desk")
 
@@ -19,18 +20,15 @@ def read_live_config(path: Path) -> Config:
 class ConfigEdits:
     def __init__(self, path: Path, first: Config) -> None:
         self._path, self._first = path, first
-        self._seen: Config | str = first
-        self._tried: Config | str = first
+        self._debouncer = Debouncer[Config | str](first)
 
     def check(self) -> Config | None:
-        """Each edit is given or refused once, when two checks in a row agree, as a file may be caught half saved."""
-        earlier, self._seen = self._seen, self._read()
-        if self._seen != earlier or self._seen == self._tried:
+        """The config, if it has been edited. Each edit is given or refused once."""
+        if not self._debouncer.is_due(edited := self._read()):
             return None
-        self._tried = self._seen
-        if isinstance(self._tried, str):
-            raise ForecasterError(self._tried)
-        return self._tried
+        if isinstance(edited, str):
+            raise ForecasterError(edited)
+        return edited
 
     def _read(self) -> Config | str:
         """The config, or why it cannot be used."""

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar, TypeVarTuple
@@ -12,7 +12,7 @@ from forecaster.election.alert import FeedHealth
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.fetching.backoff import retry_delay
 from forecaster.feeds.fetching.source import MOST_PAGES, Source
-from forecaster.feeds.large_replies import is_large, read_apart
+from forecaster.feeds.large_replies import ParserPool, is_large
 from forecaster.feeds.reply import Reply, feed_label, sentence
 from forecaster.inputs.config import Config
 from forecaster.inputs.settings.feeds import FeedSection, SourceSection
@@ -23,8 +23,6 @@ from forecaster.service.intake.arrival import Arrival
 
 _IDLE_SECONDS = 1  # between rounds when no reply comes
 _LOOKS = 5  # for editors' decisions, in that time
-_MOST_PARSERS = 2  # of large replies at one time, each of which can take hundreds of megabytes
-_GAP_SECONDS = 0.05  # between the pieces of a large reply, for a round to get in
 _DRAWING_SECONDS = 0.05  # of race pages in a round, and so about the longest that a reply waits behind them
 _CATCHING_UP_SECONDS = 0.25  # instead, after a reply that came while pages still waited, as the next may too
 _RETRY_SECONDS = 3  # after a round that failed
@@ -47,18 +45,18 @@ class Daemon:
         self._worker, self._feeds, self._clock = worker, feeds, clock
         self._thread = ThreadPoolExecutor(1, "worker")
         self._schedule = Schedule(self._poll, lambda feed: feed.source.settings.every)
-        self._parsers = asyncio.Semaphore(_MOST_PARSERS)
+        self._parsers = ParserPool()
         self._news = asyncio.Event()
 
     async def run_once(self) -> list[FeedHealth]:
-        with self._thread:
+        with self._thread, closing(self._parsers):
             fetched = await asyncio.gather(*map(self._fetch, self._feeds))
             await self._work(self._worker.refresh, self._clock())
         return [health for health, _ in fetched]
 
     async def run(self, on_first_page: Callable[[], None], is_over: Callable[[], bool] = lambda: False) -> None:
         """Until cancelled or over. Either way the worker first finishes what it was handed."""
-        with self._thread:
+        with self._thread, closing(self._parsers):
             self._schedule.start(self._feeds)
             try:
                 # A site that cannot be written at the start is a mistake in the config, so that ends the run.
@@ -120,20 +118,16 @@ class Daemon:
         return await self._work(self._worker.store, arrived)
 
     async def _store_large(self, arrived: Arrival, settings: FeedSection) -> FeedHealth:
-        async with self._parsers:
-            reading = asyncio.create_task(read_apart(settings, arrived.reply.parts))
-            try:
-                kept = await self._work(self._worker.keep, await asyncio.to_thread(arrived.packed))
-                outcome = await reading
-            finally:
-                reading.cancel()
-                await asyncio.wait([reading])
+        """Commits a reply to the inbox while another process parses it, and then stores its changes."""
+        parsing = asyncio.create_task(self._parsers.read(settings, arrived.reply.parts))
+        try:
+            kept = await self._work(self._worker.keep, await asyncio.to_thread(arrived.packed))
+            outcome = await parsing
+        finally:
+            parsing.cancel()
+            await asyncio.wait([parsing])
         self._news.set()
-        health = await self._work(self._worker.store_in_pieces, arrived, kept, outcome)
-        while await self._work(self._worker.store_more, arrived.feed, self._clock()):
-            self._news.set()
-            await asyncio.sleep(_GAP_SECONDS)
-        return health
+        return await self._work(self._worker.store_parsed, arrived, kept, outcome)
 
     async def _wait_for_news(self) -> None:
         """Editors' commands are other processes, so the store is asked. If it fails, the round will say why."""

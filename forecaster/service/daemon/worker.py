@@ -53,7 +53,7 @@ class Worker:
         publisher = Publisher(config.election.site, config.election.name, label, look)
         self._desk_page = DeskPage(config.election.desk, Theme(config.election.name, label, look), config.path)
         self._config, self._publisher, self._intake = config, publisher, None
-        self._newsroom: Newsroom | None = None
+        self.newsroom: Newsroom | None = None
         self._heard = {name: health for name, health in self._heard.items() if name in config.sources}
 
     @property
@@ -74,14 +74,10 @@ class Worker:
         with self._using_intake(fetch.time) as intake:
             return intake.keep(fetch)
 
-    def store_in_pieces(self, arrived: Arrival, kept: Kept, outcome: Reading | ForecasterError) -> FeedHealth:
+    def store_parsed(self, arrived: Arrival, kept: Kept, outcome: Reading | ForecasterError) -> FeedHealth:
         with self._using_intake(arrived.time) as intake:
-            intake.take_in_pieces(arrived, kept, outcome)
+            intake.take_parsed(arrived, kept, outcome)
         return self._hear(intake.health(arrived.feed))
-
-    def store_more(self, feed: str, time: datetime) -> bool:
-        with self._using_intake(time) as intake:
-            return intake.take_more(feed)
 
     @property
     def has_backlog(self) -> bool:
@@ -100,25 +96,25 @@ class Worker:
             self._take_up_decisions(intake, time)
         if self._config.election.data:
             self._hear(intake.shelf.health)
-        newsroom, self._newsroom = self._newsroom, None
+        newsroom, self.newsroom = self.newsroom, None
         self._check_clock(time, intake.timeline.now(time))
         # A new newsroom forecasts at once, and no two forecasts share a time.
         time = intake.timeline.now(time) if newsroom else intake.timeline.event(time)
         newsroom = newsroom or Newsroom(self._database, self._publisher, self._config.watches)
         feeds = self.feeds
         newsroom.update(time, intake.shelf.inputs, feeds)
-        self._newsroom = newsroom
+        self.newsroom = newsroom
         newsroom.publish(feeds, drawing_seconds)
         state = newsroom.desk_state(time, feeds)
         self.troubles.note("fit", " ".join(race.problem for race in state.forecast.unfitted))
-        wrong, self.notes = newsroom.closing_times(time)
+        wrong, self.notes = newsroom.night.closing_times(time)
         self.troubles.note("closing times", " ".join(wrong))
         checks = state.checks._replace(notes=(*self.troubles.current, *self.notes, *state.checks.notes))
         self._desk_page.publish(replace(state, checks=checks))
         self.beat()
         self.last_round = datetime.now(UTC)
         intake.save_if_due()
-        newsroom.save_if_due()
+        newsroom.night.save_if_due()
 
     def beat(self, finished: bool = False) -> None:
         self._publisher.beat(datetime.now(UTC), finished)

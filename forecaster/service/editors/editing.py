@@ -176,9 +176,13 @@ class Editor:
         return "Noted on the desk page."
 
     def _reported(self, race: str, candidate: str = "") -> dict[tuple[str, str], int]:
-        from forecaster.service.editors.figures import reported_figures  # it loads the model, which few commands need
+        """The feed's latest figures by unit and mode, from the database: the desk's files hold only doubts."""
+        from forecaster.service.newsroom.stored_night import (
+            stored_engine,  # it loads the model, which few commands need
+        )
 
-        return reported_figures(self._election.database, race, candidate)
+        with closing(Database(self._election.database)) as database:
+            return stored_engine(database)[0].screen.figures_of(race, candidate)
 
     def _race(self, text: str) -> tuple[str, Listing]:
         races = self._read(RACES_FILE)

@@ -13,16 +13,17 @@ from forecaster.election.errors import ForecasterError
 from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
 from forecaster.election.race import OTHER
+from forecaster.election.totals import race_totals
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.once import read_once
 from forecaster.inputs.config import Config, read_config
-from forecaster.inputs.final import read_final
+from forecaster.inputs.counts import parse_counts
+from forecaster.inputs.files import read_file
 from forecaster.inputs.settings.site import read_look
 from forecaster.matching.respelling import alerts_as_named, name_now
 from forecaster.service.intake.inputs import parse_inputs, read_local_files
 from forecaster.service.intake.intake import RECORDED_FORMAT
-from forecaster.service.intake.shelf import Inputs
-from forecaster.service.newsroom.stored_night import StoredNight
+from forecaster.service.newsroom.stored_night import stored_engine
 from forecaster.service.setup.named_feed import named_feed
 from forecaster.service.setup.preview import preview_of
 from forecaster.service.setup.wording import from_here
@@ -30,9 +31,8 @@ from forecaster.site.alerts.items import alerts_by_race
 from forecaster.site.files import keep_desk_private, replacing, replacing_privately
 from forecaster.site.private.review_page import ReportCard, review_page, review_text
 from forecaster.site.theme import Theme
-from forecaster.store.database import Database, latest_time, require_database
+from forecaster.store.database import Database, require_database
 from forecaster.store.history import read_histories
-from forecaster.store.inputs import latest_version
 from forecaster.store.published import read_alerts, was_fetched_as
 
 _MOST_LEFT = 0.02  # of the likely final vote, for the last count to stand in for a result
@@ -56,7 +56,8 @@ def review_night(config_path: Path, result: Path | None, out: Path | None, forma
             label = "Replay" if was_fetched_as(connection, RECORDED_FORMAT) else ""
         if not histories:
             raise ForecasterError(f"{path} holds no forecast yet, so there is nothing to review.")
-        last = _last_forecast(database)
+        engine, time = stored_engine(database)
+    last = engine.forecast(time)
     if result and results.keys().isdisjoint(last.races):
         raise ForecasterError(f"{result} names none of the night's races, whose ids are like {min(last.races)!r}.")
     look = read_look(config.site, (), ())
@@ -72,7 +73,7 @@ def review_night(config_path: Path, result: Path | None, out: Path | None, forma
 
 def _read_table(file: Path) -> Results:
     try:
-        return read_final(file)
+        return race_totals(parse_counts(read_file(file), str(file)))
     except ForecasterError as error:
         raise ForecasterError(f"{error} If this is a feed's own file, name its --format.") from None
 
@@ -83,18 +84,6 @@ def _read_feeds_file(config: Config, file: Path, format_name: str) -> Results:
     if feed := next((feed for feed in config.feeds if feed.format == format_name), None):
         saved = saved.model_copy(update={"name": feed.name, "columns": feed.columns})
     return preview_of(config, {saved.name: read_once(saved)}, parse_inputs(read_local_files(config))).totals
-
-
-def _last_forecast(database: Database) -> NightForecast:
-    """For each race's name, rules, last count and status."""
-    with database.reading() as connection:
-        files, time = latest_version(connection), latest_time(connection)
-    assert time  # a forecast has been stored
-    night = StoredNight(database)
-    night.read(Inputs(files, parse_inputs(files)), time)
-    with database.reading() as connection:
-        time = latest_time(connection) or time  # a daemon may have stored more meanwhile
-    return night.engine.forecast(time)
 
 
 def _mark_races(

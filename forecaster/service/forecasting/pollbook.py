@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, time
 from functools import cached_property
 from typing import TypeVar
@@ -11,6 +11,7 @@ from forecaster.election.election import Election
 from forecaster.election.poll import Poll
 from forecaster.election.prior import Prior
 from forecaster.election.race import Ballot
+from forecaster.matching.candidates import with_ballot_names
 from forecaster.matching.poll_questions import ballot_from_polls, match_polls
 from forecaster.matching.poll_races import assign_polls
 from forecaster.model.posterior import Priors
@@ -26,7 +27,8 @@ class Beliefs:
     ballots: Mapping[str, Ballot]  # of every race, in order of id
     unreported: Mapping[str, Ballot]  # those known only from polls
     polls: Mapping[str, Sequence[Poll]]
-    notes: Mapping[str, tuple[str, ...]]  # by race; the empty id holds those on the whole file
+    notes: Mapping[str, tuple[str, ...]]  # on polls, by race; the empty id holds those on the whole file
+    rule_notes: Mapping[str, tuple[str, ...]]  # on blocs and typed priors, by race
     _priors: dict[float, Priors] = field(default_factory=dict)
 
     @cached_property
@@ -47,7 +49,9 @@ class Beliefs:
         def kept(by_race: Mapping[str, _Value]) -> dict[str, _Value]:
             return {race: value for race, value in by_race.items() if race in races}
 
-        return Beliefs(self.election, kept(self.ballots), kept(self.unreported), kept(self.polls), self.notes)
+        return Beliefs(
+            self.election, kept(self.ballots), kept(self.unreported), kept(self.polls), self.notes, self.rule_notes
+        )
 
 
 class PollBook:
@@ -75,7 +79,16 @@ class PollBook:
             race: self._match(race, ballot, by_race[race]) for race, ballot in ballots.items() if race in by_race
         }
         notes = {"": loose} | {race: said for race, (_, said) in matched.items()}
-        return Beliefs(self._election, ballots, unreported, {race: own for race, (own, _) in matched.items()}, notes)
+        typed = (race for race in self._election.races.values() if race.id in ballots and (race.blocs or race.prior))
+        ruled = {race.id: with_ballot_names(race, ballots[race.id]) for race in typed}
+        election = replace(
+            self._election, races={**self._election.races, **{key: race for key, (race, _) in ruled.items()}}
+        )
+        own_polls, rule_notes = (
+            {race: own for race, (own, _) in matched.items()},
+            {race: said for race, (_, said) in ruled.items()},
+        )
+        return Beliefs(election, ballots, unreported, own_polls, notes, rule_notes)
 
     def _match(self, race: str, ballot: Ballot, polls: list[Poll]) -> tuple[tuple[Poll, ...], tuple[str, ...]]:
         if race not in self._matched or self._matched[race][0] != (ballot, polls):

@@ -1,6 +1,7 @@
 """The election's inputs as one set of files, which the store keeps in versions."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 from forecaster.election.election import Election
 from forecaster.inputs.config import POLLS_NAME, Config
@@ -12,6 +13,16 @@ from forecaster.store.inputs import Files
 # Kept beside the data folder's files, under names that none of those can have.
 SETTINGS = "[settings]"
 FETCHED_POLLS = "[polls]"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Inputs:
+    files: Files
+    election: Election
+
+    @classmethod
+    def of(cls, files: Files) -> Self:
+        return cls(files, parse_inputs(files))
 
 
 def read_local_files(config: Config) -> Files:

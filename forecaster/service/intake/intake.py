@@ -1,10 +1,8 @@
 """From a reply to the store: keep it and parse it, then append what it changed."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from functools import partial
 from typing import NamedTuple
 
 from forecaster.election.alert import FeedHealth
@@ -17,9 +15,9 @@ from forecaster.inputs.config import Config
 from forecaster.inputs.counts import parse_reports
 from forecaster.service.intake.arrival import Arrival
 from forecaster.service.intake.fetch_log import FetchLog
-from forecaster.service.intake.pieces import Piece, add_piece, pieces_of
-from forecaster.service.intake.recorder import Recorder
-from forecaster.service.intake.shelf import Inputs, Shelf
+from forecaster.service.intake.inputs import Inputs
+from forecaster.service.intake.recorder import Diff, Recorder
+from forecaster.service.intake.shelf import Shelf
 from forecaster.service.intake.timeline import Timeline
 from forecaster.store import counts, fetches, sayings
 from forecaster.store.checkpoints import Checkpoint
@@ -54,7 +52,6 @@ class Intake:
             changes = map(self._checkpoint.count, counts.ChangeReader().read(connection, saved))
             self._recorder.recall(changes, sayings.read_sayings(connection, saved))
             self._log = FetchLog(connection, self._sources)
-        self._backlog: dict[str, deque[Callable[[], None]]] = {}
         self.timeline.event(time)
         self.shelf = Shelf(config, database, self.timeline, time)
         self._finish_inbox()
@@ -76,30 +73,12 @@ class Intake:
         with self._database.writing() as connection:
             return Kept(fetch, fetches.add_to_inbox(connection, fetch))
 
-    def take_in_pieces(self, arrived: Arrival, kept: Kept, outcome: Reading | ForecasterError) -> None:
-        """For a reply that was read apart. `take_more` stores each piece after the first."""
-        if isinstance(outcome, ForecasterError):
-            self._file(*kept, problem=str(outcome))
-            return
-        whole = self._record(arrived.feed, arrived.time, outcome)
-        # Pieces cost a refit each, which is worth it only if other feeds would have to wait.
-        steps = [[piece] for piece in (pieces_of(whole) if len(self._feeds) > 1 else [whole]) if piece] or [[]]
-        problem = self._warning(arrived)
-        # The reply leaves the inbox with its last piece, so a crash before that loses none.
-        self._backlog[arrived.feed] = deque(
-            partial(self._file, kept.fetch, kept.ticket if step is steps[-1] else None, step, problem) for step in steps
-        )
-        self.take_more(arrived.feed)
-
-    def take_more(self, feed: str) -> bool:
-        """False if there was no more."""
-        if backlog := self._backlog.get(feed):
-            backlog.popleft()()
-            return True
-        return False
+    def take_parsed(self, arrived: Arrival, kept: Kept, outcome: Reading | ForecasterError) -> None:
+        """Stores the changes of a reply that is already in the inbox, and that another process has parsed."""
+        self._store(arrived, kept, outcome if isinstance(outcome, ForecasterError) else [(arrived.time, outcome)])
 
     def save_if_due(self) -> None:
-        if self._checkpoint.is_due and not any(self._backlog.values()):
+        if self._checkpoint.is_due:
             with self._database.reading() as connection:
                 if time := latest_time(connection):
                     self._checkpoint.save(connection, time, (time, self._recorder))
@@ -135,25 +114,22 @@ class Intake:
             self.shelf.adopt(content, arrived.time)
             self._file(*kept)
         else:
-            pieces = [self._record(arrived.feed, time, reading) for time, reading in content]
-            self._file(*kept, list(filter(None, pieces)), self._warning(arrived))
+            diffs = [self._recorder.record(arrived.feed, time, reading) for time, reading in content]
+            self._file(*kept, list(filter(None, diffs)), self._warning(arrived))
 
     def _warning(self, arrived: Arrival) -> str:
         return sentence(arrived.feed, arrived.reply.warning or self._recorder.problem(arrived.feed))
 
-    def _record(self, feed: str, time: datetime, reading: Reading) -> Piece:
-        return Piece(*self._recorder.record(feed, time, reading))
-
-    def _file(self, fetch: Fetch, ticket: int | None = None, news: Sequence[Piece] = (), problem: str = "") -> None:
-        changed = any(len(piece.change.counts) for piece in news)
+    def _file(self, fetch: Fetch, ticket: int | None = None, news: Sequence[Diff] = (), problem: str = "") -> None:
+        changed = any(len(diff.change.counts) for diff in news)
         is_kept = self._log.note(fetch, bool(news), changed, problem)
         if not is_kept and ticket is None:
             return
         with self._database.writing() as connection:
             if is_kept:
                 fetch_id = fetches.add_fetch(connection, fetch, changed, problem)
-                for piece in news:
-                    add_piece(connection, piece, fetch_id, self.timeline)
-                    self._checkpoint.count(piece.change)
+                for diff in news:
+                    diff.store(connection, fetch_id, self.timeline)
+                    self._checkpoint.count(diff.change)
             if ticket is not None:
                 fetches.remove_from_inbox(connection, ticket, fetch.feed)

@@ -8,8 +8,10 @@ from functools import partial
 from heapq import merge
 from math import isnan
 from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
+from sqlalchemy import Connection
 
 from forecaster.election.arrays import Ints
 from forecaster.election.description import Description, Descriptions, Place
@@ -21,14 +23,32 @@ from forecaster.service.intake.lapsed_totals import without_lapsed_totals
 from forecaster.service.intake.latest import LatestCounts
 from forecaster.service.intake.numbering import Key
 from forecaster.service.intake.steady_ids import with_known_ids
+from forecaster.service.intake.timeline import Timeline
 from forecaster.service.intake.withdrawals import Missing, missing_from, with_totals_over
-from forecaster.store.counts import KEYS, Change
-from forecaster.store.sayings import Said
+from forecaster.store.counts import KEYS, Change, add_change
+from forecaster.store.sayings import Said, add_saying
 
 ROWS_LOST = (
     "The file has lost rows that could change the result, perhaps by mistake. Nobody is projected until a count in "
     "the file changes, or you set `confirmed = true` on the race."
 )
+
+
+class Diff(NamedTuple):
+    """What one reply changed: some counts, and what the feed says of its races."""
+
+    change: Change
+    described: Descriptions
+
+    def __bool__(self) -> bool:
+        return bool(len(self.change.counts) or self.described)
+
+    def store(self, connection: Connection, fetch_id: int, timeline: Timeline) -> None:
+        change = replace(self.change, time=timeline.event(self.change.time))
+        if len(change.counts):
+            add_change(connection, change, fetch_id)
+        if self.described:
+            add_saying(connection, Said(change.time, change.feed, self.described))
 
 
 class Recorder:
@@ -50,7 +70,7 @@ class Recorder:
             else:
                 self._latest[event.feed].remember(event)
 
-    def record(self, feed: str, time: datetime, reading: Reading) -> tuple[Change, Descriptions]:
+    def record(self, feed: str, time: datetime, reading: Reading) -> Diff:
         summing_lines, summing_units = self._sums.setdefault(feed, (set(), set()))
         summing_lines.update(reading.summing_lines)
         summing_units.update(reading.summing_units)
@@ -72,7 +92,7 @@ class Recorder:
         latest.remember(change := Change(time, feed, given[changed], lines[changed]))
         for race, how in relisted.items():
             news[race] = replace(news.get(race) or Description(), afresh=how.afresh, withdrawn=how.withdrawn)
-        return change, news
+        return Diff(change, news)
 
     def problem(self, feed: str) -> str:
         """What the last reply lacked, as the rest of a sentence on its feed."""

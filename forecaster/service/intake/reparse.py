@@ -16,7 +16,6 @@ from forecaster.feeds.reading import Reading
 from forecaster.feeds.secrets import HIDDEN
 from forecaster.inputs.config import Config, read_config
 from forecaster.inputs.settings.feeds import FeedSection
-from forecaster.service.intake.pieces import Piece, add_piece
 from forecaster.service.intake.recorder import Recorder
 from forecaster.service.intake.timeline import Timeline
 from forecaster.store.copies import copy_all_but_parsed
@@ -64,10 +63,10 @@ def _parse_again(config: Config, source: Connection, copy: Connection, outcome: 
     for fetch_id, fetch, reported in read_replies(source, feeds):
         reading = _read(feeds[fetch.feed], fetch)
         if isinstance(reading, Reading):
-            piece = Piece(*recorder.record(fetch.feed, reported or fetch.time, reading))
-            add_piece(copy, piece, fetch_id, timeline)
+            diff = recorder.record(fetch.feed, reported or fetch.time, reading)
+            diff.store(copy, fetch_id, timeline)
             outcome.read += 1
-            outcome.gained += bool(len(piece.change.counts)) and not reported
+            outcome.gained += bool(len(diff.change.counts)) and not reported
         elif reported:
             raise ForecasterError(
                 f"Nothing has changed, as the counts that came at {format_time(fetch.time)} would be lost. {reading}"

@@ -1,22 +1,16 @@
 """The inputs that the forecast stands on. A change is stored and used at once; a broken one is only reported."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from forecaster.election.alert import FeedHealth
-from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs.config import FOLDER_NAME, Config
-from forecaster.service.intake.inputs import FETCHED_POLLS, following, parse_inputs, read_local_files
+from forecaster.inputs.debounce import Debouncer
+from forecaster.service.intake.inputs import FETCHED_POLLS, Inputs, following, read_local_files
 from forecaster.service.intake.timeline import Timeline
 from forecaster.store.database import Database
 from forecaster.store.inputs import Files, add_version, latest_version
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Inputs:
-    files: Files
-    election: Election
 
 
 class Shelf:
@@ -26,15 +20,15 @@ class Shelf:
         with database.reading() as connection:
             self._stored = latest_version(connection)
         self._inputs: Inputs | None = None
-        self._seen = self._tried = self._read_folder()
+        self._debouncer = Debouncer(folder := self._read_folder())
         self.health = FeedHealth(FOLDER_NAME)
-        self._try(time)
+        self._try(folder, time)
         if not self._stored:
             raise ForecasterError(f"{config.election.data}: {self.health.problem}")
 
     @property
     def inputs(self) -> Inputs:
-        self._inputs = self._inputs or Inputs(self._stored, parse_inputs(self._stored))
+        self._inputs = self._inputs or Inputs.of(self._stored)
         return self._inputs
 
     def with_polls(self, fetched: bytes) -> Inputs:
@@ -48,11 +42,9 @@ class Shelf:
         self._stored, self._inputs = inputs.files, inputs
 
     def check_folder(self, time: datetime) -> None:
-        """A change is tried once two checks in a row agree, as a file may be caught halfway through saving."""
-        earlier, self._seen = self._seen, self._read_folder()
-        if self._seen == earlier != self._tried:
-            self._tried = self._seen
-            self._try(time)
+        """Takes up any edit to the data folder."""
+        if self._debouncer.is_due(folder := self._read_folder()):
+            self._try(folder, time)
         elif self.health.problem:
             self._fail(self.health.problem)
 
@@ -63,11 +55,11 @@ class Shelf:
         except ForecasterError as error:
             return str(error).replace(str(self._config.election.data), f"The {FOLDER_NAME}")
 
-    def _try(self, time: datetime) -> None:
-        if isinstance(self._tried, str):
-            self._fail(self._tried)
+    def _try(self, folder: Files | str, time: datetime) -> None:
+        if isinstance(folder, str):
+            self._fail(folder)
             return
-        files = dict(following(self._stored, self._tried))
+        files = dict(following(self._stored, folder))
         if self._config.polls and FETCHED_POLLS in self._stored:
             files[FETCHED_POLLS] = self._stored[FETCHED_POLLS]
         try:
@@ -79,7 +71,7 @@ class Shelf:
             self.health = FeedHealth(FOLDER_NAME, last_good=time)
 
     def _parsed(self, files: Files) -> Inputs:
-        return self.inputs if files == self._stored else Inputs(files, parse_inputs(files))
+        return self.inputs if files == self._stored else Inputs.of(files)
 
     def _fail(self, problem: str) -> None:
         self.health = replace(self.health, failures=self.health.failures + 1, problem=problem)

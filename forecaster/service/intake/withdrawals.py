@@ -9,8 +9,8 @@ from forecaster.election.arrays import Ints
 from forecaster.election.description import Line
 from forecaster.election.lines import is_pool
 from forecaster.election.report import UNREADABLE, Counts
+from forecaster.election.totals import race_totals
 from forecaster.feeds.reading import Reading
-from forecaster.inputs.totals import race_totals
 from forecaster.service.intake.latest import LatestCounts
 from forecaster.service.intake.numbering import Key
 
@@ -77,8 +77,8 @@ def with_totals_over(gone: frozenset[Key], latest: LatestCounts) -> dict[str, tu
 def _changes_the_leader(gone: dict[int, Key], listed: Counts, latest: LatestCounts) -> bool:
     race, unit, mode, name = np.array(list(gone.values()), object).T
     lost = Counts.of(race=race, unit=unit, mode=mode, candidate=name, votes=latest.votes(np.array(list(gone))))
-    now = Counter(race_totals(listed))
-    before = now + Counter(race_totals(lost))
+    now = race_totals(listed).get(race[0], Counter())
+    before = now + race_totals(lost)[race[0]]
     return bool(now and before) and now.most_common(1)[0][0] != before.most_common(1)[0][0]
 
 

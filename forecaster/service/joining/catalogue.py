@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
 from itertools import permutations
+
+from sqlalchemy import Connection
 
 from forecaster.election.description import Description
 from forecaster.election.election import Election
@@ -11,13 +14,24 @@ from forecaster.matching.names import party_key
 from forecaster.service.joining.choices import Choices
 from forecaster.service.joining.plan import Plan, make_plan
 from forecaster.service.joining.teams import Listing, same_names
-from forecaster.store.sayings import Said
+from forecaster.store.moves import read_moves
+from forecaster.store.sayings import Said, read_sayings
 
 
 class Catalogue:
     def __init__(self) -> None:
         self._listings: dict[tuple[str, str], Listing] = {}
         self._moves: dict[str, str] = {}
+        self._read_until: datetime | None = None
+
+    def catch_up(self, connection: Connection, until: datetime | None = None) -> bool:
+        """Takes the stored descriptions and moves that it has not had yet. Returns whether there were any."""
+        said = list(read_sayings(connection, self._read_until, until))
+        for each in said:
+            self.take(each)
+            self._read_until = each.time
+        moves, self._moves = self._moves, read_moves(connection, until)
+        return bool(said) or moves != self._moves
 
     def take(self, said: Said) -> None:
         for race, news in said.races.items():
@@ -32,9 +46,6 @@ class Catalogue:
                     earlier_names=earlier,
                 )
             listing.said.update(news)
-
-    def move(self, moves: Mapping[str, str]) -> None:
-        self._moves |= moves
 
     def plan(self, choices: Choices, election: Election) -> Plan:
         return make_plan(choices, election, list(self._listings.values()), self._moves)

@@ -11,7 +11,7 @@ from forecaster.election.group import matches
 from forecaster.feeds.formats import LIST_ALL_ROWS, LIST_ALL_UNITS
 from forecaster.inputs.config import Config
 from forecaster.inputs.settings.races import RaceSection
-from forecaster.screening.misspellings import is_alike
+from forecaster.matching.misspellings import is_alike
 
 
 class FeedChoices(NamedTuple):

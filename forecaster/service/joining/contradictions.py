@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import datetime
 
 from forecaster.election.contradiction import Contradiction
+from forecaster.election.totals import as_counter
 from forecaster.service.joining.comparison import Comparison
 from forecaster.service.joining.router import Router
 from forecaster.service.joining.subtotal import Subtotal
@@ -53,8 +54,8 @@ def _other_count(router: Router, race: str, other: Team) -> dict[str, int]:
 
 def _gaps_in_units(ours: Subtotal, theirs: Subtotal) -> Counter[str]:
     gaps: Counter[str] = Counter()
-    for unit in ours.units & theirs.units:
-        own, other = ours.votes_in(unit), theirs.votes_in(unit)
+    for unit in ours.votes.units.keys() & theirs.votes.units.keys() - {""}:
+        own, other = (as_counter(side.votes.in_unit(unit)) for side in (ours, theirs))
         if own != other and (place := Comparison.of(own, other)).contradicts:
             gaps.update(dict(zip(place.votes, place.gaps, strict=True)))
     return gaps

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from forecaster.election.description import Line, Place
 from forecaster.election.election import Election
 from forecaster.election.overlay import Overlay
-from forecaster.matching.ids import match_units, precinct_id
+from forecaster.matching.ids import match_ids, precinct_id
 from forecaster.service.joining.choices import Choices
 from forecaster.service.joining.settling import Joined, overlay_of
 from forecaster.service.joining.teams import Listing, Matchmaker, Team, same_names
@@ -127,9 +127,8 @@ def _own_units(member: Listing, team: Team, county: str) -> dict[str, str]:
 
 
 def _same_units(own: Mapping[str, Place], lead: Mapping[str, Place]) -> dict[str, str]:
-    ids, (names, lead_names) = list(lead), ([place.name for place in places.values()] for places in (own, lead))
-    found = match_units(list(own), ids, lead_names, names)
-    return {unit: unit if at is None else ids[at] for unit, at in zip(own, found, strict=True)}
+    names, lead_names = ([place.name for place in places.values()] for places in (own, lead))
+    return {unit: unit for unit in own} | match_ids(list(own), list(lead), lead_names, names)
 
 
 def _places(routed: Mapping[Listing, Route]) -> dict[str, Place]:

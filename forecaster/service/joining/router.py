@@ -6,8 +6,8 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from forecaster.election.report import UNREADABLE, Counts, Report
-from forecaster.screening.cells import STATUSES
+from forecaster.election.report import STATUSES, UNREADABLE, Counts, Report
+from forecaster.election.totals import as_counter
 from forecaster.service.joining.merging import Merger
 from forecaster.service.joining.plan import Plan, Route
 from forecaster.service.joining.subtotal import Subtotal
@@ -42,7 +42,7 @@ class Router:
     def totals(self, race: str, team: Team) -> Counter[str]:
         totals: Counter[str] = Counter()
         for part in self.subtotals(race, team):
-            totals.update(part.totals())
+            totals.update(as_counter(part.votes.whole))
         return totals
 
     def report(self, change: Change) -> Report | None:

@@ -14,8 +14,8 @@ from forecaster.election.overlay import Overlay
 from forecaster.election.race import MERGED_PRIMARIES, Race, Rule, Spelling
 from forecaster.inputs.races import contradiction
 from forecaster.inputs.settings.races import RaceSection
-from forecaster.matching.ids import likely_match, match_units
-from forecaster.matching.race_ids import race_ids
+from forecaster.matching.ids import likely_match
+from forecaster.matching.race_ids import feed_race_ids, race_ids
 from forecaster.service.joining.choices import Choices, combined
 from forecaster.service.joining.teams import Listing, Matchmaker, Team
 
@@ -80,9 +80,8 @@ def _is_described(own: Joined) -> bool:
 
 def _ids_tonight(election: Election, joined: Mapping[str, Joined]) -> dict[str, str]:
     """The files may know a race by its id respelt, or by a feed's id from before it was renamed."""
-    known, tonight = race_ids(election), sorted(joined)
-    ids = {known[at]: race for race, at in zip(tonight, match_units(tonight, known), strict=True) if at is not None}
-    spare, found = set(known).difference(ids), set(ids.values())
+    ids = feed_race_ids(election, joined)
+    spare, found = set(race_ids(election)).difference(ids), set(ids.values())
     for race, own in joined.items():
         for listing in own.names:
             if listing.id in spare and race not in found:

@@ -1,17 +1,17 @@
 """One feed's count of a race that it shares with others."""
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from math import nan
 
 from forecaster.election.report import UNREADABLE
+from forecaster.election.totals import VoteTable
 from forecaster.store.counts import Change
 
 
 class Subtotal:
-    """Rehearsal votes are none. A total is never added to its parts: whichever is further along stands."""
+    """Its votes, and when they moved. Rehearsal votes count as none."""
 
     def __init__(self) -> None:
         self.moves: list[datetime] = []  # when the votes changed: the first, the last, and some between
@@ -19,11 +19,9 @@ class Subtotal:
         self.progress = (nan, nan, nan)  # of that row
         self.status = ""
         self.unreadable: set[tuple[str, str, str]] = set()  # candidate, unit and mode; each keeps its last good figure
-        self.units: set[str] = set()
+        self.votes = VoteTable()
         self._progressed: datetime | None = None  # when the precincts reporting last changed
         self._taken: datetime | None = None
-        self._by_unit: dict[str, dict[str, dict[str, int]]] = {}  # by candidate, unit and mode
-        self._placed: Counter[str] = Counter()  # by candidate: the sum of the units
 
     def take(self, change: Change, rows: Sequence[int], names: Mapping[str, str]) -> bool:
         """Whether its votes moved. A change that it has had already does nothing."""
@@ -37,14 +35,11 @@ class Subtotal:
                 self.has_total |= not unit
                 continue
             self.unreadable.discard((name, unit, mode))
-            modes = self._by_unit.setdefault(name, {}).setdefault(unit, {})
-            before, had = _further(modes), modes.pop(mode, 0)
             if not counts.test[row]:
-                modes[mode] = counts.votes.item(row)
-            has_moved |= had != modes.get(mode, 0)
+                has_moved |= self.votes.put(unit, mode, name, counts.votes.item(row))
+            elif name in self.votes.names:  # a rehearsal's made-up names are never listed
+                has_moved |= self.votes.put(unit, mode, name, 0)
             if unit:
-                self.units.add(unit)
-                self._placed[name] += _further(modes) - before
                 continue
             self.has_total = True
             if not mode:
@@ -55,13 +50,6 @@ class Subtotal:
         if has_moved:
             self.moves.append(change.time)
         return has_moved
-
-    def totals(self) -> dict[str, int]:
-        real = {name: units for name, units in self._by_unit.items() if any(units.values())}
-        return {name: max(_further(units.get("", {})), self._placed[name]) for name, units in real.items()}
-
-    def votes_in(self, unit: str) -> dict[str, int]:
-        return {name: _further(units[unit]) for name, units in self._by_unit.items() if units.get(unit)}
 
     @property
     def milestone(self) -> tuple[float, ...] | None:
@@ -77,8 +65,3 @@ class Subtotal:
     def thin_moves(self, others: Iterable["Subtotal"]) -> None:
         answers = (self.first_move_after(other.moves[-1]) for other in others if other.moves)
         self.moves = sorted({*self.moves[:1], *filter(None, answers), *self.moves[-1:]})
-
-
-def _further(modes: dict[str, int]) -> int:
-    total = modes.get("", 0)
-    return max(total, sum(modes.values()) - total)

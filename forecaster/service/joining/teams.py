@@ -10,7 +10,7 @@ from forecaster.election.group import matches
 from forecaster.election.race import OTHER, Candidate, Race
 from forecaster.inputs.settings.races import RaceSection
 from forecaster.matching.candidates import same_candidates
-from forecaster.matching.ids import match_units
+from forecaster.matching.ids import match_ids
 from forecaster.service.joining.choices import Choices, combined
 
 
@@ -135,7 +135,7 @@ class Matchmaker:
 
     def _are_one(self, race: str, lead: Team, other: Team) -> bool:
         if lead.county and other.county:
-            same_place = match_units([lead.county], [other.county]) == [0]
+            same_place = bool(match_ids([lead.county], [other.county]))
         else:
             same_place = not (self._is_slice(race, lead) or self._is_slice(race, other))
         ours, theirs = (team.members[0].said.candidates for team in (lead, other))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
+from forecaster.model.arrays.places import Places
 from forecaster.model.figures.breakdown import RaceFit
-from forecaster.screening.places import Places
 
 _MOSTLY = 0.6  # of a batch, for it to be named after one place
 

@@ -7,16 +7,15 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from forecaster.desk.alerts.alert_desk import AlertDesk, Background
-from forecaster.desk.alerts.watches import unmatched_watches
 from forecaster.desk.embargo import for_readers
-from forecaster.election.alert import Alert, FeedHealth, NightCheck
+from forecaster.election.alert import Alert, FeedHealth
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.times import format_time
 from forecaster.election.watch import Watch
-from forecaster.matching.respelling import alerts_as_named
-from forecaster.service.intake.shelf import Inputs
+from forecaster.matching.respelling import alerts_as_named, watched
+from forecaster.service.forecasting.details import Result
+from forecaster.service.intake.inputs import Inputs
 from forecaster.service.newsroom.chronicle import Additions, Chronicle
-from forecaster.service.newsroom.closing_times import Remarks
 from forecaster.service.newsroom.stored_night import StoredNight
 from forecaster.site.private.desk_view import DeskState
 from forecaster.site.publisher import Publisher
@@ -37,34 +36,23 @@ class Newsroom:
             self._chronicle = Chronicle(history.read_histories(connection))
         self._watches = watches
         self._recall()
-        self._checks = NightCheck({})
-        self._night = StoredNight(database)
-        self._forecast: NightForecast | None = None
+        self.night = StoredNight(database)
+        self.result: Result | None = None  # of the last refit
         self._public = NightForecast(datetime.min.replace(tzinfo=UTC), {})  # what readers may see of it
-        self._unpublished: NightForecast | None = None
+        self._background, self._is_published = Background(), True
         self._next_change: datetime | None = None
         self._problems: dict[str, str] = {}
 
     def update(self, time: datetime, inputs: Inputs, feeds: Sequence[FeedHealth]) -> None:
-        """However many reports have come, this is one refit; and none if nothing has changed."""
-        before = forecast = self._forecast
-        added, projects = Additions({}, {}, {}, {}), self._publisher.look.projects
-        has_news = self._night.catch_up(inputs, feeds, time)
-        feeds = self._night.with_sources(feeds)
-        if forecast is None or has_news or (self._next_change and self._next_change <= time):
-            forecast = self._forecast = self._night.engine.forecast(time)
-            self._public = forecast if projects else for_readers(forecast)
-            self._next_change = self._night.engine.next_change()
-            added = self._chronicle.record(forecast, self._night.engine.fit)
-            if before is None or added.renamed or before.races.keys() != forecast.races.keys():
-                self._remembered = alerts_as_named(self._remembered, forecast.races)
-                self._recall()
-            checks = self._night.engine.checks()
-            self._checks = checks._replace(notes=(*checks.notes, *unmatched_watches(self._watches, forecast)))
-        known = Background(self._chronicle.histories, self._checks.races, inputs.election.holdovers, projects)
-        alerts = self._desk.review(self._public, feeds, time, known)
+        """Refits once for all that has come, if anything has, and then decides the alerts and stores both."""
+        before = result = self.result
+        added, has_news = Additions({}, {}, {}, {}), self.night.catch_up(inputs, feeds, time)
+        if result is None or has_news or (self._next_change and self._next_change <= time):
+            result, added = self._refit(time)
+        feeds = self.night.with_sources(feeds)
+        alerts = self._desk.review(self._public, feeds, time, self._background)
         problems = {feed.name: feed.problem for feed in feeds if feed.problem}
-        if forecast is before and not alerts and problems == self._problems:
+        if result is before and not alerts and problems == self._problems:
             return
         # Recorded first: after a crash an alert is then shown late, but never raised twice.
         with self._database.writing() as connection:
@@ -73,39 +61,49 @@ class Newsroom:
             history.rename_candidates(connection, added.renamed)
             history.add_moments(connection, added.grown)
             history.remove_moments(connection, added.thinned)
-            if changes := _changed_rows(before, forecast):
+            if changes := _changed_rows(before.forecast if before else None, result.forecast):
                 published.add_forecast(connection, time, changes)
-        self._problems = problems
+        self._problems, self._is_published = problems, False
         self._remembered += alerts
         for alert in filter(_is_told, alerts):
             self._alerts.append(alert)
             log.info("%s", alert.text)
-        self._unpublished = self._public
+
+    def _refit(self, time: datetime) -> tuple[Result, Additions]:
+        engine, projects = self.night.engine, self._publisher.look.projects
+        races = self.result and self.result.forecast.races.keys()
+        forecast, _, checks, fit = result = engine.result(time)
+        self._public, self._next_change = forecast if projects else for_readers(forecast), engine.next_change()
+        added = self._chronicle.record(forecast, fit)
+        if added.renamed or races != forecast.races.keys():
+            self._remembered = alerts_as_named(self._remembered, forecast.races)
+            self._recall()
+        watches, notes = watched(self._watches, forecast)
+        self._background = Background(
+            self._chronicle.histories, checks.races, engine.election.holdovers, projects, watches
+        )
+        self.result = result._replace(checks=checks._replace(notes=(*checks.notes, *notes)))
+        return self.result, added
 
     def _recall(self) -> None:
         self._alerts = list(filter(_is_told, self._remembered))
-        self._desk = AlertDesk(self._remembered, self._watches)
+        self._desk = AlertDesk(self._remembered)
 
     def publish(self, feeds: Sequence[FeedHealth], drawing_seconds: float) -> None:
-        """Only after an `update` that ended well, as pages read the live engine. It may itself be tried again."""
-        if self._unpublished:
-            details, histories = self._night.engine.details(), self._chronicle.histories
-            self._publisher.publish(self._unpublished, details, self._alerts, feeds, histories, drawing_seconds)
-            self._unpublished = None
+        """Hands the last result to the site, or else draws more of the pages that wait. It may be tried again."""
+        if self.result and not self._is_published:
+            histories = dict(self._chronicle.histories)
+            self._publisher.publish(self._public, self.result.details, self._alerts, feeds, histories, drawing_seconds)
+            self._is_published = True
         else:
             self._publisher.draw_backlog(drawing_seconds)
 
-    def save_if_due(self) -> None:
-        self._night.save_if_due()
-
-    def closing_times(self, time: datetime) -> Remarks:
-        return self._night.closing_times(time)
-
     def desk_state(self, time: datetime, feeds: Sequence[FeedHealth]) -> DeskState:
-        decisions = self._night.engine.decisions
-        forecast = self._forecast or NightForecast(time, {})
-        feeds = self._night.with_sources(feeds)
-        return DeskState(time, forecast, feeds, self._alerts, self._checks, decisions, self._night.fallbacks)
+        assert self.result  # `update` came first
+        night, (forecast, _, checks, _) = self.night, self.result
+        return DeskState(
+            time, forecast, night.with_sources(feeds), self._alerts, checks, night.engine.decisions, night.fallbacks
+        )
 
 
 def _is_told(alert: Alert) -> bool:

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import takewhile
 
 from sqlalchemy import Connection
@@ -14,8 +14,7 @@ from forecaster.election.election import Election
 from forecaster.election.report import Report
 from forecaster.matching.overlaying import overlaid
 from forecaster.service.forecasting.engine import Engine, Folded
-from forecaster.service.intake.inputs import choices_in
-from forecaster.service.intake.shelf import Inputs
+from forecaster.service.intake.inputs import Inputs, choices_in
 from forecaster.service.joining.catalogue import Catalogue
 from forecaster.service.joining.choices import Choices
 from forecaster.service.joining.contradictions import Contradictions
@@ -25,10 +24,10 @@ from forecaster.service.joining.router import Router
 from forecaster.service.newsroom.closing_times import ClosingTimes, Remarks
 from forecaster.store.checkpoints import Checkpoint
 from forecaster.store.counts import Change, ChangeReader
-from forecaster.store.database import Database
+from forecaster.store.database import Database, latest_time
 from forecaster.store.decisions import read_decisions
-from forecaster.store.moves import add_moves, read_moves
-from forecaster.store.sayings import read_sayings
+from forecaster.store.inputs import latest_version
+from forecaster.store.moves import add_moves
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +41,6 @@ class _SoFar:
     contradictions: Contradictions = field(default_factory=Contradictions)
     closing_times: ClosingTimes = field(default_factory=ClosingTimes)
     changes: ChangeReader = field(default_factory=ChangeReader)
-    election: Election = field(default_factory=Election)  # the inputs under the plan's overlay
-    last_said: datetime | None = None
     last_change: datetime | None = None
     decided: int = 0  # stored decisions that the engine has
 
@@ -53,15 +50,19 @@ class StoredNight:
         self._database = database
         self._checkpoint: Checkpoint[tuple[_SoFar, Folded]] = Checkpoint(database.path, "screened")
         self._so_far, self._choices = _SoFar(), Choices()
-        self.engine = Engine(self._so_far.election)  # it may be replaced whenever the store is read
+        self.engine = Engine(Election())  # it may be replaced whenever the store is read
         self._inputs: Inputs | None = None
         self._time: datetime | None = None
         self._disagreements: list[tuple[str, Disagreement]] = []
 
     @property
+    def router(self) -> Router:
+        return self._so_far.router
+
+    @property
     def fallbacks(self) -> Mapping[str, tuple[str, str]]:
         """For each race that stands on a backup: that feed, and the preferred one."""
-        plan = self._so_far.router.plan
+        plan = self.router.plan
         pairs = {race: (plan.stands_on[race].name, teams[0].name) for race, teams in plan.teams.items()}
         return {race: pair for race, pair in pairs.items() if pair[0] != pair[1]}
 
@@ -70,12 +71,10 @@ class StoredNight:
         health = {feed.name: feed for feed in feeds}
         has_news = self.read(inputs, time)
         # A forecast may already stand for a time that has not moved on.
-        if time != self._time and (moves := Referee(self._so_far.router, self._choices, health, time).moves()):
+        if time != self._time and (moves := Referee(self.router, self._choices, health, time).moves()):
             self._move(moves, time)
-            with self._database.reading() as connection:
-                has_news |= self._replan(connection, inputs)
-            has_news |= self._compare_feeds(time)
-        self._disagreements = list(Referee(self._so_far.router, self._choices, health, time).disagreements())
+            has_news |= self.read(inputs, time)
+        self._disagreements = list(Referee(self.router, self._choices, health, time).disagreements())
         self._time = time
         return has_news
 
@@ -84,27 +83,22 @@ class StoredNight:
         with self._database.reading() as connection:
             if self._inputs is None:
                 self._resume(connection, time)
-            so_far, has_said = self._so_far, False
-            for said in read_sayings(connection, after=so_far.last_said):
-                so_far.catalogue.take(said)
-                so_far.last_said, has_said = said.time, True
-            has_news = (has_said or inputs is not self._inputs) and self._replan(connection, inputs)
+            so_far = self._so_far
+            has_news = (so_far.catalogue.catch_up(connection) or inputs is not self._inputs) and self._replan(
+                connection, inputs
+            )
             if decisions := read_decisions(connection)[so_far.decided :]:
                 self.engine.decide(decisions)
                 so_far.decided, has_news = so_far.decided + len(decisions), True
             for report in self._reports(self._new_changes(connection)):
                 self.engine.take(report)
                 has_news = True
-        return self._compare_feeds(time) or has_news
-
-    def _compare_feeds(self, time: datetime) -> bool:
-        """Whether a contradiction began, changed or ended."""
-        news = self._so_far.contradictions.update(self._so_far.router, time)
-        self.engine.contradictions = self._so_far.contradictions.current
-        return bool(news)
+        has_news |= bool(so_far.contradictions.update(so_far.router, time))
+        self.engine.contradictions = so_far.contradictions.current
+        return has_news
 
     def closing_times(self, time: datetime) -> Remarks:
-        return self._so_far.closing_times.remarks(self._so_far.election, time)
+        return self._so_far.closing_times.remarks(self.engine.election, time)
 
     def save_if_due(self) -> None:
         if self._checkpoint.is_due and self._time:
@@ -121,13 +115,10 @@ class StoredNight:
         """From a checkpoint no later than the time, as doubts that ran out in a later one would still stand."""
         if saved := self._checkpoint.load(connection, until=time):
             self._so_far, self.engine = saved[0], Engine.resuming(saved[1])
-        for _, moves in read_moves(connection):
-            self._so_far.catalogue.move(moves)
 
     def _move(self, moves: Mapping[str, str], time: datetime) -> None:
         with self._database.writing() as connection:
             add_moves(connection, time, moves)
-        self._so_far.catalogue.move(moves)
         for race, team in moves.items():
             log.info("Race %r now stands on feed %r.", race, team)
 
@@ -139,13 +130,13 @@ class StoredNight:
         rerouted, so_far.router.plan = plan.rerouted(earlier), plan
         if not rerouted and not is_edited and plan.overlay == earlier.overlay:
             return False
-        before = so_far.election
-        so_far.election = overlaid(inputs.election, plan.overlay, None if is_edited else (earlier.overlay, before))
-        if so_far.election.decisions != before.decisions:
-            self.engine, so_far.router = Engine(so_far.election), Router(plan)
+        before = self.engine.election
+        election = overlaid(inputs.election, plan.overlay, None if is_edited else (earlier.overlay, before))
+        if election.decisions != before.decisions:
+            self.engine, so_far.router = Engine(election), Router(plan)
             so_far.contradictions, so_far.closing_times = Contradictions(), ClosingTimes()
             so_far.last_change, so_far.decided = None, 0
-        elif stale := self.engine.adopt(so_far.election, rerouted):
+        elif stale := self.engine.adopt(election, rerouted):
             self._refold(connection, stale, earlier)
         return True
 
@@ -162,6 +153,16 @@ class StoredNight:
             yield change
 
     def _reports(self, changes: Iterable[Change]) -> Iterator[Report]:
-        for report in filter(None, map(self._so_far.router.report, map(self._checkpoint.count, changes))):
+        for report in filter(None, map(self.router.report, map(self._checkpoint.count, changes))):
             self._so_far.closing_times.take(report)
             yield report
+
+
+def stored_engine(database: Database) -> tuple[Engine, datetime]:
+    """An engine that has taken the whole stored night, and the time up to which it has. A daemon may be running."""
+    with database.reading() as connection:
+        inputs, time = Inputs.of(latest_version(connection)), latest_time(connection) or datetime.now(UTC)
+    night = StoredNight(database)
+    night.read(inputs, time)
+    with database.reading() as connection:
+        return night.engine, latest_time(connection) or time

@@ -10,6 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from forecaster.election.alert import FeedHealth
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
@@ -17,6 +19,8 @@ from forecaster.election.forecast import NightForecast
 from forecaster.election.report import Report
 from forecaster.election.times import format_time
 from forecaster.inputs.night import read_election, read_reports, read_times
+from forecaster.matching.race_ids import feed_race_ids, with_race_ids
+from forecaster.model.constants import CONSTANTS, Constants
 from forecaster.service.forecasting.engine import Engine
 from forecaster.service.intake.arrival import Arrival
 from forecaster.service.intake.intake import Intake
@@ -50,17 +54,37 @@ def update_times(election: Election, reports: Iterable[Report]) -> list[datetime
     return sorted(times | {contradiction.time for contradiction in election.contradictions})
 
 
-def forecasts_at(election: Election, reports: Iterable[Report], times: Sequence[datetime]) -> Iterator[NightForecast]:
-    """A forecast at each time, from the reports up to it. Reports and times are both in time order."""
-    engine, waiting = Engine(election), deque(reports)
+def forecasts_at(
+    election: Election, reports: Sequence[Report], times: Iterable[datetime], constants: Constants = CONSTANTS
+) -> Iterator[NightForecast]:
+    """A forecast at each time, from the reports up to it. Reports and times are both in time order.
+
+    As the reports list each race, the inputs take the reports' spelling of its id.
+    """
+    engine, taken, listed, respelt = Engine(election, constants), 0, set[str](), dict[str, str]()
     for moment in times:
-        while waiting and waiting[0].time <= moment:
-            engine.take(waiting.popleft())
+        while taken < len(reports) and (report := reports[taken]).time <= moment:
+            if not listed.issuperset(races := report.counts.race.tolist()):
+                listed.update(races)
+                earlier, respelt = (
+                    respelt,
+                    {old: new for old, new in feed_race_ids(election, listed).items() if old != new},
+                )
+                if respelt != earlier and (stale := engine.adopt(with_race_ids(election, respelt))):
+                    engine.retake(
+                        stale,
+                        (
+                            Report(old.time, old.counts[np.isin(old.counts.race, list(stale))])
+                            for old in reports[:taken]
+                        ),
+                    )
+            engine.take(report)
+            taken += 1
         yield engine.forecast(moment)
 
 
 def _forecasts_by_era(
-    night: Path, last: Election, reports: Sequence[Report], times: Sequence[datetime]
+    night: Path, last: Election, reports: Sequence[Report], times: Sequence[datetime], constants: Constants
 ) -> Iterator[NightForecast]:
     first, eras = 0, read_eras(night)
     # An era with no counts of its own has those of the next that has.
@@ -69,15 +93,15 @@ def _forecasts_by_era(
     for until, folder in eras:
         if due := times[first : bisect_left(times, until)]:
             counted = own_reports(next((later for end, later in with_counts if end >= until), night))
-            yield from forecasts_at(last if folder == night else read_election(folder), counted, due)
+            yield from forecasts_at(last if folder == night else read_election(folder), counted, due, constants)
         first += len(due)
 
 
-def _forecasts_of_polls(night: Path, last: Election) -> Iterator[NightForecast]:
+def _forecasts_of_polls(night: Path, last: Election, constants: Constants) -> Iterator[NightForecast]:
     """With no counts, an update is each time at which a poll comes in or a race's polls close."""
     since = datetime.min.replace(tzinfo=UTC)
     for until, folder in read_eras(night):
-        engine = Engine(last if folder == night else read_election(folder))
+        engine = Engine(last if folder == night else read_election(folder), constants)
         moment: datetime | None = since
         while moment and moment < until:
             yield engine.forecast(moment)
@@ -85,18 +109,23 @@ def _forecasts_of_polls(night: Path, last: Election) -> Iterator[NightForecast]:
         since = until
 
 
+def night_forecasts(
+    night: Path, times: list[datetime] | None, constants: Constants = CONSTANTS
+) -> tuple[Iterator[NightForecast], int | None]:
+    """A night folder's forecasts at these times, or else at each update; and how many there will be, if known."""
+    election, reports = read_night(night)
+    if times is None and not reports:
+        return _forecasts_of_polls(night, election, constants), None
+    times = update_times(election, reports) if times is None else sorted(times)
+    return _forecasts_by_era(night, election, reports, times, constants), len(times)
+
+
 def write_backtest(night: Path, at: Path | None, out: Path, progress: Progress) -> None:
     """Writes the forecast table in time order. A time asked for twice in the same spelling is written once."""
     if out.exists() and out.parent.samefile(night) and _is_night_file(out):
         raise ForecasterError(f"{out} is one of the night's own files; choose another name for --out.")
     spellings = _spellings(at)
-    election, reports = read_night(night)
-    if at or reports:
-        times = sorted(spellings) if at else update_times(election, reports)
-        forecasts = progress(_forecasts_by_era(night, election, reports, times), len(times))
-    else:
-        forecasts = progress(_forecasts_of_polls(night, election), None)
-    _write_table(out, forecasts, spellings)
+    _write_table(out, progress(*night_forecasts(night, list(spellings) if at else None)), spellings)
 
 
 def play_through(player: Player, times: Iterable[datetime]) -> Iterator[tuple[NightForecast, Engine]]:

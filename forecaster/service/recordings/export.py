@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from heapq import merge
-from itertools import chain, groupby, takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from forecaster.election.contradiction import Contradiction
 from forecaster.election.decision import Act, Decision
-from forecaster.election.election import Election
 from forecaster.election.overlay import Overlay
 from forecaster.election.poll import Poll
 from forecaster.election.race import Call
@@ -25,9 +23,8 @@ from forecaster.inputs.decisions import DECISIONS_FILE, write_decisions
 from forecaster.inputs.night import find_table
 from forecaster.inputs.writing import write_counts, write_rows
 from forecaster.service.folders import make_empty_folder, write_election
-from forecaster.service.intake.inputs import choices_in, parse_inputs, tables_but_polls
+from forecaster.service.intake.inputs import Inputs, choices_in, tables_but_polls
 from forecaster.service.joining.catalogue import Catalogue
-from forecaster.service.joining.choices import Choices
 from forecaster.service.joining.contradictions import Contradictions
 from forecaster.service.joining.plan import Plan
 from forecaster.service.joining.router import Router
@@ -37,10 +34,9 @@ from forecaster.site.table import made_safe, write_header
 from forecaster.store.counts import ChangeReader
 from forecaster.store.database import Database, latest_time, require_database
 from forecaster.store.decisions import read_decisions
-from forecaster.store.inputs import Files, read_versions
-from forecaster.store.moves import read_moves
+from forecaster.store.inputs import Files, latest_version
+from forecaster.store.moves import plan_times
 from forecaster.store.published import read_forecasts
-from forecaster.store.sayings import read_sayings
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,27 +97,18 @@ def _write_eras(connection: Connection, night: Path, private: bool) -> None:
 
 
 def _states(connection: Connection) -> Iterator[_State]:
-    events = merge(
-        ((time, files, None, {}) for time, files in read_versions(connection)),
-        ((said.time, None, said, {}) for said in read_sayings(connection)),
-        ((time, None, None, moves) for time, moves in read_moves(connection)),
-        key=lambda event: event[0],
-    )
-    catalogue, election, choices = Catalogue(), Election(), Choices()
-    tables: Files = {}
-    first_seen: dict[Poll, datetime] = {}
-    for time, together in groupby(events, key=lambda event: event[0]):  # a move can share its cause's time
-        for _, files, said, moves in together:
-            if files is not None:
-                election, choices, tables = parse_inputs(files), choices_in(files), tables_but_polls(files)
-                first_seen = {poll: first_seen.get(poll, time) for poll in election.polls}
-            if said:
-                catalogue.take(said)
-            catalogue.move(moves)
-        plan = catalogue.plan(choices, election)
+    catalogue, inputs, first_seen = Catalogue(), None, dict[Poll, datetime]()
+    for time in plan_times(connection):
+        catalogue.catch_up(connection, time)
+        files = latest_version(connection, time)
+        inputs = inputs if inputs and inputs.files == files else Inputs.of(files)
+        election, plan = inputs.election, catalogue.plan(choices_in(files), inputs.election)
+        first_seen = {poll: first_seen.get(poll, time) for poll in election.polls}
         races = {race.id: replace(race, calls=()) for race in plan.overlay.races.values()}
         overlay = replace(plan.overlay, races=races, notes=())
-        yield _State(time, tables, first_seen, plan, overlay, election.decisions, election.contradictions)
+        yield _State(
+            time, tables_but_polls(files), first_seen, plan, overlay, election.decisions, election.contradictions
+        )
 
 
 def _write_inputs(folder: Path, state: _State, stored: list[Decision], private: bool) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta
-from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,22 +13,21 @@ from time import monotonic, sleep
 
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
+from forecaster.election.report import Report
 from forecaster.feeds.fetching.http import open_client
 from forecaster.inputs.config import Config, read_config
 from forecaster.inputs.night import election_files
-from forecaster.inputs.settings.feeds import SourceSection
 from forecaster.service.daemon.daemon import Daemon, Feed
 from forecaster.service.daemon.process import run_loop
 from forecaster.service.daemon.worker import Worker
 from forecaster.service.folders import make_empty_folder
 from forecaster.service.intake.intake import RECORDED_FORMAT
-from forecaster.service.loopback import serve, serve_site
+from forecaster.service.loopback import serve_site
 from forecaster.service.recordings.backtest import read_night, update_times
-from forecaster.service.recordings.playback import Pace, Playback, RecordedFeed
+from forecaster.service.recordings.playback import Pace, Playback
 from forecaster.service.recordings.player import Player
 from forecaster.store.database import open_as_only_daemon
 
-_FETCH_EVERY = 1  # seconds
 _IDLE_SECONDS = 0.25  # between rounds while no file is due
 _DRAWING_SECONDS = 0.25  # of race pages in a round
 _LAST_LOOK = 3  # seconds, for open pages to learn that the night has ended
@@ -53,11 +51,10 @@ def replay_night(night: Path, showing: Showing) -> None:
     with ExitStack() as stack:
         folder = showing.keep or Path(stack.enter_context(TemporaryDirectory(prefix="forecaster-")))
         address = stack.enter_context(serve_site(folder / "site", showing.port))
-        feed = stack.enter_context(serve(partial(RecordedFeed, reports)))
         config = _write_config(folder, showing.title, night).model_copy(update=showing.look)
         with open_as_only_daemon(config.election.database) as database:
             worker = Worker(config, database, showing.label, pace.start)
-            run_loop(_play(worker, feed, pace, lambda: showing.announce(address)))
+            run_loop(_play(worker, reports, pace, lambda: showing.announce(address)))
         _linger(showing)
 
 
@@ -102,9 +99,9 @@ def _linger(showing: Showing) -> None:
     threading.Event().wait(None if showing.linger else _LAST_LOOK)
 
 
-async def _play(worker: Worker, url: str, pace: Pace, on_first_page: Callable[[], None]) -> None:
-    async with open_client(use_proxies=False) as client:
-        playback = Playback(SourceSection(url=url, every=_FETCH_EVERY), client, pace)
+async def _play(worker: Worker, reports: Sequence[Report], pace: Pace, on_first_page: Callable[[], None]) -> None:
+    async with open_client() as client:
+        playback = Playback(reports, client, pace)
         daemon = Daemon(worker, [Feed("recording", RECORDED_FORMAT, playback)], lambda: playback.now)
         await daemon.run(on_first_page, lambda: playback.is_over)
 

@@ -12,8 +12,9 @@ from forecaster.election.election import Units
 from forecaster.election.lines import is_candidate
 from forecaster.election.race import Ballot, Candidate, Race
 from forecaster.election.report import Counts
-from forecaster.matching.ids import match_units, precinct_id
-from forecaster.matching.names import party_key
+from forecaster.election.totals import VoteTable
+from forecaster.matching.ids import match_ids, precinct_id
+from forecaster.matching.names import main_parties, party_key
 
 Cell = Counter[tuple[str, str]]  # votes by mode and candidate
 
@@ -48,15 +49,14 @@ class Contest:
 
     @cached_property
     def votes(self) -> int:
-        whole = self.sizes.get("", 0)
-        return max(whole, sum(self.sizes.values()) - whole)
+        return round(VoteTable((unit, "", "", size) for unit, size in self.sizes.items()).whole.get("", 0))
 
     @cached_property
     def sides(self) -> list[str]:
         """Its two strongest parties, or as many as it has."""
         parties = {party_key(party) for name, party in self.ballot if is_candidate(name)} - {"", "other"}
         votes = self.by_party()
-        return sorted(parties, key=lambda party: (-votes[party], party))[:2]
+        return main_parties({party: votes[party] for party in parties})
 
     def by_party(self, unit: str | None = None) -> Counter[str]:
         """In one unit, or in all."""
@@ -98,10 +98,9 @@ def _places(units: Units | None) -> Iterator[tuple[str, Place]]:
 
 
 def _add_totals(cell: Cell) -> None:
-    totals: Cell = Counter()
-    for (mode, name), votes in cell.items():
-        totals["", name] += votes if mode else 0
-    dict.update(cell, totals | cell)
+    if any(mode for mode, _ in cell):
+        whole = VoteTable(("", *line, votes) for line, votes in cell.items()).whole
+        dict.update(cell, {("", name): round(votes) for name, votes in whole.items()})
 
 
 class Fit(NamedTuple):
@@ -118,8 +117,8 @@ def fit(past: Map, tonight: Map) -> Fit:
     for keyed in _ways_to_name(past, bool(tonight.county or past.county)):
         keys = dict(keyed.values())
         known = names if tonight.county else ids
-        found = dict(zip(keys, match_units(list(keys), known, names, list(keys.values())), strict=True))
-        into = {unit: ids[at] for unit, (key, _) in keyed.items() if (at := found[key]) is not None}
+        found, id_of = match_ids(list(keys), known, names, list(keys.values())), dict(zip(known, ids, strict=True))
+        into = {unit: id_of[found[key]] for unit, (key, _) in keyed.items() if key in found}
         ways.append(Fit(into, len(set(into.values())) / len(ids)))
     best = max(ways, key=lambda way: way.covered)
     return best if best.covered else _as_one_total(past, tonight)
@@ -145,8 +144,7 @@ def _county(own: Map, unit: str, place: Place) -> str:
 def _as_one_total(past: Map, tonight: Map) -> Fit:
     wanted = sorted({place.group or tonight.county for _, place in tonight.places})
     known = sorted({_county(past, *place) for place in past.places})
-    found = match_units(wanted, known)
-    if None in found:
+    counties = set(match_ids(wanted, known).values())
+    if len(counties) < len(wanted):
         return Fit({}, 0)
-    counties = {known[at] for at in found if at is not None}
     return Fit({unit: "" for unit, place in past.places if _county(past, unit, place) in counties}, 0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
 from forecaster.election.report import Counts, Report
-from forecaster.screening.places import Places
+from forecaster.model.arrays.places import Places
 
 _STEPS, _STEP = 60, timedelta(minutes=5)
 _BATCHES = 3  # in which each place and mode is counted

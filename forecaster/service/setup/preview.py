@@ -10,11 +10,11 @@ from forecaster.election.alert import Disagreement, FeedHealth
 from forecaster.election.election import Election
 from forecaster.election.overlay import Overlay
 from forecaster.election.report import Report
+from forecaster.election.totals import race_totals
 from forecaster.feeds.reading import Reading
 from forecaster.inputs.config import Config
-from forecaster.inputs.totals import race_totals
 from forecaster.matching.overlaying import overlaid
-from forecaster.screening.screen import Screen
+from forecaster.service.forecasting.engine import Engine
 from forecaster.service.intake.recorder import Recorder
 from forecaster.service.joining.catalogue import Catalogue
 from forecaster.service.joining.choices import Choices
@@ -32,19 +32,19 @@ class Preview:
     disagreements: list[Disagreement]
 
     @cached_property
-    def screen(self) -> Screen:
-        screen = Screen(self.election)
+    def engine(self) -> Engine:
+        engine = Engine(self.election)
         for report in self.reports:
-            screen.take(report)
-        return screen
+            engine.take(report)
+        return engine
 
     @cached_property
     def totals(self) -> dict[str, Counter[str]]:
         """Each race's votes by candidate, before any screening."""
         totals: dict[str, Counter[str]] = {}
         for report in self.reports:
-            for (race, candidate), votes in race_totals(report.counts).items():
-                totals.setdefault(race, Counter())[candidate] += votes
+            for race, votes in race_totals(report.counts).items():
+                totals.setdefault(race, Counter()).update(votes)
         return totals
 
 

@@ -10,10 +10,7 @@ import numpy as np
 from forecaster.election.election import Election
 from forecaster.election.lines import is_candidate
 from forecaster.election.race import Race
-from forecaster.matching.candidates import rule_notes
-from forecaster.screening.cells import BLANK
-from forecaster.screening.places import Places
-from forecaster.service.forecasting.pollbook import PollBook
+from forecaster.model.arrays.places import BLANK, Places
 from forecaster.service.setup.preview import Preview
 
 _LONG_PAST = timedelta(days=30)
@@ -69,8 +66,8 @@ class RaceCheck:
 
 def check_races(preview: Preview, now: datetime) -> tuple[list[RaceCheck], tuple[str, ...]]:
     """Also gives the notes that are about no one race."""
-    election, screen = preview.election, preview.screen
-    beliefs = PollBook(election).beliefs(now, screen.ballots())
+    election, screen = preview.election, preview.engine.screen
+    beliefs = preview.engine.beliefs(now)
     tally = screen.tally({}) if screen.ballots() else None
     places = {own.race: own for own in tally.layout.places} if tally else {}
     flagged = {race for race, state in zip(places, screen.states(tally), strict=True) if state.flagged} if tally else ()
@@ -90,7 +87,10 @@ def check_races(preview: Preview, now: datetime) -> tuple[list[RaceCheck], tuple
             **_settings(race, now),
             **_baseline(election, race, own, units, parties),
         }
-        notes = (*beliefs.notes.get(race.id, ()), *((*own.notes, *rule_notes(race, own.ballot)) if own else ()))
+        notes = (
+            *beliefs.notes.get(race.id, ()),
+            *((*preview.engine.identities.notes(own), *beliefs.rule_notes.get(race.id, ())) if own else ()),
+        )
         gaps = tuple(gap for gap in Gap if found.get(gap))
         feeds = preview.feeds_of.get(race.id, [])
         checks.append(RaceCheck(race, feeds, votes.get(race.id, 0), units, parties, polls, gaps, notes))

@@ -48,7 +48,7 @@ def _write_night(config: Config, night: Path) -> None:
     tell(f"{visit.problem} Its races are not rehearsed." for visit in visits if visit.problem)
     given = with_fetched_polls(config.polls, files) if config.polls else parse_inputs(files)
     preview = preview_of(config, readings_of(visits), given)
-    if not preview.screen.ballots():
+    if not preview.engine.screen.ballots():
         raise ForecasterError("No feed lists a race with its candidates yet, so there is nothing to rehearse.")
     races = {race.id: replace(race, calls=()) for race in preview.overlay.races.values()}
     write_election(night, tables_but_polls(files), replace(preview.overlay, races=races), list(given.polls))
@@ -56,7 +56,7 @@ def _write_night(config: Config, night: Path) -> None:
     first_close, random = min(closes, default=datetime.now(UTC).replace(microsecond=0)), np.random.default_rng()
     reports = (
         made_up_reports(places, preview.election.race(places.race).polls_close or first_close, random)
-        for places in preview.screen.tally({}).layout.places
+        for places in preview.engine.screen.tally({}).layout.places
     )
     with replacing(night / "counts.csv") as file:
         write_counts(chain.from_iterable(reports), file)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from forecaster.election.arrays import Floats
 from forecaster.election.look import Atlas, Outlines
-from forecaster.matching.ids import match_units
+from forecaster.matching.ids import match_ids
 
 _SIDE = 1000  # the drawing's longer side; coordinates are whole numbers
 _MOST_POINTS = 24_000
@@ -21,12 +21,11 @@ Shapes = NDArray[np.object_]
 @lru_cache(maxsize=4)  # races often share their units
 def outlines(atlas: Atlas, ids: tuple[str, ...], names: tuple[str, ...]) -> Outlines | None:
     """None unless two or more of the units have shapes."""
-    found = match_units(ids, list(atlas.shapes), feed_names=names)
-    drawn = [unit for unit, shape in enumerate(found) if shape is not None and ids[unit]]
+    found = match_ids(ids, list(atlas.shapes), feed_names=names)
+    drawn = [at for at, unit in enumerate(ids) if unit and unit in found]
     if len(drawn) < 2:
         return None
-    every = list(atlas.shapes.values())
-    shapes = shapely.transform(np.array([every[found[unit] or 0] for unit in drawn], object), _fitted)
+    shapes = shapely.transform(np.array([atlas.shapes[found[ids[at]]] for at in drawn], object), _fitted)
     width, height = np.ceil(shapely.total_bounds(shapes)[2:]).astype(int).tolist()
     middles = shapely.get_coordinates(shapely.centroid(shapes)).round().astype(int)
     area_of, tiled = np.full(len(ids), -1), len(drawn) > _MOST_SHAPES

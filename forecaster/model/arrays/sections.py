@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forecaster.election.arrays import Floats, Ints
-from forecaster.screening.layout import Layout
-from forecaster.screening.places import Places
+from forecaster.model.arrays.layout import Layout
+from forecaster.model.arrays.places import Places
 
 USUAL_CELLS = 8000  # in a section, unless one race has more
 MOST_PADDING = 6000  # blank figures; these cost as much as one more section

@@ -4,14 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.screening.places import Places
-from forecaster.screening.runs import Runs
+from forecaster.model.arrays.places import Places
+from forecaster.model.arrays.runs import Runs
+
+_Element = TypeVar("_Element", bound=np.generic)
+
+
+def _joined(name: str, _: type[_Element]) -> "cached_property[NDArray[_Element]]":
+    """A property that joins every race's array of this name, when it is first asked for."""
+    return cached_property(lambda layout: layout.joined(name))
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +27,16 @@ class Layout:
 
     places: Sequence[Places]
     modes: list[str]  # all of the night's, the empty one first
+
+    unit_row = _joined("unit_row", np.int64)
+    unit_electorate = _joined("unit_electorate", np.float64)
+    unit_unplaced = _joined("unit_unplaced", np.bool_)
+    unit_bucket = _joined("unit_bucket", np.bool_)
+    unit_unforetold = _joined("unit_unforetold", np.bool_)
+    cell_row = _joined("cell_row", np.int64)
+    cell_less = _joined("cell_less", np.int64)
+    cell_unplaced = _joined("cell_unplaced", np.bool_)
+    cell_baseline = _joined("cell_size", np.float64)  # its votes in the baseline, NaN where it has none
 
     @property
     def any_modes(self) -> bool:
@@ -42,7 +59,7 @@ class Layout:
     def columns(self) -> Ints:
         """(races, candidates)"""
         columns = np.zeros(self.on_ballot.shape, dtype=np.int64)
-        columns[self.on_ballot] = self._joined("columns")
+        columns[self.on_ballot] = self.joined("columns")
         return columns
 
     @cached_property
@@ -59,7 +76,7 @@ class Layout:
 
     @cached_property
     def cell_units(self) -> Runs:
-        return Runs(self._joined("cell_unit") + self.unit_races.starts[self.cell_race])
+        return Runs(self.joined("cell_unit") + self.unit_races.starts[self.cell_race])
 
     @property
     def unit_race(self) -> Ints:
@@ -74,47 +91,10 @@ class Layout:
         return self.cell_units.of_row
 
     @cached_property
-    def unit_row(self) -> Ints:
-        return self._joined("unit_row")
-
-    @cached_property
-    def unit_electorate(self) -> Floats:
-        return self._joined("unit_electorate")
-
-    @cached_property
-    def unit_unplaced(self) -> Bools:
-        return self._joined("unit_unplaced")
-
-    @cached_property
-    def unit_bucket(self) -> Bools:
-        return self._joined("unit_bucket")
-
-    @cached_property
-    def unit_unforetold(self) -> Bools:
-        return self._joined("unit_unforetold")
-
-    @cached_property
     def cell_mode(self) -> Ints:
         """The place in `modes`."""
         number = {mode: at for at, mode in enumerate(self.modes)}
-        return np.fromiter(map(number.__getitem__, self._joined("cell_mode").tolist()), np.int64)
-
-    @cached_property
-    def cell_row(self) -> Ints:
-        return self._joined("cell_row")
-
-    @cached_property
-    def cell_less(self) -> Ints:
-        return self._joined("cell_less")
-
-    @cached_property
-    def cell_unplaced(self) -> Bools:
-        return self._joined("cell_unplaced")
-
-    @cached_property
-    def cell_baseline(self) -> Floats:
-        """Its votes in the baseline, NaN where it has none."""
-        return self._joined("cell_size")
+        return np.fromiter(map(number.__getitem__, self.joined("cell_mode").tolist()), np.int64)
 
     @cached_property
     def cell_usual(self) -> Floats:
@@ -127,5 +107,5 @@ class Layout:
             table[self.cell_races.rows_of(race), : own.shape[1]] = own
         return table
 
-    def _joined(self, name: str) -> NDArray[Any]:
+    def joined(self, name: str) -> NDArray[Any]:
         return np.concatenate(list(map(attrgetter(name), self.places)))

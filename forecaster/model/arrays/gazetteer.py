@@ -1,6 +1,6 @@
 """What the inputs say of one race's places, joined on unit id."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from forecaster.election.arrays import Floats, Ints, Texts
 from forecaster.election.election import NO_SIZE, Baseline, Units
-from forecaster.matching.ids import match_units
+from forecaster.election.totals import further
 
 WHOLE_RACE = 0  # the row of the empty id
 _MOST = 0.8  # of the units, whose electorates then stand for all
@@ -17,7 +17,7 @@ UNKNOWN = -1  # a last row, which knows nothing
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Gazetteer:
-    ids: list[str]  # sorted; the arrays have one row more
+    row_of: Mapping[str, int]  # by id, in order; the arrays have one row more
     name: Texts
     group: Texts
     electorate: Floats
@@ -26,18 +26,15 @@ class Gazetteer:
     baseline: Mapping[str, Floats]  # mode -> (rows, parties); the empty mode is all modes
     size: Floats  # the baseline's votes, NaN where it has none
     lists_all_units: bool
-    seats: int  # the votes that each voter has
+    votes_each: int  # the votes that each voter has
     size_sd: Floats  # the log standard deviation of a size that is a guess; zero for an ordinary baseline
     lean_sd: Floats  # points of two-party lead by which the race's part of a unit may differ from its baseline
     late_share: Floats  # of the earlier votes, those that came after all precincts showed as in; NaN where unknown
 
     @classmethod
-    def of(cls, units: Units | None, baseline: Baseline | None, seats: int) -> Self:
+    def of(cls, units: Units | None, baseline: Baseline | None, votes_each: int) -> Self:
         listed = units.id.tolist() if units else []
-        earlier = sorted(set(baseline.unit.tolist())) if baseline else []
-        matches = zip(earlier, match_units(earlier, listed, units.name.tolist() if units else ()), strict=True)
-        same_as = {unit: unit if at is None else listed[at] for unit, at in matches}
-        ids = sorted({"", *listed, *same_as.values()})
+        ids = sorted({"", *listed, *(baseline.unit.tolist() if baseline else ())})
         row_of = {unit: row for row, unit in enumerate(ids)}
         rows = [row_of[unit] for unit in listed]
 
@@ -51,29 +48,25 @@ class Gazetteer:
         whole = len(ids) > 1 and (units is None or units.whole)
         if whole and np.isnan(electorate[WHOLE_RACE]) and np.isfinite(electorate).sum() > _MOST * (len(ids) - 1):
             electorate[WHOLE_RACE] = np.nanmean(electorate) * (len(ids) - 1)
-        earlier_row = {unit: row_of[same] for unit, same in same_as.items()}
-        parties, votes = _by_mode(baseline, earlier_row, len(ids) + 1)
+        parties, votes = _by_mode(baseline, row_of, len(ids) + 1)
         size = votes[""].sum(axis=1)
         covariates = {name: spread(values, np.nan) for name, values in (units.covariates if units else {}).items()}
         names, groups = spread(units.name if units else None, ""), spread(units.group if units else None, "")
         size = np.where(size > 0, size, np.nan)
         blanks = {"size_sd": 0.0, "lean_sd": 0.0, "late_share": np.nan}
-        more = {key: _by_unit(baseline, key, earlier_row, size, blank) for key, blank in blanks.items()}
-        return cls(ids, names, groups, electorate, covariates, parties, votes, size, whole, seats, **more)
+        more = {key: _by_unit(baseline, key, row_of, size, blank) for key, blank in blanks.items()}
+        return cls(row_of, names, groups, electorate, covariates, parties, votes, size, whole, votes_each, **more)
 
-    def known_size(self, units: Sequence[str]) -> Floats:
-        """(units, 2): the votes that each one's electorate could cast, and its baseline's, a guess taken at its top."""
-        rows = self.find(units)
-        return np.column_stack([self.seats * self.electorate[rows], self.size[rows] * np.exp(2 * self.size_sd[rows])])
+    def known_size(self, rows: Ints) -> Floats:
+        """(rows, 2): the votes that each one's electorate could cast, and its baseline's, a guess taken at its top."""
+        return np.column_stack(
+            [self.votes_each * self.electorate[rows], self.size[rows] * np.exp(2 * self.size_sd[rows])]
+        )
 
     def has_baseline_of(self, other: Self) -> bool:
         if (self.parties, list(self.baseline)) != (other.parties, list(other.baseline)):
             return False
         return not self.parties or all(np.array_equal(own, other.baseline[mode]) for mode, own in self.baseline.items())
-
-    def find(self, units: Sequence[str]) -> Ints:
-        found = match_units(units, self.ids, self.name.tolist())
-        return np.array([UNKNOWN if at is None else at for at in found], dtype=np.int64)
 
 
 def _by_mode(baseline: Baseline | None, row_of: Mapping[str, int], rows: int) -> tuple[list[str], dict[str, Floats]]:
@@ -88,7 +81,7 @@ def _by_mode(baseline: Baseline | None, row_of: Mapping[str, int], rows: int) ->
     )
     is_lean = False if baseline.size_sd is None else baseline.size_sd >= NO_SIZE
     np.add.at(votes, place, np.where(is_lean, 0, baseline.votes))
-    votes[0] = np.maximum(votes[0], votes[1:].sum(axis=0))
+    votes[0] = further(votes[0], votes[1:].sum(axis=0))
     if not votes[0, WHOLE_RACE].any() and (covered := votes[0].any(axis=1).sum()):
         # Units without a baseline are taken to be of average size.
         votes[:, WHOLE_RACE] = votes.sum(axis=1) * (rows - 2) / covered
@@ -100,7 +93,7 @@ def _by_unit(baseline: Baseline | None, key: str, row_of: Mapping[str, int], siz
     column = np.full(len(size), blank)
     if baseline and (values := getattr(baseline, key)) is not None:
         np.fmax.at(column, _look_up(baseline.unit, row_of), values)
-        if "" not in row_of and (known := 1 + np.flatnonzero(np.isfinite(column * size)[1:])).size:
+        if "" not in baseline.unit and (known := 1 + np.flatnonzero(np.isfinite(column * size)[1:])).size:
             column[WHOLE_RACE] = np.average(column[known], weights=size[known])
     return column
 

@@ -1,12 +1,14 @@
 """Finds two names that are likely to be one candidate's, or one place's."""
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import combinations
 
 from forecaster.election.lines import is_candidate
 from forecaster.election.race import Ballot
+from forecaster.matching.ids import match_ids
 from forecaster.matching.names import fold, likeness, name_words, party_key
 
 _ALIKE = 0.66  # of the letters of the words in which two names differ
@@ -37,7 +39,14 @@ def numbers_in(name: str) -> tuple[str, ...]:
     return tuple(number.lstrip("0") for number in re.findall(r"\d+", name))
 
 
-def is_one_letter_off(first: str, second: str) -> bool:
+def earlier_spelling(unit: str, earlier: Sequence[str]) -> tuple[str, bool]:
+    """The one earlier id that this may be, if any, and whether it is only respelt and not a letter off."""
+    same = match_ids([unit], earlier)
+    alike = list(same.values()) or [old for old in earlier if _is_one_letter_off(old, unit)]
+    return alike[0] if len(alike) == 1 else "", bool(same)
+
+
+def _is_one_letter_off(first: str, second: str) -> bool:
     """Two places' names differ only by a letter that is added, changed or swapped, in a word of some length."""
     words, others = fold(first).split(), fold(second).split()
     if len(words) != len(others) or len(pairs := [(a, b) for a, b in zip(words, others, strict=True) if a != b]) != 1:

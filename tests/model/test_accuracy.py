@@ -40,3 +40,7 @@ def test_projects_no_loser_and_sees_no_future(scores):
 
 def test_ranges_hold(scores):
     assert 0.82 <= scores["ALL"]["cover90"] <= 0.96
+
+
+def test_half_ranges_hold_about_half_the_time(scores):
+    assert 0.38 <= scores["ALL"]["cover50"] <= 0.68

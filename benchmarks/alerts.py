@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 from time import process_time
 
 from forecaster.desk.alerts.alert_desk import AlertDesk, Background
-from forecaster.service.forecasting.engine import Engine
-from forecaster.service.newsroom.chronicle import Chronicle
-from forecaster.service.recordings.backtest import read_night
-from forecaster.store import history
+from forecaster.engine.engine import Engine
+from forecaster.pipeline.forecast_history import ForecastHistory
+from forecaster.recordings.backtest import read_night
+from forecaster.store import published
 from forecaster.store.database import Database
 
 costs = defaultdict(list)
@@ -30,16 +30,16 @@ def timed(step):
 
 def play(night, connection):
     election, reports = read_night(night)
-    engine, chronicle, desk = Engine(election), Chronicle({}), AlertDesk([])
+    engine, forecast_history, desk = Engine(election), ForecastHistory({}), AlertDesk([])
     for report in reports:
         engine.take(report)
         forecast, _, checks, fit = engine.result(report.time)
         with timed("history"):
-            added = chronicle.record(forecast, fit)
-            history.add_moments(connection, added.grown)
-            history.remove_moments(connection, added.thinned)
+            added = forecast_history.record(forecast, fit)
+            published.add_moments(connection, added.grown)
+            published.remove_moments(connection, added.thinned)
         with timed("alerts"):
-            known = Background(chronicle.histories, checks.races, election.holdovers)
+            known = Background(forecast_history.histories, checks.races, election.holdovers)
             new = desk.review(forecast, [], report.time, known)
         yield from (alert for alert in new if alert.text)
 
@@ -52,7 +52,7 @@ def main():
     ):
         alerts = list(play(Path(sys.argv[1]), connection))
         with timed("restore"):
-            kept = history.read_histories(connection).values()
+            kept = published.read_histories(connection).values()
     for alert in alerts if "--log" in sys.argv else ():
         print(f"{alert.time:%d %H:%M} {alert.rank.name.lower():8}{alert.text}")
     print(f"{len(alerts)} alerts; {len(alerts) - len({alert.text for alert in alerts})} repeat another's words")

@@ -22,12 +22,12 @@ from scipy.special import expit
 from starting_values import START
 from threadpoolctl import threadpool_limits
 
+from forecaster.engine.engine import Engine
 from forecaster.inputs.night import read_election, read_reports
 from forecaster.model.constants import CONSTANTS
-from forecaster.model.design.designer import Designer
-from forecaster.model.leads import Spread
-from forecaster.model.night import fit_night
-from forecaster.service.forecasting.engine import Engine
+from forecaster.model.design.design import Designer
+from forecaster.model.distributions import StudentT
+from forecaster.model.fit import fit_night
 
 STEPS = 2
 NUDGE = 0.15  # of a constant's logarithm, for the slopes
@@ -35,7 +35,7 @@ TO_START, PER_STEP = 0.02, 0.005  # penalties on squared changes of the logarith
 # Nights are also taken without what many users lack. Each version has a weight, and at most this many moments.
 VERSIONS = {as_recorded: (1, 16), no_prior: (0.25, 5), no_expected_vote: (0.25, 8)}
 STAGES = np.array([*scorer.CHECKPOINTS, scorer.LAST_USEFUL]) / 100
-HALF_RANGE = Spread(np.zeros(1), np.ones(1), CONSTANTS.freedom).quantile(0.95).item()
+HALF_RANGE = StudentT(np.zeros(1), np.ones(1), CONSTANTS.freedom).quantile(0.95).item()
 LEAST_LEFT = 0.003  # of the count, added to the votes left so that their logarithm is finite
 
 
@@ -55,7 +55,7 @@ class Cases:
         for design, tally, priors, race, contrast, truth, counted, total in self.moments:
             fit = fit_night(design, tally, priors, constants)
             variance = np.einsum("ck,ckl,cl->c", contrast, fit.posterior.covariance[race], contrast)
-            left = design.layout.cell_races.sum(fit.remaining.votes)[race] + LEAST_LEFT * counted
+            left = design.index.cell_races.sum(fit.remaining.votes)[race] + LEAST_LEFT * counted
             rows.append([
                 (fit.posterior.mean[race] * contrast).sum(axis=1) - truth,
                 np.log(variance) / 2,
@@ -115,17 +115,17 @@ def moments_of(election, reports, results, times):
         tally = engine.screen.tally(beliefs.unreported)
         if found := list(cases_at(tally, results)):
             *columns, stage = map(np.array, zip(*found, strict=True))
-            moments.append((designer.design(tally.sections), tally, beliefs.priors(), *columns))
+            moments.append((designer.design(tally.blocks), tally, beliefs.priors(), *columns))
             stages += stage.tolist()
     return moments, stages
 
 
 def cases_at(tally, results):
-    layout = tally.layout
-    for race, (places, counted) in enumerate(zip(layout.places, layout.cell_races.sum(tally.counted), strict=True)):
+    index = tally.index
+    for race, (places, counted) in enumerate(zip(index.races, index.cell_races.sum(tally.counted), strict=True)):
         names, result = [candidate.name for candidate in places.ballot], results.get(places.race)
         if result and STAGES[0] <= counted / result.total < STAGES[-1] and {result.candidate, result.rival} <= {*names}:
-            contrast = np.zeros(layout.on_ballot.shape[1])
+            contrast = np.zeros(index.on_ballot.shape[1])
             contrast[[names.index(result.candidate), names.index(result.rival)]] = 100, -100
             stage = np.searchsorted(STAGES, counted / result.total, "right") - 1
             yield race, contrast, result.truth, counted, result.total, stage

@@ -21,8 +21,7 @@ from forecaster.inputs.night import read_election
 from forecaster.matching.poll_questions import ballot_from_polls, match_polls
 from forecaster.matching.poll_races import assign_polls
 from forecaster.model.prior.constants import CONSTANTS
-from forecaster.model.prior.estimate import estimate
-from forecaster.model.prior.evidence import Evidence
+from forecaster.model.prior.estimate import PriorEvidence, estimate
 
 FREEDOM = 5
 T_SCALE = (1 - 2 / FREEDOM) ** 0.5  # of a Student t whose sd is one
@@ -60,7 +59,7 @@ class Eve:
     """Arrays have a value a race, for its winner over the runner-up; NaN where a rival forecast has none."""
 
     name: str
-    evidence: Evidence
+    evidence: PriorEvidence
     contrast: np.ndarray
     truth: np.ndarray
     raw: np.ndarray
@@ -96,7 +95,7 @@ def read_eve(folder):
         raw = np.mean([poll[winner] - poll[second] for poll in recent]) / 100 if recent else np.nan
         truth = (result[winner] - result[second]) / sum(result.values())
         figures.append((truth, raw, chances.get((race, winner, second), np.nan)))
-    return Eve(folder.name, Evidence.of(election, ballots, polls), np.array(contrast, float), *np.array(figures).T)
+    return Eve(folder.name, PriorEvidence.of(election, ballots, polls), np.array(contrast, float), *np.array(figures).T)
 
 
 def surprise(miss, sd):
@@ -124,7 +123,7 @@ def losses(eves, logs):
     constants, parts = with_logs(logs), []
     for eve in eves:
         belief, past, _ = estimate(eve.evidence, constants)
-        withheld = belief_loss(eve, past, eve.evidence.kin.comparable * 1.0)
+        withheld = belief_loss(eve, past, eve.evidence.slates.comparable * 1.0)
         parts.append(belief_loss(eve, belief, np.ones(len(eve.truth))) + withheld / 2)
     return np.concatenate(parts)
 
@@ -179,12 +178,12 @@ def night_scales(eves, constants):
     """The root mean square, over nights, of the polls' shared miss and of the swing from the baselines."""
     misses, swings = [], []
     for eve in eves:
-        field, axis, comparable = eve.evidence.field, eve.evidence.axis, eve.evidence.kin.comparable
+        field, axis, comparable = eve.evidence.field, eve.evidence.axis, eve.evidence.slates.comparable
         side = field.total(eve.contrast * axis.side) / 2
         mean = estimate(eve.evidence, constants).belief.lead(field, eve.contrast)[0]
         misses.append(np.mean(((eve.truth - mean) * side)[axis.partisan]))
         if comparable.any():
-            baseline = field.total(np.nan_to_num(eve.evidence.record.share) * axis.side)
+            baseline = field.total(np.nan_to_num(eve.evidence.results.share) * axis.side)
             swings.append(np.mean((eve.truth * side - baseline)[comparable]))
     return {"shared_error": np.mean(np.square(misses)) ** 0.5, "swing_sd": np.mean(np.square(swings)) ** 0.5}
 

@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from forecaster.inputs.night import read_election, read_reports
 from forecaster.model.constants import CONSTANTS
-from forecaster.service.recordings.backtest import forecasts_at
+from forecaster.recordings.backtest import forecasts_at
 
 VERSIONS = ("as_recorded", "no_expected_vote", "small_baselines", "wrong_polls", "late_mail")
 CLEAR = 10  # points

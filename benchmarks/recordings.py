@@ -26,9 +26,9 @@ from zoneinfo import ZoneInfo
 from recorded import SHARED, scorer
 
 from forecaster.matching.names import party_key
-from forecaster.service.setup.contests import lead_of
-from forecaster.service.setup.earlier import read_earlier
-from forecaster.service.setup.named_feed import named_feed
+from forecaster.setup.baseline.contests import lead_of
+from forecaster.setup.baseline.earlier import read_earlier
+from forecaster.setup.named_feeds import named_feed
 
 SIDES = ("dem", "rep")
 LOOK_AGAIN = timedelta(minutes=35)

@@ -14,9 +14,9 @@ from statistics import median
 import numpy as np
 from recorded import NIGHTS
 
-from forecaster.screening.verdicts import Fault
-from forecaster.service.forecasting.engine import Engine
-from forecaster.service.recordings.backtest import read_night
+from forecaster.engine.engine import Engine
+from forecaster.recordings.backtest import read_night
+from forecaster.screening.rules import Fault
 
 
 @dataclass

@@ -11,12 +11,12 @@ from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Race, Rule
 from forecaster.election.report import Counts, Report
-from forecaster.election.times import format_time
-from forecaster.inputs.tables.dates import parse_time
+from forecaster.engine.engine import Engine
+from forecaster.inputs.tables.values import parse_time
 from forecaster.model.constants import CONSTANTS, Constants
-from forecaster.service.forecasting.engine import Engine
-from forecaster.service.recordings.backtest import night_forecasts, read_night
+from forecaster.recordings.backtest import night_forecasts, read_night
 from forecaster.site.table import table_rows
+from forecaster.text import format_time
 
 __all__ = [
     "Constants",

@@ -5,11 +5,10 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from forecaster.election.election import Baseline, Election, Units
-from forecaster.election.poll import Poll
+from forecaster.election.polls import Poll
 from forecaster.election.race import Candidate, Race
-from forecaster.election.report import Counts, Report
-from forecaster.election.totals import race_totals
-from forecaster.service.forecasting.engine import Engine
+from forecaster.election.report import Counts, Report, race_totals
+from forecaster.engine.engine import Engine
 
 CLOSE = datetime(2030, 11, 6, 1, tzinfo=UTC)
 

@@ -4,7 +4,7 @@ from benchmarks.speed import commands
 from benchmarks.speed.live import live_night, restart
 from benchmarks.speed.whole_files import SimulatedCount
 from forecaster.cli.main import build_app
-from forecaster.service.recordings.simulation import Scenario
+from forecaster.recordings.simulation import Scenario
 
 
 def test_every_command_is_timed():

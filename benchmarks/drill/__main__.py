@@ -15,9 +15,9 @@ from benchmarks.drill.inspection import by_time, kept_replies, read_rows, repeat
 from benchmarks.drill.play import play
 from benchmarks.drill.rig import DrillError
 from benchmarks.drill.script import Step, write_script
-from forecaster.election.times import format_time
-from forecaster.service.recordings.backtest import read_night, write_backtest
-from forecaster.service.recordings.export import export_night
+from forecaster.recordings.backtest import read_night, write_backtest
+from forecaster.recordings.export import export_night
+from forecaster.text import format_time
 
 _SETTLED = timedelta(milliseconds=10)  # a stored time can be some microseconds after its reply
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from hashlib import sha256
 from math import isnan
 
-from forecaster.service.loopback import QuietHandler
+from forecaster.daemon.loopback import QuietHandler
 
 KEYS = ("race", "unit", "mode", "candidate")
 VALUES = ("party", "votes", "expected_votes", "precincts_reporting", "precincts_total", "status", "test")

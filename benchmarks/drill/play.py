@@ -8,8 +8,8 @@ from functools import partial
 from benchmarks.drill.feed import FEED_FAULTS, Handler, Publisher
 from benchmarks.drill.inspection import Inspector
 from benchmarks.drill.rig import TIME, DrillError, Rig
+from forecaster.daemon.loopback import serve
 from forecaster.inputs.night import election_files
-from forecaster.service.loopback import serve
 
 _CONFIG = """[election]
 name = "Drill"

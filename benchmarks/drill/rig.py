@@ -6,11 +6,11 @@ import sys
 import threading
 import time
 
+from forecaster.daemon.live import run_live
+from forecaster.daemon.process import until_stopped
+from forecaster.daemon.schedule import Clock
 from forecaster.election.errors import ForecasterError
-from forecaster.service.daemon.clock import Clock
-from forecaster.service.daemon.live import run_live
-from forecaster.service.daemon.process import until_stopped
-from forecaster.service.forecasting import engine
+from forecaster.engine import engine
 
 TIME, CLOCK_ERROR, FIT_FAILS = range(3)  # the dials that the daemon's process shares
 _PATIENCE = 120  # seconds

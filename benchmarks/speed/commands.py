@@ -12,7 +12,7 @@ from benchmarks.speed.processes import running, timed
 from benchmarks.speed.setting import Setting, duration, heading, row
 from benchmarks.speed.tables import write_polls, write_snapshots, write_state
 from benchmarks.speed.whole_files import GENERAL_ELECTION, STATE_ELECTION, SimulatedCount
-from forecaster.service.recordings.simulation import Scenario
+from forecaster.recordings.simulation import Scenario
 
 _UPDATES = 40
 _STATE = "--from results.txt --format north-carolina"

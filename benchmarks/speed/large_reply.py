@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.speed.processes import running
 from benchmarks.speed.readers import LARGE, SAMPLES, compact, more_races, repeated
 from benchmarks.speed.setting import Setting, heading, row
-from forecaster.service.loopback import QuietHandler, serve
+from forecaster.daemon.loopback import QuietHandler, serve
 
 
 def more_contests(data, times):

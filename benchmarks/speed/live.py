@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from benchmarks.speed.processes import Running, running
 from benchmarks.speed.whole_files import write_config
-from forecaster.service.loopback import QuietHandler, serve
+from forecaster.daemon.loopback import QuietHandler, serve
 
 _BOARD = ("index.html", "forecast.json", "forecast.csv")
 

@@ -10,7 +10,7 @@ from benchmarks.speed.live import Night, Update, live_night, restart
 from benchmarks.speed.peers import elex_calls
 from benchmarks.speed.setting import SHARED, Setting, duration, heading, row
 from benchmarks.speed.whole_files import GENERAL_ELECTION, SimulatedCount, recorded_replies
-from forecaster.service.recordings.simulation import Scenario
+from forecaster.recordings.simulation import Scenario
 
 RECORDED = ("us-2022-senate", "us-2020-ga-president", "us-2022-house", "cz-2021-parliament")
 TIMED = 40  # replies a night, after the first

@@ -13,10 +13,10 @@ from benchmarks.speed.peers import BESIDE_ELEX, PYMC_INPUT, elex_calls, pymc_sam
 from benchmarks.speed.processes import in_own_process, peak_megabytes
 from benchmarks.speed.setting import SHARED, heading, row
 from benchmarks.speed.whole_files import GENERAL_ELECTION
+from forecaster.cli.main import tune_process
+from forecaster.engine.engine import Engine
 from forecaster.inputs.night import read_election, read_reports
-from forecaster.service.forecasting.engine import Engine
-from forecaster.service.recordings.simulation import Scenario, write_simulated_night
-from forecaster.tuning import tune_process
+from forecaster.recordings.simulation import Scenario, write_simulated_night
 
 LONG_BALLOT = 30
 REPEATS = 9

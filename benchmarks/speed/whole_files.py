@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from forecaster.inputs.night import read_reports
-from forecaster.service.recordings.simulation import Scenario, write_simulated_night
+from forecaster.recordings.simulation import Scenario, write_simulated_night
 
 GENERAL_ELECTION = Scenario(offices=3, states=50, districts=350, counties=3100, modes=4, seed=7)
 STATE_ELECTION = Scenario(offices=3, districts=5, counties=160, modes=4, seed=9)

@@ -1,23 +1,36 @@
 """The `forecaster` command: gathers the commands, and turns our errors into one sentence."""
 
-import importlib
+import gc
 import io
+import os
 import sys
+from collections.abc import Callable
 from typing import Annotated, TextIO
 
 import typer
 
+from forecaster.cli import editors, methods, night, recordings, setup
 from forecaster.election.errors import OUT_OF_MEMORY, ForecasterError, is_out_of_memory
-from forecaster.tuning import tune_process
-from forecaster.wording import escaped
+from forecaster.text import escaped
 
+_KEPT_BLOCK = 31 << 20  # bytes; glibc follows a freed block's size up to 32 MB
+_OBJECTS_A_COLLECTION = 50_000  # at the default few hundred, collecting takes up to a third of a large reply's time
 # In the order in which a newsroom meets them, which is that of --help.
-_COMMANDS = (
-    *("demo", "init", "baseline", "check", "rehearse", "run", "status"),
-    *("call", "hold", "release", "accept", "reject", "left", "mark", "note", "undo"),
-    *("review", "backup", "export", "backtest", "replay", "reparse", "read"),
-    *("trend", "polls", "share", "tie"),
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    *(setup.demo, setup.init, setup.baseline, setup.check, setup.rehearse, night.run, night.status),
+    *(editors.call, editors.hold, editors.release, editors.accept, editors.reject, editors.left, editors.mark),
+    *(editors.note, editors.undo, night.review, night.backup, night.export, recordings.backtest, recordings.replay),
+    *(night.reparse, recordings.read, methods.trend, methods.polls, methods.share, methods.tie),
 )
+
+
+def tune_process() -> None:
+    """Before NumPy is imported."""
+    # The model's matrices are small, so more threads only spin, and take the processor from the feeds.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Once glibc has freed one such block, it reuses smaller ones in place of mapping them anew: see mallopt(3).
+    bytes(_KEPT_BLOCK)
+    gc.set_threshold(_OBJECTS_A_COLLECTION, 3, 3)
 
 
 def _tell_version(asked: bool) -> None:
@@ -40,8 +53,8 @@ def _forecaster(
 def build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_forecaster)
-    for name in _COMMANDS:
-        app.command(name)(getattr(importlib.import_module(f"forecaster.cli.commands.{name}"), name))
+    for command in _COMMANDS:
+        app.command()(command)
     return app
 
 

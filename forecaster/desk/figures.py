@@ -6,7 +6,7 @@ from datetime import timedelta
 from string import capwords
 
 from forecaster.matching.names import party_key
-from forecaster.wording import count_of
+from forecaster.text import count_of
 
 
 def chance(probability: float) -> str:
@@ -59,7 +59,7 @@ def as_shown(leads: Sequence[float]) -> list[float]:
 
 
 def rounded(estimate: float) -> int:
-    """To two significant figures."""
+    """An estimate to two significant figures."""
     return round(round(estimate, 1 - math.floor(math.log10(estimate)))) if estimate >= 1 else 0
 
 
@@ -76,7 +76,7 @@ def span(time: timedelta) -> str:
 
 
 def party_name(party: str) -> str:
-    """Codes and keys in lower case read better with capitals. A word for having no party is left out."""
+    """A party as it is shown: with capitals if it had none, and empty for a word that means no party."""
     if not party_key(party):
         return ""
     if not party.islower():

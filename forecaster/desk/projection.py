@@ -1,12 +1,12 @@
 """The default rule for projecting that a candidate will finish first."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 
 from forecaster.election.forecast import RaceForecast
-from forecaster.election.lines import is_candidate
-from forecaster.election.race import Rule
+from forecaster.election.race import Rule, is_candidate
+from forecaster.election.report import Contradiction
 
 SURE_ENOUGH = 0.995
 LEAST_COUNTED = 0.03  # of the likely final vote; below this a forecast is still the polls'
@@ -26,9 +26,11 @@ MAY_BE_MORE = (
 )
 MAY_DIFFER = "The lead might not outlast the votes left, if they are more than expected or unlike those counted."
 RESTS_ON_DOUBT = "The model is sure only with a count that is in doubt."
+_REACH = 1.5  # from the low end of a 90% range to about the chance that a projection needs
 
 
 def is_projectable(forecast: RaceForecast, time: datetime) -> bool:
+    """Whether the favourite may be projected. docs/model.md gives the reason for each condition."""
     race, favourite = forecast.race, forecast.candidates[0]
     return (
         favourite.win_probability >= SURE_ENOUGH
@@ -59,7 +61,7 @@ def _is_a_sliver(forecast: RaceForecast) -> bool:
 
 
 def margin_needed(forecast: RaceForecast) -> float:
-    """In points: what a plausibly large and plausibly different remainder would take off a lead."""
+    """The lead, in points, that a plausibly large and plausibly different remainder would take off."""
     grounds = forecast.grounds
     fading: float = 2 ** (-grounds.hours_counting / _HALF_LIFE)
     unseen = fading * (_UNSEEN_PART * grounds.unvouched + _BEYOND_EXPECTED * grounds.expected)
@@ -87,7 +89,7 @@ def with_projections(
     flagged: set[str],
     without_flagged: Callable[[set[str]], Mapping[str, RaceForecast]],
 ) -> dict[str, RaceForecast]:
-    """A race with flagged units is projected only if it also is with those units taken as uncounted."""
+    """Marks the projected candidates. A race with flagged counts must also be sure with those left out."""
     races = {race: _with_ambiguity(forecast) for race, forecast in races.items()}
     sure = {race for race, forecast in races.items() if is_projectable(forecast, time)}
     if shaky := sure & flagged:
@@ -101,7 +103,7 @@ def with_projections(
 
 
 def _with_ambiguity(forecast: RaceForecast) -> RaceForecast:
-    """As an obstacle it also stops any outcome, such as a runoff, and is shown to the desk."""
+    """Makes a race's ambiguity an obstacle, which also stops any outcome, such as a runoff, and shows on the desk."""
     sentence = forecast.race.ambiguity
     if not sentence or sentence in forecast.obstacles:
         return forecast
@@ -111,3 +113,41 @@ def _with_ambiguity(forecast: RaceForecast) -> RaceForecast:
 def _projected(forecast: RaceForecast) -> RaceForecast:
     favourite, *others = forecast.candidates
     return replace(forecast, candidates=(favourite._replace(projected=True), *others))
+
+
+def with_contradictions(
+    races: Mapping[str, RaceForecast], contradictions: Iterable[Contradiction], time: datetime
+) -> dict[str, RaceForecast]:
+    """Adds an obstacle where another feed's count could change the winner. `contradictions` are in time order."""
+    latest = {(each.race, each.feed): each for each in contradictions if each.time <= time}
+    result = dict(races)
+    for (race, feed), contradiction in sorted(latest.items()):
+        if race in result and _could_change_winner(forecast := result[race], votes := dict(contradiction.votes)):
+            rows = (row for row in forecast.candidates if row.candidate in votes)
+            row = max(rows, key=lambda row: abs(votes[row.candidate] - row.votes))
+            sentence = (
+                f"The feed “{feed}” contradicts this count in a way that could change the winner: "
+                f"by its figures {row.candidate} has {votes[row.candidate]:,} votes, not {row.votes:,}."
+            )
+            result[race] = replace(forecast, obstacles=(*forecast.obstacles, sentence))
+    return result
+
+
+def _could_change_winner(forecast: RaceForecast, votes: Mapping[str, int]) -> bool:
+    """Whether the winner changes once each share is moved by as much as the other feed's differs from the count's."""
+    rows = [row for row in forecast.candidates if row.candidate in votes]
+    ours, theirs = sum(row.votes for row in rows), sum(votes[row.candidate] for row in rows)
+    if not (ours and theirs and forecast.contenders):
+        return False
+    shift = {row.candidate: 100 * (votes[row.candidate] / theirs - row.votes / ours) for row in rows}
+    moved = {row.candidate: row.share + shift.get(row.candidate, 0) for row in forecast.contenders}
+    race, favourite = forecast.race, forecast.contenders[0]
+    doubt = max(race.recount_limit, _REACH * (favourite.lead - favourite.lead_lo90))
+    first, *rest = moved.values()
+    if first - max(rest, default=0) <= doubt:
+        return True
+    if (bar := race.share_to_clear) and (favourite.share > bar) != (first > bar):
+        return True
+    likely = sorted(forecast.contenders, key=lambda row: -row.share)
+    inside, outside = ([moved[row.candidate] for row in part] for part in (likely[: race.seats], likely[race.seats :]))
+    return bool(outside) and min(inside) <= max(outside)

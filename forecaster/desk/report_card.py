@@ -12,8 +12,7 @@ from forecaster.election.alert import Alert, AlertKind
 from forecaster.election.arrays import Bools, Floats
 from forecaster.election.decision import EDITORS
 from forecaster.election.history import RaceHistory
-from forecaster.election.lines import LineKind, is_candidate, line_kind
-from forecaster.election.race import Race
+from forecaster.election.race import LineKind, Race, is_candidate, line_kind
 
 # Parts of the final vote. A forecast made from all but the last scraps would only flatter the marks.
 _EDGES = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
@@ -79,7 +78,7 @@ class Marked:
 def marked(
     race: Race, votes: Mapping[str, int], is_final: bool, history: RaceHistory, alerts: Sequence[Alert]
 ) -> Marked:
-    """`votes` are the result's, under the history's names."""
+    """Sets a race's history and alerts against its result, whose `votes` are under the history's names."""
     first, second, *_ = sorted(
         (name for name in votes if line_kind(name) is not LineKind.CANNOT_WIN), key=lambda name: -votes[name]
     )
@@ -116,7 +115,7 @@ def _calls(race: Race, votes: Mapping[str, int], alerts: Sequence[Alert]) -> Ite
 
 
 def stages(races: Sequence[Marked]) -> list[Stage]:
-    """A race counts once a stage: by its last forecast before any votes, and its first within each later stage."""
+    """Scores each stage of the count. A race gives its last forecast before any votes, and its first in each stage."""
     rows = {"Before any votes": [np.flatnonzero(~np.maximum.accumulate(race.counted > 0))[-1:] for race in races]}
     for low, high in pairwise(_EDGES):
         name = f"{low:.0%} to {high:.0%} counted" if low else f"Under {high:.0%} counted"
@@ -142,5 +141,5 @@ def _stage(name: str, moments: list[tuple[Marked, int]]) -> Stage:
 
 
 def _favours_first(race: Marked, at: int) -> bool:
-    """A forecast that tells nobody apart favours nobody."""
+    """Whether a forecast favoured whoever came first. One that tells nobody apart favours nobody."""
     return int((race.history["win_probability"][at] >= race.track("win_probability")[at] - 1e-9).sum()) == 1

@@ -7,7 +7,7 @@ from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from forecaster.election.decision import Decision
-from forecaster.election.detail import Flag
+from forecaster.election.forecast import Flag
 from forecaster.election.race import Race
 
 
@@ -49,7 +49,7 @@ class Rank(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Alert:
-    """One with no text is only the desk's note to itself, of something that was not worth telling."""
+    """One thing told to readers. With no text it is the desk's note to itself, of something not worth telling."""
 
     time: datetime
     kind: AlertKind

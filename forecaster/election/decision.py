@@ -37,7 +37,7 @@ class Decision(NamedTuple):
 
 
 def undone(decisions: Sequence[Decision]) -> dict[int, int]:
-    """By each undo's place among the decisions, the place of the one that it takes back."""
+    """Maps the index of each undo among the decisions to the index of the one that it takes back."""
     alike: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     targets: dict[int, int] = {}
     for at, decision in enumerate(decisions):
@@ -51,6 +51,6 @@ def undone(decisions: Sequence[Decision]) -> dict[int, int]:
 
 
 def in_force(decisions: Sequence[Decision]) -> dict[int, Decision]:
-    """By their places, without the undos and what those take back."""
+    """The decisions by index, without the undos and what those take back."""
     gone = set(undone(decisions).values())
     return {at: each for at, each in enumerate(decisions) if at not in gone and each.kind is not Act.UNDO}

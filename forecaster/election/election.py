@@ -8,18 +8,18 @@ from typing import Any, Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Texts
-from forecaster.election.contradiction import Contradiction
 from forecaster.election.decision import Decision
-from forecaster.election.poll import Poll
+from forecaster.election.polls import Poll
 from forecaster.election.race import Race
-from forecaster.election.totals import VoteTable
+from forecaster.election.report import Contradiction, VoteTable
 
+WITHIN = " / "  # parts a county from its precinct in a unit's id
 NO_SIZE = 10  # a baseline's `size_sd` where its votes give only the parties' shares
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Units:
-    """One race's places, a row each. The empty id is the whole race."""
+    """One race's units, a row each. The empty id is the whole race."""
 
     id: Texts
     name: Texts
@@ -64,7 +64,7 @@ class PastShare:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Election:
-    """Mappings are by race id. A race may be missing from any of them, and still be counted and forecast."""
+    """All that is known before the count, by race id. A race may be missing from any of it, and still be forecast."""
 
     name: str = ""
     races: Mapping[str, Race] = field(default_factory=dict)
@@ -81,7 +81,7 @@ class Election:
         return self.races.get(race_id) or Race(race_id, race_id)
 
 
-def same_places(first: Election, second: Election, race: str) -> bool:
+def same_units(first: Election, second: Election, race: str) -> bool:
     """Whether the two give the race the same units, baseline and votes for each voter."""
     ours, theirs = (
         (own.units.get(race), own.baselines.get(race), own.race(race).votes_each) for own in (first, second)
@@ -97,3 +97,12 @@ def _same(first: Any, second: Any) -> bool:
     if isinstance(first, Mapping):
         return first.keys() == second.keys() and all(_same(first[key], second[key]) for key in first)
     return np.array_equal(first, second, equal_nan=np.asarray(first).dtype.kind == "f")
+
+
+def precinct_id(county: str, precinct: str) -> str:
+    """A precinct's id within its county. Codes repeat across counties, so every reader joins the two this way."""
+    return WITHIN.join(filter(None, (county, precinct)))
+
+
+def precinct_of(unit: str) -> str:
+    return unit.rpartition(WITHIN)[2]

@@ -10,7 +10,7 @@ class ForecasterError(Exception):
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Python does not call it a MemoryError when there is no room for a library or a thread."""
+    """Whether memory ran out. Python raises no MemoryError when there is no room for a library or a thread."""
     if isinstance(error, ImportError | RuntimeError):
         return any(words in str(error) for words in ("failed to map segment", "can't start new thread"))
     return isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM)

@@ -1,17 +1,18 @@
-"""A night's forecast. Shares and leads are in points of all votes, and chances run from 0 to 1."""
+"""A night's forecast, and what a race's page tells beyond it. Shares and leads are in points; chances run to 1."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from forecaster.election.arrays import Floats
-from forecaster.election.lines import is_candidate, is_pool
-from forecaster.election.race import Race
+from forecaster.election.arrays import Floats, Ints, Texts
+from forecaster.election.polls import PollAverage
+from forecaster.election.race import Race, is_candidate, is_pool
 
 
 class CandidateForecast(NamedTuple):
-    """The fields up to `projected` are the forecast table's columns of the same names."""
+    """One candidate's forecast. The fields up to `projected` are the forecast table's columns of the same names."""
 
     candidate: str
     party: str
@@ -133,3 +134,95 @@ class NightForecast:
     chambers: tuple[ChamberForecast, ...] = ()
     unfitted: tuple[Unfitted, ...] = ()  # they are not among `races`
     withheld: tuple[Race, ...] = ()  # nor are these, whose figures readers may not see until their polls close
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CountPath:
+    """Race-wide totals each time that they changed, oldest first. A long count's older ones are thinned."""
+
+    times: Floats  # (snapshots,), seconds since 1970
+    votes: Ints  # (snapshots, candidates)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class UnitForecasts:
+    """A race's votes counted and left, a row a unit and mode. A race with only totals has one row, with no id."""
+
+    id: Texts
+    name: Texts
+    mode: Texts
+    votes: Ints  # (rows, candidates)
+    remaining: Floats  # (rows,)
+    rest_shares: Floats  # (rows, candidates), per cent
+    group: Texts | None = None  # the larger place that each row is in, empty where unknown
+
+
+class Figure(NamedTuple):
+    """One candidate's votes in a count that screening doubts."""
+
+    candidate: str
+    before: int
+    now: int | None  # None where it cannot be read
+
+
+class Flag(NamedTuple):
+    """A count that screening doubts."""
+
+    unit: str
+    mode: str
+    since: datetime
+    reason: str  # a sentence
+    held: bool  # left out of the counted votes; otherwise counted, with no projection resting on it
+    votes: int = 0  # in the doubted count
+    unit_id: str = ""  # where `unit` is given as a name
+    figures: tuple[Figure, ...] = ()  # those in doubt, or the largest changes where the whole count is
+    is_one_figure: bool = False  # and the place's others are not in doubt
+
+
+class LeadRange(NamedTuple):
+    lead: float
+    lo90: float
+    hi90: float
+
+
+class ScaledForecast(NamedTuple):
+    scale: float
+    lead: LeadRange
+    ahead_probability: float
+
+
+@dataclass(frozen=True, slots=True)
+class Sensitivity:
+    """The forecast as one assumption is scaled; 1 is the published forecast."""
+
+    forecasts: tuple[ScaledForecast, ...]
+    flips_at: float | None  # the scale nearest to 1 at which the rival becomes the favourite
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class RaceDetail:
+    """What a race's page tells. Leads are the favourite's, and columns are in the forecast's order of candidates."""
+
+    path: CountPath
+    units: UnitForecasts
+    flags: tuple[Flag, ...] = ()
+    prior_sources: tuple[str, ...] = ()
+    polls: PollAverage | None = None
+    count_alone: LeadRange | None = None  # the forecast with no prior; None before any votes
+    prior_width: Sensitivity | None = None
+    poll_discount: Sensitivity | None = None
+    tie_probability: float | None = None
+    notes: tuple[str, ...] = ()  # inputs that did not match the feed, a sentence each
+    waiting: tuple[str, ...] = ()  # why a lead of which the model is sure may not hold
+
+
+class NightDetails(Mapping[str, RaceDetail]):
+    """Details by race id that are worked out only when looked up."""
+
+    @abstractmethod
+    def stamp(self, race: str) -> object:
+        """A cheap value that stays equal for as long as the race's counts, flags, polls and notes do."""
+
+    @abstractmethod
+    def awaited(self) -> list[Race]:
+        """Listed races that have no forecast, as no count or poll has named their candidates yet."""

@@ -25,7 +25,7 @@ _published = attrgetter(*_PUBLISHED)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class RaceHistory:
-    """A row a moment, oldest first, and a column a candidate."""
+    """A race's published forecasts, a row a moment, oldest first, and a column a candidate."""
 
     names: tuple[str, ...]
     times: Floats  # (moments,), seconds since 1970
@@ -35,7 +35,7 @@ class RaceHistory:
 
     @classmethod
     def of(cls, time: datetime, forecast: RaceForecast, source: str = "") -> Self:
-        """One moment. Nothing was expected of the votes already counted, so they stand as their own expectation."""
+        """A history of one moment. Nothing was expected of the votes so far, so they are their own expectation."""
         figures = np.array([[(*_published(row), row.votes) for row in forecast.candidates]], float)
         names = tuple(row.candidate for row in forecast.candidates)
         times, remaining = np.array([time.timestamp()]), np.array([float(forecast.remaining)])
@@ -43,7 +43,7 @@ class RaceHistory:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """With the candidates of the last part."""
+        """The parts as one history, with the candidates of the last."""
         names, moments = parts[-1].names, sum(map(len, parts))
         room = np.empty((-(-moments // _ROOM) * _ROOM, len(names), len(FIGURES)))
         return cls(
@@ -62,7 +62,7 @@ class RaceHistory:
         return self.figures[:, :, FIGURES.index(figure)]
 
     def then(self, time: datetime, forecast: RaceForecast, split: Floats | None = None, source: str = "") -> Self:
-        """`split` is what was expected of the new votes, in per cent; if not given, that of all uncounted votes."""
+        """Adds a moment. `split` is what was expected of the new votes, in per cent; by default that of all left."""
         history = self.joined([self, self.of(time, forecast, source)])
         split = np.nan_to_num(history["rest_share"][-2]) if split is None else split
         expected, batch = history["expected"], forecast.counted - sum(history["votes"][-2].tolist())

@@ -1,9 +1,12 @@
-"""Gathers a reader's findings into the columns of a `Reading`."""
+"""Gathers a reader's findings into a `Reading`, with what several formats do alike in times, titles and totals."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
+from functools import lru_cache
 from math import nan
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -12,14 +15,16 @@ from forecaster.election.election import Units
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Candidate, Race
 from forecaster.election.report import Counts
+from forecaster.feeds.cleaning.people import people_of
+from forecaster.feeds.cleaning.rows import Rows
+from forecaster.feeds.cleaning.steps import cleaned_reading, with_lines_added
 from forecaster.feeds.decoding import NO_COUNT
 from forecaster.feeds.reading import Options, Reading
-from forecaster.feeds.sorting.people import people_of
-from forecaster.feeds.sorting.rows import Rows
-from forecaster.feeds.sorting.steps import sorted_reading, with_lines_added
+from forecaster.inputs.spellings import bucket_mode, mode_name
 from forecaster.inputs.tables.columns import Column, groups
 from forecaster.inputs.tables.damage import MOST_SENTENCES
-from forecaster.matching.names import party_key
+from forecaster.inputs.tables.values import parse_time
+from forecaster.matching.names import is_incumbent, party_key
 
 MOST_ROWS = 10_000_000
 _KEYS = ("race", "unit", "mode")
@@ -34,6 +39,11 @@ _BLOCK = np.dtype(  # what the rows given in one call share
     ]
 )
 _Key = tuple[str, str, str]
+UNNAMED_COUNTY = "this county"
+_LONGEST_TIME = 50  # characters
+_YEARS = range(1971, 3000)
+
+mode_of = lru_cache(1 << 10)(mode_name)
 
 
 class Collector:
@@ -137,7 +147,7 @@ class Collector:
             raise ForecasterError(f"{self._damage[0]} Most of the reply cannot be read, so none of it is used.")
         units = {race: _units(own) for race, own in self._units.items()}
         said = Reading(Counts.of(votes=[]), list(self._races.values()), units, self.labels, self._damage, is_whole)
-        return sorted_reading(rows, said, people.ambiguities, options)
+        return cleaned_reading(rows, said, people.ambiguities, options)
 
     def _sentence(self, key: Sequence[str], cause: str) -> str:
         place = ", ".join(f"{kind} {name!r}" for kind, name in zip(_KEYS, key, strict=True) if name)
@@ -197,3 +207,56 @@ def _units(rows: dict[str, tuple[str, str, float]]) -> Units:
     return Units(
         np.array(list(rows), object), np.array(name, object), np.array(group, object), np.array(electorate, float)
     )
+
+
+def time_of(text: str | None, local_zone: str = "", day_first: bool = False) -> datetime | None:
+    """None if unreadable, as no count should be lost for its stamp. `local_zone` serves feeds that name none."""
+    try:
+        time = parse_time((text or "")[:_LONGEST_TIME], day_first)
+    except ValueError:
+        return None
+    if time.year not in _YEARS:
+        return None
+    return time.replace(tzinfo=ZoneInfo(local_zone)).astimezone(UTC) if local_zone else time
+
+
+@lru_cache(1 << 12)
+def stamp_of(text: str | None, local_zone: str = "", day_first: bool = False) -> float:
+    time = time_of(text, local_zone, day_first)
+    return time.timestamp() if time else nan
+
+
+def expected_votes(counted: int, percent: float | None, step: float) -> int | None:
+    """From the per cent counted, once its rounding to `step` errs by no more than a twentieth."""
+    return round(counted * 100 / percent) if percent and percent >= 10 * step else None
+
+
+def ids_from_titles(titles: Mapping[str, str]) -> dict[str, str]:
+    """Each key's race id: its title, with the key added for all but the lowest key of a title that repeats."""
+    lowest: dict[str, str] = {}
+    for key in sorted(titles, key=lambda key: (len(key), key)):
+        lowest.setdefault(titles[key], key)
+    return {key: title if lowest[title] == key else f"{title} ({key})" for key, title in titles.items()}
+
+
+def spare_key(key: str, taken: Collection[str]) -> str:
+    """A feed may give two contests one key, or none."""
+    return f"{key}-{len(taken)}" if key in taken else key
+
+
+def marked_incumbents(ballot: Iterable[Candidate]) -> tuple[str, ...]:
+    return tuple(name.strip() for name, _ in ballot if is_incumbent(name))
+
+
+def votes_in_buckets(units: Iterable[tuple[str, Sequence[int]]]) -> dict[str, list[int]]:
+    """By mode, the votes of named units such as `ABSENTEE 2`. They stay units, so that an empty one is waited for."""
+    buckets: dict[str, list[Sequence[int]]] = {}
+    for name, votes in units:
+        if mode := bucket_mode(name):
+            buckets.setdefault(mode, []).append(votes)
+    return {mode: added(rows) for mode, rows in buckets.items()}
+
+
+def added(rows: Iterable[Sequence[int]]) -> list[int]:
+    """Column by column."""
+    return list(map(sum, zip(*rows, strict=False)))

@@ -14,7 +14,7 @@ from msgspec import inspect
 
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs.files import as_utf8, check_size, inflated
-from forecaster.inputs.tables.numbers import MOST_VOTES
+from forecaster.inputs.tables.values import MOST_VOTES
 
 MOST_NODES = 10_000_000  # XML tags, or JSON objects and lists
 NO_COUNT = MOST_VOTES  # stands for votes that cannot be read; any sum that holds it is at least as large

@@ -8,9 +8,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from forecaster.election.errors import ForecasterError
-from forecaster.feeds.parsing import read_reply
-from forecaster.feeds.reading import Parts, Reading
-from forecaster.feeds.reply import sentence
+from forecaster.feeds.formats import read_reply
+from forecaster.feeds.reading import Parts, Reading, sentence
 from forecaster.inputs.settings.feeds import FeedSection
 
 LARGE = 16_000_000  # bytes: past this, decoding holds the interpreter for longer than a round should wait

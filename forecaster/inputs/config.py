@@ -10,14 +10,12 @@ from pydantic import BaseModel, Field, PrivateAttr, ValidationError, ValidationI
 from pydantic_core import ErrorDetails
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.watch import Watch
+from forecaster.election.site_options import Watch
 from forecaster.inputs.files import as_utf8, read_file
-from forecaster.inputs.settings.alerts import AlertSection
 from forecaster.inputs.settings.feeds import FeedSection, PollsSection, SourceSection, suggestion
-from forecaster.inputs.settings.publish import PublishSection
 from forecaster.inputs.settings.races import RaceSection
 from forecaster.inputs.settings.section import LocalPath, Section, Text
-from forecaster.inputs.settings.site import GroupSection, MapSection, SiteSection
+from forecaster.inputs.settings.site import AlertSection, GroupSection, MapSection, PublishSection, SiteSection
 
 _Model = TypeVar("_Model", bound=BaseModel)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forecaster.election.arrays import Bools, Floats
-from forecaster.election.lines import is_statistic
+from forecaster.election.race import is_statistic
 from forecaster.election.report import Counts, Report
 from forecaster.inputs import spellings
 from forecaster.inputs.tables.columns import Column, Table, runs, starts_of_runs

@@ -4,11 +4,13 @@ import gzip
 import io
 import zlib
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from forecaster.election.errors import ForecasterError
 
 MAX_BYTES = 256_000_000  # of a file, and of what it inflates to
 _ENCODINGS = ["cp1252", "cp1250", "cp1251", "mac_roman", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_Content = TypeVar("_Content")
 
 
 def read_file(path: Path) -> bytes:
@@ -62,3 +64,15 @@ def as_utf8(data: bytes, source: str, encoding: str | None = None) -> bytes:
         cause = "holds zero bytes, so it is damaged or not text" if b"\0" in data else "is in an unknown encoding"
         raise ForecasterError(f"{source} {cause}; save it as CSV in UTF-8, or as xlsx.")
     return best.output()
+
+
+class Debouncer(Generic[_Content]):
+    def __init__(self, first: _Content) -> None:
+        self._seen = self._taken = first
+
+    def is_due(self, content: _Content) -> bool:
+        """Whether to take up what was just read: it is new, and the look before this one found the same."""
+        earlier, self._seen = self._seen, content
+        if is_due := earlier == content != self._taken:
+            self._taken = content
+        return is_due

@@ -1,34 +1,36 @@
-"""A folder of an election's files."""
+"""Reads a folder of an election's files, and makes them agree on the ids of races and units."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime
 from functools import partial, reduce
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
+
+import numpy as np
 
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.election.report import Report
-from forecaster.inputs.agreement import reconciled
-from forecaster.inputs.baseline import parse_baselines
-from forecaster.inputs.chambers import parse_chambers
-from forecaster.inputs.contradictions import parse_contradictions
 from forecaster.inputs.counts import parse_reports
-from forecaster.inputs.decisions import parse_decisions
+from forecaster.inputs.exported import OVERRIDES_FILE, parse_contradictions, parse_decisions, parse_overrides
 from forecaster.inputs.files import as_utf8, read_file
-from forecaster.inputs.history import parse_history
-from forecaster.inputs.overlays import OVERLAYS_FILE, parse_overlays
+from forecaster.inputs.past_results import parse_baselines, parse_chambers, parse_history
 from forecaster.inputs.polls.reader import NO_ALIASES, parse_polls
 from forecaster.inputs.races import parse_races
-from forecaster.inputs.tables.dates import day_comes_first, parse_time
+from forecaster.inputs.tables.values import day_comes_first, parse_time
 from forecaster.inputs.units import parse_units
-from forecaster.matching.overlaying import overlaid
+from forecaster.matching.ids import id_notes, likely_match, match_ids
+from forecaster.matching.overrides import with_overrides
 
 _Parsed = TypeVar("_Parsed")
 
 _TABLES = ("races", "units", "baseline", "history", "chambers", "polls", "decisions", "contradictions")
 _OTHER_NAMES = {"baselines": "baseline", "poll": "polls", "race": "races", "unit": "units", "chamber": "chambers"}
 _SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xls", "html", "htm", "csv.gz", "tsv.gz", "csv.csv", "csv.txt")
+_Value = TypeVar("_Value")
+_MOST_NOTES = 20  # of one kind; more are nearly always the same fault again
 
 
 def read_election(folder: Path | None, name: str = "", aliases: Mapping[str, str] = NO_ALIASES) -> Election:
@@ -43,7 +45,7 @@ def read_election(folder: Path | None, name: str = "", aliases: Mapping[str, str
 def election_files(folder: Path) -> dict[str, bytes]:
     """The files that `read_election` reads, by name."""
     files = {path.name: read_file(path) for table in _TABLES if (path := find_table(folder, table))}
-    return files | {path.name: read_file(path) for path in folder.glob(OVERLAYS_FILE)}
+    return files | {path.name: read_file(path) for path in folder.glob(OVERRIDES_FILE)}
 
 
 def parse_election(files: Mapping[str, bytes], name: str = "", aliases: Mapping[str, str] = NO_ALIASES) -> Election:
@@ -66,7 +68,7 @@ def parse_election(files: Mapping[str, bytes], name: str = "", aliases: Mapping[
         contradictions=parsed("contradictions", parse_contradictions) or (),
         notes=(*race_notes, *unit_notes, *poll_notes),
     )
-    return reduce(overlaid, parse_overlays(files.get(OVERLAYS_FILE, b"")), reconciled(election))
+    return reduce(with_overrides, parse_overrides(files.get(OVERRIDES_FILE, b"")), reconciled(election))
 
 
 def read_reports(folder: Path) -> Iterator[Report]:
@@ -102,3 +104,31 @@ def find_table(folder: Path, table: str) -> Path | None:
     if len(paths) > 1:
         raise ForecasterError(f"{folder} holds both {paths[0].name} and {paths[1].name}; keep only the one to read.")
     return paths[0] if paths else None
+
+
+def reconciled(election: Election) -> Election:
+    """The election with ids spelt as its lists of races and of units spell them, and notes on what they lack."""
+    ids, race_notes, unit_notes = list(election.races or election.units), list[str](), list[str]()
+    listed = "the list of races" if election.races else "the list of units"
+
+    def respelt(by_race: Mapping[str, _Value], name: str) -> dict[str, _Value]:
+        found = match_ids(list(by_race), ids)
+        race_notes.extend(id_notes(by_race, found, ids, "race", f"the {name}", listed))
+        return {found.get(race, race): value for race, value in by_race.items()}
+
+    units, baselines = respelt(election.units, "list of units"), respelt(election.baselines, "baseline")
+    history = respelt(election.history, "history")
+    for race in sorted(baselines.keys() & units.keys()):
+        earlier, known = baselines[race].unit.tolist(), units[race].id.tolist()
+        if not set(earlier).issubset(known):
+            found = match_ids(sorted(set(earlier)), known, units[race].name.tolist())
+            unit_notes += id_notes(earlier, found, known, "unit", f"the baseline of '{race}'", "the list of units")
+            baselines[race] = replace(baselines[race], unit=np.array([found.get(own, own) for own in earlier], object))
+    notes = (note for kind in (race_notes, unit_notes, _chamber_notes(election)) for note in islice(kind, _MOST_NOTES))
+    return replace(election, units=units, baselines=baselines, history=history, notes=(*election.notes, *notes))
+
+
+def _chamber_notes(election: Election) -> Iterator[str]:
+    chambers = sorted({race.chamber for race in election.races.values()} - {""})
+    for chamber in sorted(election.holdovers.keys() - set(chambers)):
+        yield f"No race is in chamber '{chamber}'{likely_match(chamber, chambers)}, so its other seats are not used."

@@ -12,11 +12,9 @@ import numpy as np
 from forecaster.election.arrays import Bools, Texts
 from forecaster.election.race import Bloc, Race, Rule, TypedPrior, seats_named
 from forecaster.inputs import spellings
-from forecaster.inputs.closing_times import parse_closing_time
 from forecaster.inputs.tables.columns import Table
-from forecaster.inputs.tables.dates import day_comes_first
-from forecaster.inputs.tables.numbers import BLANKS, bare_number, parse_number
 from forecaster.inputs.tables.reader import near_misses, read_table
+from forecaster.inputs.tables.values import BLANKS, bare_number, day_comes_first, parse_closing_time, parse_number
 from forecaster.inputs.writing import write_rows
 from forecaster.matching.names import fold
 

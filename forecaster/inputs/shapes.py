@@ -13,7 +13,7 @@ from forecaster.inputs.files import as_utf8, read_file
 from forecaster.matching.ids import likely_match
 
 
-class _Feature(msgspec.Struct):
+class _GeoFeature(msgspec.Struct):
     geometry: msgspec.Raw
     properties: dict[str, Any] | None = None
     id: str | int | float | None = None
@@ -24,7 +24,7 @@ class _Feature(msgspec.Struct):
 
 
 class _Collection(msgspec.Struct):
-    features: list[_Feature]
+    features: list[_GeoFeature]
 
 
 def read_shapes(path: Path, key: str) -> dict[str, shapely.Geometry]:
@@ -46,7 +46,7 @@ def read_shapes(path: Path, key: str) -> dict[str, shapely.Geometry]:
     return {unit: shapely.MultiPolygon(polygons) for unit, polygons in parts.items() if polygons}
 
 
-def _polygons(feature: _Feature, place: str) -> list[shapely.Polygon]:
+def _polygons(feature: _GeoFeature, place: str) -> list[shapely.Polygon]:
     if (text := bytes(feature.geometry)) == b"null":
         return []
     try:

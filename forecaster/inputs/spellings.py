@@ -7,7 +7,7 @@ import numpy as np
 
 from forecaster.election.report import UNREADABLE
 from forecaster.inputs.tables.columns import Column
-from forecaster.inputs.tables.numbers import BLANKS
+from forecaster.inputs.tables.values import BLANKS
 from forecaster.matching.names import fold, is_common_party, party_key
 
 RACE = ("race id", "contest id", "contest", "race name", "contest name")

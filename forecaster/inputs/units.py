@@ -6,8 +6,8 @@ from forecaster.election.arrays import Floats
 from forecaster.election.election import Units
 from forecaster.inputs import spellings
 from forecaster.inputs.tables.columns import Table, runs
-from forecaster.inputs.tables.numbers import bare_number, looks_numeric
 from forecaster.inputs.tables.reader import header_key, near_misses, read_table
+from forecaster.inputs.tables.values import bare_number, looks_numeric
 from forecaster.matching.names import fold
 
 UNIT_COLUMNS = {
@@ -38,7 +38,7 @@ def parse_units(data: bytes, source: str) -> tuple[dict[str, Units], tuple[str, 
             name[own],
             group[own],
             electorate[own],
-            {fold(table.headers[place]).replace(" ", "_"): column[own] for place, column in covariates.items()},
+            {fold(table.headers[position]).replace(" ", "_"): column[own] for position, column in covariates.items()},
         )
         for own in (rows[run] for run in runs(race.codes[rows]))
     }
@@ -48,13 +48,13 @@ def parse_units(data: bytes, source: str) -> tuple[dict[str, Units], tuple[str, 
 def _covariates(table: Table) -> tuple[dict[int, Floats], list[str]]:
     """The extra columns that hold mostly numbers. A stray word in one of them is an unknown value."""
     covariates, notes = {}, []
-    for place in sorted(table.unnamed(), key=lambda place: header_key(table.headers[place])):
-        header, column = table.headers[place], table.column(place).map(bare_number)
+    for position in sorted(table.unnamed(), key=lambda position: header_key(table.headers[position])):
+        header, column = table.headers[position], table.column(position).map(bare_number)
         numeric = column.where(looks_numeric)
         stray = column.where(bool) & ~numeric
         if numeric.sum() > 2 * stray.sum() and header_key(header) not in _IDENTIFIERS:
-            covariates[place] = np.full(len(table), np.nan)
-            covariates[place][numeric] = table.select(numeric).numbers(place)
+            covariates[position] = np.full(len(table), np.nan)
+            covariates[position][numeric] = table.select(numeric).numbers(position)
             notes += [
                 f"{table.source}, row {row}: {header} is not a number, and is taken as unknown."
                 for row in table.rows[stray][:3]

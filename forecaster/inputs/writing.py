@@ -1,8 +1,10 @@
-"""Counts and polls as tables that read back exactly."""
+"""Writes tables that read back exactly, with no cell that a spreadsheet or a terminal would run."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import chain
 from math import isnan, nan
 from typing import TextIO
@@ -10,18 +12,36 @@ from typing import TextIO
 import numpy as np
 
 from forecaster.election.arrays import Floats
-from forecaster.election.poll import Poll
+from forecaster.election.polls import Poll
 from forecaster.election.report import Report
-from forecaster.election.times import format_time
-from forecaster.inputs.cell_text import safe_text
-from forecaster.inputs.tables.numbers import reads_either_way
+from forecaster.inputs.tables.values import reads_either_way
+from forecaster.text import CONTROLS, escape_of, format_time
 
+# A spreadsheet would take such text for a formula, also with full-width signs, or for a number.
+_NEEDS_APOSTROPHE = re.compile(r"'*(\s*[-=+@\uff0d\uff1d\uff0b\uff20]|\d+$)")
+_ESCAPE = re.compile(r"\\u(00[0189][0-9a-f]|007f|005c|202[89a-e]|206[6-9])")
+# A tab or newline may stay, unless the reader would trim it or take it for an unclosed quotation mark.
+_NEEDS_ESCAPE = re.compile(rf"[{CONTROLS}]|^[\t\n]|[\t\n]\Z|\n(?=[^,]*,)|(?={_ESCAPE.pattern})\\")
 _COUNT_HEADER = (
     "time,race,unit,mode,candidate,party,votes,expected_votes,precincts_reporting,precincts_total,status,stamp,test\n"
 )
 _POLL_HEADER = (
     "poll_id,race,pollster,end_date,sample_size,population,partisan,candidate,party,pct,known_at,contest,question_id\n"
 )
+
+
+@lru_cache(1 << 16)
+def safe_text(text: str) -> str:
+    """A formula gets an apostrophe, and a control character is spelt out as JSON would."""
+    text = _NEEDS_ESCAPE.sub(escape_of, text)
+    return f"'{text}" if _NEEDS_APOSTROPHE.match(text) and not text.isdecimal() else text
+
+
+def text_in(cell: str) -> str:
+    """Undoes `safe_text`."""
+    if cell.startswith("'") and _NEEDS_APOSTROPHE.match(cell, 1):
+        cell = cell[1:]
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), cell) if "\\" in cell else cell
 
 
 def write_counts(reports: Iterable[Report], file: TextIO) -> None:

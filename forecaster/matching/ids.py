@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
+from forecaster.election.election import WITHIN
 from forecaster.matching.names import fold
-from forecaster.wording import first_few
+from forecaster.text import first_few
 
 NO_PRECINCT = "no precinct"  # the unit of a county's votes that are counted centrally
 
 _NAMED = 8  # ids in one sentence
 _SEARCHED = 2000  # spare ids searched for a likely match
-_WITHIN = " / "
 _IN_FULL = {"st": "saint", "ste": "sainte", "ft": "fort", "mt": "mount", "twp": "township", "co": "county"}
 _IN_FULL["cty"] = "county"
 _FILLERS = {"precinct", "pct", "and"}
@@ -21,15 +21,6 @@ _KIND = re.compile(r"^(county|city|town|township|village) of | (county|parish|bo
 
 _Texts = Callable[[str], set[str]]  # what a unit is known by
 _Keys = Callable[[str], Iterable[object]]
-
-
-def precinct_id(county: str, precinct: str) -> str:
-    """Precinct codes repeat across counties, so every reader joins the two in this one way."""
-    return _WITHIN.join(filter(None, (county, precinct)))
-
-
-def precinct_of(unit: str) -> str:
-    return unit.rpartition(_WITHIN)[2]
 
 
 def match_ids(
@@ -109,7 +100,7 @@ def id_notes(
 
 
 def likely_match(text: str, spare: Sequence[str]) -> str:
-    """` (perhaps '…')`, or nothing."""
+    """A hint at what was meant, like ` (perhaps '…')`, or nothing."""
     close = [other for other in spare if _plain(other) == _plain(text)]
     if not close:
         folded = {fold(other): other for other in spare[:_SEARCHED]}
@@ -127,14 +118,14 @@ def _extends(first: str, second: str) -> bool:
 
 @lru_cache(1 << 16)
 def _plain(text: str) -> str:
-    """`01001`, `1001` and `1001.0` are alike."""
+    """An id in plain form, so that `01001`, `1001` and `1001.0` are alike."""
     return re.sub(r"(?<![\d.])0+(?=\d)|(?<=\d)\.0$", "", " ".join(text.casefold().split()))
 
 
 @lru_cache(1 << 16)
 def _worded(text: str) -> tuple[str, str]:
     """A place's words run together, with and without its kind: `St. Mary's Co.` is saintmaryscounty, saintmarys."""
-    place, _, inside = _plain(text).partition(_WITHIN)
+    place, _, inside = _plain(text).partition(WITHIN)
     words, rest = (
         " ".join(_IN_FULL.get(w, w) for w in fold(part).split() if w not in _FILLERS) for part in (place, inside)
     )

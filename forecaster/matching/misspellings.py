@@ -6,8 +6,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import combinations
 
-from forecaster.election.lines import is_candidate
-from forecaster.election.race import Ballot
+from forecaster.election.race import Ballot, is_candidate
 from forecaster.matching.ids import match_ids
 from forecaster.matching.names import fold, likeness, name_words, party_key
 
@@ -17,7 +16,7 @@ _SHORTEST_PLACE = 4  # letters in a word that can be misspelt, so that Ward A is
 
 @lru_cache(1 << 14)
 def alike_candidates(ballot: Ballot) -> tuple[tuple[int, int], ...]:
-    """Pairs of places on the ballot."""
+    """The pairs of indices on a ballot whose names are alike."""
     people = [(at, name, party_key(party)) for at, (name, party) in enumerate(ballot) if is_candidate(name)]
     return tuple(
         (at, other_at)
@@ -47,7 +46,7 @@ def earlier_spelling(unit: str, earlier: Sequence[str]) -> tuple[str, bool]:
 
 
 def _is_one_letter_off(first: str, second: str) -> bool:
-    """Two places' names differ only by a letter that is added, changed or swapped, in a word of some length."""
+    """Whether two units' names differ only by a letter that is added, changed or swapped, in a word of some length."""
     words, others = fold(first).split(), fold(second).split()
     if len(words) != len(others) or len(pairs := [(a, b) for a, b in zip(words, others, strict=True) if a != b]) != 1:
         return False

@@ -1,4 +1,4 @@
-"""When two spellings mean the same person or party."""
+"""When two spellings mean the same person, party or US state."""
 
 import re
 import unicodedata
@@ -11,6 +11,18 @@ _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "ı"
 _NOT_NAMES = {"jr", "sr", "ii", "iii", "iv", "dr", "mr", "mrs", "incumbent"}
 _OTHERS = {"other", "others", "all other", "all others", "other candidates", "other parties", "someone else"}
 _NO_PARTY = {"", "none", "n a", "nonpartisan", "non partisan", "no party", "no party preference", "npa", "unknown"}
+_STATE_LIST = (
+    "al alabama,ak alaska,az arizona,ar arkansas,ca california,co colorado,ct connecticut,de delaware,"
+    "dc district of columbia,fl florida,ga georgia,hi hawaii,id idaho,il illinois,in indiana,ia iowa,ks kansas,"
+    "ky kentucky,la louisiana,me maine,md maryland,ma massachusetts,mi michigan,mn minnesota,ms mississippi,"
+    "mo missouri,mt montana,ne nebraska,nv nevada,nh new hampshire,nj new jersey,nm new mexico,ny new york,"
+    "nc north carolina,nd north dakota,oh ohio,ok oklahoma,or oregon,pa pennsylvania,pr puerto rico,ri rhode island,"
+    "sc south carolina,sd south dakota,tn tennessee,tx texas,ut utah,vt vermont,va virginia,wa washington,"
+    "wv west virginia,wi wisconsin,wy wyoming"
+)
+STATES = {entry[:2]: entry[3:] for entry in _STATE_LIST.split(",")}
+
+
 _NO_PARTY |= {"np", "nop", "non", "no party affiliation"}
 _PARTY_SPELLINGS = {
     "dem": ("d", "democrat", "democrats", "democratic", "dfl", "democratic farmer labor", "democratic npl"),
@@ -68,12 +80,12 @@ def party_of(name: str, party: str = "") -> str:
 
 
 def is_incumbent(name: str) -> bool:
-    """In a feed's name, unlike a poll's, `(I)` marks the incumbent."""
+    """Whether a feed's name marks the incumbent, as `(I)` does there, though not in a poll."""
     return _INCUMBENT.search(name) is not None
 
 
 def without_marks(name: str) -> str:
-    """`Candidate Teal (I) (Dem)` is `Candidate Teal`."""
+    """A name without its party and incumbency: `Candidate Teal (I) (Dem)` is `Candidate Teal`."""
     bare = _PARTY_MARK.sub(
         lambda mark: "" if is_common_party(mark[1] or mark[2]) else mark[0], _INCUMBENT.sub("", name)
     )
@@ -90,7 +102,7 @@ def name_words(name: str) -> tuple[str, ...]:
 
 @lru_cache(_MEMO)
 def likeness(first: str, second: str) -> int:
-    """3: the same name. 2: one is a shorter form of the other. 1: only the surnames agree. 0: different."""
+    """Rates two names. 3: the same. 2: one is a shorter form of the other. 1: only the surnames agree. 0: different."""
     short, long = sorted((name_words(first), name_words(second)), key=len)
     if sorted(short) == sorted(long) or "".join(short) == "".join(long):
         return 3
@@ -122,5 +134,11 @@ def match_parties(ballot: Ballot, parties: Sequence[str]) -> list[int | None]:
 
 
 def ballot_party(candidate: Candidate) -> str:
-    """A list's or a measure's name serves where the feed gives no party."""
+    """A candidate's party key. A list's or a measure's name serves where the feed gives no party."""
     return "other" if candidate.name == OTHER else party_key(candidate.party) or party_key(candidate.name)
+
+
+def is_state(text: str) -> bool:
+    """Whether it is the name or postal code of a US state."""
+    name = fold(text).removeprefix("state of ").removeprefix("commonwealth of ").removesuffix(" state")
+    return name in STATES or name in STATES.values()

@@ -9,18 +9,18 @@ from functools import lru_cache
 from statistics import fmean
 from typing import NamedTuple
 
-from forecaster.election.poll import Poll
+from forecaster.election.polls import Poll
 from forecaster.election.race import OTHER, Ballot, Candidate, Race, Rule
 from forecaster.matching.candidates import same_candidates
 from forecaster.matching.names import fold, likeness, name_words, party_key
-from forecaster.wording import count_of
+from forecaster.text import count_of
 
 _MINOR = 10.0  # per cent; above it, someone who is not on the ballot changes the question
 _RECENT = timedelta(days=30)
 _POPULATION_RANK = {"lv": 3, "v": 2, "rv": 1, "": 1, "a": 0}
 
 
-class _Reading(NamedTuple):
+class _Matches(NamedTuple):
     """A list of answers, set against a ballot."""
 
     matches: tuple[Candidate | None, ...]  # an entry an answer
@@ -74,24 +74,24 @@ def leaders(poll: Poll) -> Ballot:
 
 
 @lru_cache(1 << 14)
-def _read(asked: tuple[Candidate, ...], ballot: Ballot, by_party: bool) -> _Reading:
+def _read(asked: tuple[Candidate, ...], ballot: Ballot, by_party: bool) -> _Matches:
     found = [same_candidates(answer, ballot, by_party) for answer in asked]
-    matches: list[Candidate | None] = [ballot[places[0]] if len(places) == 1 else None for places in found]
-    for place, candidate in enumerate(ballot):
-        claims = [index for index, places in enumerate(found) if places == (place,)]
+    matches: list[Candidate | None] = [ballot[positions[0]] if len(positions) == 1 else None for positions in found]
+    for position, candidate in enumerate(ballot):
+        claims = [index for index, positions in enumerate(found) if positions == (position,)]
         if len(claims) > 1:  # two answers cannot be one candidate: only the one with the very name stays
             for index in claims:
                 matches[index] = candidate if likeness(asked[index].name, candidate.name) == 3 else None
     spare = tuple(candidate for candidate in ballot if candidate not in matches)
     lumped = (
-        not match and not places and not _likely(answer, spare)
-        for answer, match, places in zip(asked, matches, found, strict=True)
+        not match and not positions and not _likely(answer, spare)
+        for answer, match, positions in zip(asked, matches, found, strict=True)
     )
-    return _Reading(tuple(matches), tuple(lumped))
+    return _Matches(tuple(matches), tuple(lumped))
 
 
-def _is_about(poll: Poll, reading: _Reading, ballot: Ballot) -> bool:
-    """Not if the question names under two on the ballot, or someone else who is more than a minor candidate."""
+def _is_about(poll: Poll, reading: _Matches, ballot: Ballot) -> bool:
+    """Whether a question is of this ballot: it names two on it, and nobody else who is more than a minor candidate."""
     known, stranger = [], 0.0
     for (answer, share), match in zip(poll.answers, reading.matches, strict=True):
         if answer.name != OTHER:
@@ -110,7 +110,7 @@ def _other(ballot: Ballot) -> Candidate | None:
     return next((candidate for candidate in ballot if candidate.name == OTHER), None)
 
 
-def _renamed(poll: Poll, reading: _Reading, ballot: Ballot) -> Poll:
+def _renamed(poll: Poll, reading: _Matches, ballot: Ballot) -> Poll:
     shares: defaultdict[Candidate, float] = defaultdict(float)
     for (_, share), match, lumped in zip(poll.answers, *reading, strict=True):
         if candidate := match or (lumped and _other(ballot)):
@@ -119,7 +119,7 @@ def _renamed(poll: Poll, reading: _Reading, ballot: Ballot) -> Poll:
 
 
 def _best_question(questions: list[tuple[Poll, int]]) -> Poll:
-    """Likely voters, then the fullest question (so first choices before later rounds). Equals are averaged."""
+    """Picks a poll's question: likely voters, then the fullest (so first choices). Equals are averaged."""
     if len(questions) == 1:
         return questions[0][0]
     ranks = [(p.end_date, _POPULATION_RANK.get(p.population, 1), len(p.answers), n, _asked(p)) for p, n in questions]
@@ -131,7 +131,7 @@ def _best_question(questions: list[tuple[Poll, int]]) -> Poll:
 
 
 def _without_copies(polls: list[Poll]) -> tuple[Poll, ...]:
-    """One survey can come under two ids: listed twice, or once for likely and once for registered voters."""
+    """Drops a survey that comes under two ids: listed twice, or once for likely and once for registered voters."""
     same_day = defaultdict(list)
     for poll in sorted(polls, key=lambda poll: (poll.end_date, poll.id)):
         same_day[poll.end_date, fold(poll.pollster) or (poll.id,)].append(poll)
@@ -161,11 +161,11 @@ def _with_regulars(ballot: Ballot, questions: Counter[Ballot]) -> Ballot:
     people: Counter[Candidate] = Counter()
     for candidate in sorted(mentions, key=lambda c: (-len(name_words(c.name)), not c.party, -mentions[c], c)):
         known = tuple(people)
-        same = [known[place] for place in same_candidates(candidate, known)]
+        same = [known[position] for position in same_candidates(candidate, known)]
         together = any(candidate in asked and person in asked for person in same for asked in questions)
         people[same[0] if same and not together else candidate] += mentions[candidate]
     known = tuple(people)
-    named = {known[place] for candidate in ballot for place in same_candidates(candidate, known)[:1]}
+    named = {known[position] for candidate in ballot for position in same_candidates(candidate, known)[:1]}
     return tuple(sorted(named | {person for person in known if 3 * people[person] >= questions.total()}))
 
 
@@ -192,8 +192,8 @@ def _stranger_note(stranger: Candidate, ballot: Ballot) -> str:
 
 
 def _why_unmatched(answer: Candidate, ballot: Ballot, spare: list[Candidate]) -> str:
-    if len(places := same_candidates(answer, ballot)) > 1:
-        return f"'{answer.name}' could be {' or '.join(repr(ballot[place].name) for place in places)} (add an alias)"
+    if len(positions := same_candidates(answer, ballot)) > 1:
+        return f"'{answer.name}' could be {' or '.join(repr(ballot[at].name) for at in positions)} (add an alias)"
     hint = ""
     same_party = [c for c in spare if party_key(c.party) == party_key(answer.party) != ""]
     if likely := _likely(answer, spare):

@@ -8,13 +8,12 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from forecaster.election.poll import Poll
+from forecaster.election.polls import Poll
 from forecaster.election.race import Ballot, Candidate, Race
 from forecaster.matching.candidates import same_candidates
 from forecaster.matching.ids import likely_match, match_ids
-from forecaster.matching.names import fold, name_words, party_key
+from forecaster.matching.names import STATES, fold, name_words, party_key
 from forecaster.matching.poll_questions import leaders
-from forecaster.matching.states import STATES
 
 UNNAMED_RACE = "race"  # the id of the one race in a file of polls that names none
 
@@ -61,7 +60,7 @@ def assign_polls(
 
 
 def _tie_ids(ids: list[str], known: Mapping[str, Race], complete: bool) -> tuple[dict[str, str], list[str]]:
-    """An unknown id stays a race of its own, as the feed may yet bring it."""
+    """Matches the polls' race ids to the known. An unknown one stays a race of its own, as the feed may bring it."""
     same = match_ids(ids, list(known))
     spare = sorted(known.keys() - set(ids))
     named = defaultdict(list)
@@ -136,7 +135,7 @@ class _Contests:
         return set().union(*(self.by_word.get(word, ()) for word in words))
 
     def _merit(self, race_id: str, words: frozenset[str], pairs: set[Ballot], year: int) -> int:
-        """0 if the polls cannot be of this race. Naming its candidates outweighs any likeness of words."""
+        """Rates how well polls fit a race; 0 if they cannot. Naming its candidates outweighs any likeness of words."""
         own = self.words[race_id]
         if any(words & kind and own & kind and not words & own & kind for kind in _KINDS):
             return 0
@@ -152,7 +151,7 @@ class _Contests:
 
 
 def _is_long_after(race: Race, year: int) -> bool:
-    """Polls of that year are then about an earlier election."""
+    """Whether the race is so long after a year that polls of that year are about an earlier election."""
     return race.polls_close is not None and race.polls_close.year - year > 1
 
 
@@ -181,6 +180,6 @@ def _handles(candidate: Candidate) -> set[str]:
 
 @lru_cache(1 << 12)
 def _words(text: str) -> frozenset[str]:
-    """`MT-sen` and `Montana, U.S. Senate` have the same words."""
+    """The telling words of a race's name. `MT-sen` and `Montana, U.S. Senate` have the same."""
     text = re.sub(r"(?<![A-Za-z])[A-Z]{2}(?![A-Za-z])", lambda code: f" {STATES.get(code[0].lower(), code[0])} ", text)
     return frozenset(_OFFICES.get(word, word).lstrip("0") for word in _WORD.findall(fold(text))) - _FILLER - {""}

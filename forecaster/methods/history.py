@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from forecaster.bayes.normal import Normal
-from forecaster.bayes.regression import FEWEST_POINTS, next_in_series, predict
+from forecaster.bayes.normal import FEWEST_POINTS, Normal, next_in_series, predict
 from forecaster.election.arrays import Floats
 from forecaster.inputs.files import read_file
 from forecaster.inputs.tables.reader import read_table

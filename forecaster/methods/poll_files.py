@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from forecaster.election.poll import Poll
+from forecaster.election.polls import Poll
 from forecaster.election.race import Ballot, Race
 from forecaster.inputs.files import read_file
 from forecaster.inputs.polls.reader import parse_polls

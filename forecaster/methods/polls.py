@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.election.election import Election
-from forecaster.election.prior import AveragePoint, PollAverage, Prior
+from forecaster.election.polls import AveragePoint, PollAverage, Prior
 from forecaster.election.race import OTHER, Ballot, Race
 from forecaster.methods.checks import require, require_within
 from forecaster.methods.poll_files import PollFile
-from forecaster.model.leads import Spread, first_place_chances, leads
+from forecaster.model.distributions import StudentT, first_place_chances, leads
 from forecaster.model.prior.constants import CONSTANTS
 from forecaster.model.prior.poll_averages import FREEDOM, poll_averages
 
@@ -91,7 +91,7 @@ def _election_days(newest: dict[str, date]) -> dict[str, date]:
 def _shares(ballot: Ballot, standing: Prior) -> tuple[PolledShare, ...]:
     contends = np.array([[name != OTHER for name, _ in ballot]]) & (standing.mean > 0)
     chances = first_place_chances(leads(standing.mean[None], standing.covariance[None], contends, FREEDOM), contends)[0]
-    spread = Spread(standing.mean, np.sqrt(standing.covariance.diagonal()), FREEDOM)
+    spread = StudentT(standing.mean, np.sqrt(standing.covariance.diagonal()), FREEDOM)
     ranges = 100 * np.column_stack([spread.mean, spread.quantile(0.05), spread.quantile(0.95)]).clip(0, 1)
     rows = zip(ballot, ranges.tolist(), chances.tolist(), strict=True)
     shares = (PolledShare(*candidate, share, low, high, chance) for candidate, (share, low, high), chance in rows)

@@ -1,4 +1,4 @@
-"""The discounted combination of polls as first published."""
+"""The discounted combination of polls as first published. It treats polls as independent, so it is too sure."""
 
 import math
 from collections.abc import Sequence
@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import log_ndtr
 
+from forecaster.election.arrays import Floats
 from forecaster.election.errors import ForecasterError
 from forecaster.matching.poll_questions import leaders
 from forecaster.methods.checks import require, require_within
 from forecaster.methods.poll_files import PollFile
-from forecaster.model.prior.classic_polls import sequential_probabilities
 from forecaster.model.prior.constants import CONSTANTS
 
 DISCOUNT = 0.07
@@ -81,3 +82,21 @@ def parse_leads(text: str) -> list[float]:
         return [float(word) for word in text.replace("−", "-").replace(",", " ").split()]
     except ValueError as error:
         raise ForecasterError(f"--leads must be numbers between commas, like 3,4,-1, but is {text[:60]!r}.") from error
+
+
+def sequential_probabilities(leads: Floats, sds: Floats, discounts: Floats) -> Floats:
+    """The win probability after each poll, oldest first, for each discount: (polls, discounts).
+
+    From p = 1/2, for poll i of n: p ← w p + (1 - w) / 2 with w = exp(-discount (n - i)), then Bayes' rule with the
+    poll's own probability Φ(lead / sd). It runs on logarithms, as p can come within rounding error of one.
+    """
+    evidence = log_ndtr(np.stack([leads / sds, -leads / sds], axis=1))[:, :, None]
+    log_kept = -np.outer(np.arange(len(leads))[::-1], discounts)
+    with np.errstate(divide="ignore"):
+        log_pull = np.log(-np.expm1(log_kept) / 2)
+    logs, path = np.full((2, len(discounts)), np.log(0.5)), np.empty(log_kept.shape)
+    for poll in range(len(leads)):
+        logs = np.logaddexp(logs + log_kept[poll], log_pull[poll]) + evidence[poll]
+        logs -= np.logaddexp(logs[0], logs[1])
+        path[poll] = logs[0]
+    return np.exp(path)

@@ -1,6 +1,7 @@
 """One side's share from a prior and a poll: the posterior, a claim's credibility, and how much the prior matters."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from forecaster.bayes.beta import Beta
 from forecaster.bayes.normal import Normal, combine
-from forecaster.bayes.sensitivity import flipping_scale
 from forecaster.methods.checks import require, require_share, require_within
 
 Family = Literal["normal", "beta"]
@@ -18,6 +18,7 @@ TAIL = 0.025  # of the central 95% interval
 _LEAST_SD = 1e-6
 _PRIOR_ONLY, _POLL_ONLY = 1e-6, 1e6  # scales that stand for 0 and infinity
 _SCALES = 81
+_HALVINGS = 60
 
 
 class PollShare(NamedTuple):
@@ -128,3 +129,14 @@ def posterior(prior: Normal, poll: PollShare, family: Family) -> Normal | Beta:
 def _error(poll: PollShare) -> float:
     """A unanimous poll is given the error of one with a single dissenter."""
     return poll.sd or 1 / poll.n
+
+
+def flipping_scale(probability: Callable[[float], float], least: float, most: float) -> float | None:
+    """The scale at which the probability crosses one half; None if it is on the same side at both ends."""
+    side = probability(least) - 0.5
+    if side * (probability(most) - 0.5) >= 0:
+        return None
+    for _ in range(_HALVINGS):
+        middle = math.sqrt(least * most)
+        least, most = (middle, most) if side * (probability(middle) - 0.5) > 0 else (least, middle)
+    return most

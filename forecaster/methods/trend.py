@@ -10,11 +10,11 @@ from forecaster.election.arrays import Floats
 from forecaster.election.election import Election
 from forecaster.election.race import Race
 from forecaster.election.report import Counts, Report
+from forecaster.engine.engine import Engine
 from forecaster.methods.checks import require
 from forecaster.methods.snapshots import Snapshots
 from forecaster.model.constants import CONSTANTS
-from forecaster.model.leads import Spread
-from forecaster.service.forecasting.engine import Engine
+from forecaster.model.distributions import StudentT
 
 _RACE, _CANDIDATES = "race", ("A", "B")
 _UNTIMED_GAP = 3600.0  # seconds between snapshots that have no times
@@ -59,7 +59,7 @@ def calibrated_trend(snapshots: Snapshots) -> Trend:
     mean, lo50, hi50, lo90, hi90 = (opening + points / 100 * total).tolist()
     return Trend(
         final_lead_mean=mean,
-        final_lead_sd=(hi90 - lo90) / 2 / Spread(np.zeros(1), np.ones(1), CONSTANTS.freedom).quantile(0.95).item(),
+        final_lead_sd=(hi90 - lo90) / 2 / StudentT(np.zeros(1), np.ones(1), CONSTANTS.freedom).quantile(0.95).item(),
         final_lead_lo50=lo50,
         final_lead_hi50=hi50,
         final_lead_lo90=lo90,

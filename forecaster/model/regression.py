@@ -14,12 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.election.arrays import Floats
-from forecaster.model.arrays.runs import Runs
+from forecaster.model.arrays.segments import Segments
 
 
 class UnitEffects(NamedTuple):
-    rows: Runs  # each unit's
-    races: Runs  # each race's units
+    rows: Segments  # each unit's
+    races: Segments  # each race's units
     variance: Floats  # (units,)
 
 
@@ -32,7 +32,7 @@ class Variances(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    races: Runs
+    races: Segments
     variances: Variances
     coefficients: Floats  # (races, coefficients, columns): γ, then β
     covariance: Floats  # (races, coefficients, coefficients)
@@ -70,7 +70,7 @@ class Regression:
 
 
 def regress(
-    races: Runs,
+    races: Segments,
     bias: Floats,
     features: Floats,
     observed: Floats,

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.totals import further
-from forecaster.model.arrays.places import BLANK
+from forecaster.election.report import further
+from forecaster.model.arrays.reporting_units import BLANK
 
 SNAPSHOTS = 6  # earlier counts kept a cell
 EXPECTED, REPORTING, PRECINCTS, STATUS = range(4)  # the columns of `progress`; a status is its place in STATUSES
@@ -18,7 +18,7 @@ _NO_CELL = ("", "", "")
 
 
 class Cells:
-    """Rows form a tree: modes under their unit's all-modes row, units under their race.
+    """The night's counts as arrays, whose rows form a tree: modes under their unit, units under their race.
 
     A race has two roots, as it can be told twice: the row of its empty unit, and `units_row`, the sum of its places.
     """
@@ -67,14 +67,14 @@ class Cells:
         self._blanks[name] = blank
         return np.full((1, *shape), blank)
 
-    def add(self, race: str, places: Iterable[tuple[str, str]]) -> list[int]:
+    def add(self, race: str, keys_in_race: Iterable[tuple[str, str]]) -> list[int]:
         """Makes rows for a race's new units and modes and for the totals above them, and returns every row made."""
         parents: dict[int, int] = {}
         if race not in self.units_row:
             self.units_row[race] = self._new_row((race, "", ""))
             parents[self.units_row[race]] = BLANK
         root = self.units_row[race]
-        for unit, mode in places:
+        for unit, mode in keys_in_race:
             for key in ((race, "", ""), (race, unit, ""), (race, unit, mode)):
                 if key not in self.row_of:
                     self.row_of[key] = row = self._new_row(key)
@@ -101,7 +101,7 @@ class Cells:
         return rows
 
     def rows_of_unit(self, race: str, unit: str, modes: Iterable[str]) -> list[int]:
-        """Its all-modes row comes first."""
+        """A unit's rows, with its all-modes row first."""
         return [self.row_of[race, unit, mode] for mode in sorted({"", *modes})]
 
     def totals_of(self, row: int) -> list[int]:

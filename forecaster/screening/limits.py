@@ -50,7 +50,7 @@ DIGIT_ODDS_LEAST = 10**0.5  # times its usual odds, from which a tenth of the fi
 DIGIT_ODDS = 5  # times the odds in the baseline
 DIGIT_ODDS_AMONG_PLACES = 7  # times those in the race's other places, which differ more
 DIGIT_ODDS_MOST = 15  # above this against a rival, a tenth would be a landslide too
-DIGIT_SIZE = 1.5  # one figure over this many times its place's guessed size
+DIGIT_SIZE = 1.5  # one figure over this many times its unit's guessed size
 # How many times faster than the others a tenfold figure grew: where the count fits a guess at its size, and where not.
 DIGIT_PACE_FITTING, DIGIT_PACE = 40, 12
 LOST_DIGIT = 4  # the other figures over one that lost a digit

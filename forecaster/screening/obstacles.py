@@ -1,20 +1,21 @@
 """Why screening lets nobody be projected in a race, however sure the model is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats
 from forecaster.election.forecast import RaceForecast
-from forecaster.election.lines import is_candidate, is_pool
-from forecaster.election.race import Race, Rule
-from forecaster.election.report import CERTIFIED
+from forecaster.election.race import Race, Rule, is_candidate, is_pool
+from forecaster.election.report import CERTIFIED, further
 from forecaster.matching.misspellings import alike_candidates
-from forecaster.model.arrays.places import BLANK
-from forecaster.screening import early_votes, limits
+from forecaster.model.arrays.reporting_units import BLANK
+from forecaster.screening import limits, rules
+from forecaster.screening.cells import EXPECTED, Cells
 from forecaster.screening.ledger import Ledger
-from forecaster.screening.roster import Roster
-from forecaster.screening.stakes import stakes_of
+from forecaster.screening.race_listing import RaceListing
+from forecaster.screening.rules import Doubt, Fault, widened
 from forecaster.screening.tally import ScreenedTally
 
 NO_CLOSE = "The race has no closing time, so a test cannot be told from the count. Set polls_close."
@@ -33,85 +34,85 @@ _ALL_BUT_IN = 0.1  # of the counted votes, still to come
 
 
 def obstacles(ledger: Ledger, tally: ScreenedTally, at: int, forecast: RaceForecast, now: float) -> Iterator[str]:
-    """`at` is the race's place in the tally."""
-    race, places = forecast.race, tally.layout.places[at]
-    if not (roster := ledger.rosters.get(places.race)) or not roster.path.times:
+    """A sentence for each reason to project nobody in a race, whose index in the tally is `at`."""
+    race, units = forecast.race, tally.index.races[at]
+    if not (listing := ledger.listings.get(units.race)) or not listing.path.times:
         return
-    is_vouched_for = tally.stated.status[at] > 0 or tally.status[at] == CERTIFIED
+    is_vouched_for = tally.officials.status[at] > 0 or tally.status[at] == CERTIFIED
     if not race.polls_close:
         yield NO_CLOSE
     elif now >= race.polls_close.timestamp() and not is_vouched_for:
         if _may_be_a_test(ledger, tally, at):
             yield MAY_BE_A_TEST
-        if _is_lone(roster, forecast, now):
+        if _is_lone(listing, forecast, now):
             yield LONE_NAME
-        elif _is_just_listed(roster, race, now) and roster.is_final_sheet and not places.trusts_inputs:
+        elif _is_just_listed(listing, race, now) and listing.is_final_sheet and not units.trusts_inputs:
             yield JUST_LISTED
-        elif now < first_report_ends(roster, race) and not tally.status[at] and _is_unchecked(ledger, tally, at):
+        elif now < first_report_ends(listing, race) and not tally.status[at] and _is_unchecked(ledger, tally, at):
             yield LONE_COUNT
-    yield from _misspellings(ledger, tally, at, roster)
-    if places.race in tally.doubts:
+    yield from _misspellings(ledger, tally, at, listing)
+    if units.race in tally.doubts:
         yield from _stakes(ledger, tally, at, forecast)
 
 
-def first_report_ends(roster: Roster, race: Race) -> float:
+def first_report_ends(listing: RaceListing, race: Race) -> float:
     """Until when a feed may still fill in or mend its first report. One first seen long after the close is old."""
-    if not race.polls_close or not roster.path.times:
+    if not race.polls_close or not listing.path.times:
         return -np.inf
     latest = race.polls_close + limits.FIRST_VOTES_WAIT
-    return min(roster.path.times[0] + limits.LISTING_WAIT.total_seconds(), latest.timestamp())
+    return min(listing.path.times[0] + limits.LISTING_WAIT.total_seconds(), latest.timestamp())
 
 
-def _is_just_listed(roster: Roster, race: Race, now: float) -> bool:
-    return roster.listed_at >= roster.path.times[0] and now < first_report_ends(roster, race)
+def _is_just_listed(listing: RaceListing, race: Race, now: float) -> bool:
+    return listing.listed_at >= listing.path.times[0] and now < first_report_ends(listing, race)
 
 
 def _is_unchecked(ledger: Ledger, tally: ScreenedTally, at: int) -> bool:
-    """The race's whole count is one cell's first, which an extra digit could explain, and it has no baseline."""
-    layout, own = tally.layout, tally.layout.cell_races.rows_of(at)
-    rows = layout.cell_row[own][tally.counted[own] > 0]
-    if len(rows) != 1 or len(ledger.rosters[layout.places[at].race].path.times) > 1:
+    """Whether the whole count is one cell's first, which an extra digit could explain, with no baseline."""
+    index, own = tally.index, tally.index.cell_races.rows_of(at)
+    rows = index.cell_row[own][tally.counted[own] > 0]
+    if len(rows) != 1 or len(ledger.listings[index.races[at].race].path.times) > 1:
         return False
     first, second, *_ = *sorted(tally.race_votes[at], reverse=True), 0
     is_tenfold = max(limits.DIGIT_GAIN, limits.LEAP * second) <= first <= 10 * second
-    return bool(is_tenfold and np.isnan(layout.cell_usual[own]).all())
+    return bool(is_tenfold and np.isnan(index.cell_usual[own]).all())
 
 
 def _may_be_a_test(ledger: Ledger, tally: ScreenedTally, at: int) -> bool:
-    cells, layout = ledger.cells, tally.layout
-    root = cells.units_row[layout.places[at].race]
+    cells, index = ledger.cells, tally.index
+    root = cells.units_row[index.races[at].race]
     if np.isnan(cells.early_span[root, 0]) and np.isnan(cells.wiped_at[root]):
         return False
-    own = layout.cell_races.rows_of(at)
-    rows = layout.cell_row[own]
+    own = index.cell_races.rows_of(at)
+    rows = index.cell_row[own]
     is_accepted = np.array([row in ledger.vouched for row in rows.tolist()]) if ledger.vouched else rows == BLANK
-    return early_votes.may_be_a_test(cells, root, rows, tally.counted[own] * ~is_accepted)
+    return rules.may_be_a_test(cells, root, rows, tally.counted[own] * ~is_accepted)
 
 
-def _is_lone(roster: Roster, forecast: RaceForecast, now: float) -> bool:
-    """A race is unopposed if it was listed so before any votes, or has stayed so with its write-ins or to its end."""
-    names = [candidate.name for candidate in roster.ballot]
-    if roster.listed_at < roster.path.times[0] or sum(map(is_candidate, names)) > forecast.race.votes_each:
+def _is_lone(listing: RaceListing, forecast: RaceForecast, now: float) -> bool:
+    """Whether opponents may be missing: not if it was listed so before any votes, or has stayed so to its end."""
+    names = [candidate.name for candidate in listing.ballot]
+    if listing.listed_at < listing.path.times[0] or sum(map(is_candidate, names)) > forecast.race.votes_each:
         return False
     is_whole = any(map(is_pool, names)) or forecast.remaining < _ALL_BUT_IN * forecast.counted
-    return now < first_report_ends(roster, forecast.race) or not is_whole
+    return now < first_report_ends(listing, forecast.race) or not is_whole
 
 
-def _misspellings(ledger: Ledger, tally: ScreenedTally, at: int, roster: Roster) -> Iterator[str]:
-    """Two like names are two people if they have votes in the same places, and gain them together."""
-    places = tally.layout.places[at]
-    if (len(places.cell_row) == 1 and not roster.latecomers) or not (pairs := alike_candidates(places.ballot)):
+def _misspellings(ledger: Ledger, tally: ScreenedTally, at: int, listing: RaceListing) -> Iterator[str]:
+    """Finds like names that may be one person. They are two if they have votes in the same units, and gain together."""
+    units = tally.index.races[at]
+    if (len(units.cell_row) == 1 and not listing.latecomers) or not (pairs := alike_candidates(units.ballot)):
         return
     votes = tally.votes_of(at)
     totals, ranked = votes.sum(axis=0), np.sort(votes.sum(axis=0))
-    gaps = -np.diff(ranked[::-1])[: places.known.votes_each]
+    gaps = -np.diff(ranked[::-1])[: units.reference.votes_each]
     for pair in map(list, pairs):
-        names, fewer = [places.ballot[each].name for each in pair], totals[pair].min()
+        names, fewer = [units.ballot[each].name for each in pair], totals[pair].min()
         if not fewer or (fewer < limits.TRIVIAL_SHARE * totals.sum() and _CAUTION * fewer < gaps.min()):
             continue
-        figures = places.cell_row[:, None], np.array(places.columns)[pair]
-        if roster.latecomers.isdisjoint(names):
-            are_two = (votes[~places.cell_unplaced][:, pair] > 0).all(axis=1).any()
+        figures = units.cell_row[:, None], np.array(units.columns)[pair]
+        if listing.latecomers.isdisjoint(names):
+            are_two = (votes[~units.cell_unplaced][:, pair] > 0).all(axis=1).any()
         else:
             are_two = (ledger.cells.votes[figures] > ledger.cells.replaced[figures]).all(axis=1).any()
         if not are_two:
@@ -122,11 +123,11 @@ def _misspellings(ledger: Ledger, tally: ScreenedTally, at: int, roster: Roster)
 
 
 def _stakes(ledger: Ledger, tally: ScreenedTally, at: int, forecast: RaceForecast) -> Iterator[str]:
-    places, race = tally.layout.places[at], forecast.race
-    largest = float(tally.counted[tally.layout.cell_races.rows_of(at)].max())
-    stakes = stakes_of(ledger.cells, tally.doubts[places.race], largest)
-    roster, rows = ledger.rosters[places.race], forecast.candidates
-    columns = [roster.columns[row.candidate] for row in rows]
+    units, race = tally.index.races[at], forecast.race
+    largest = float(tally.counted[tally.index.cell_races.rows_of(at)].max())
+    stakes = stakes_of(ledger.cells, tally.doubts[units.race], largest)
+    listing, rows = ledger.listings[units.race], forecast.candidates
+    columns = [listing.columns[row.candidate] for row in rows]
     can_win = np.array([is_candidate(row.candidate) or is_pool(row.candidate) for row in rows])
     counted = np.array([row.votes for row in rows], float)
     final = np.array([row.share for row in rows]) / 100 * (forecast.counted + forecast.remaining)
@@ -153,3 +154,37 @@ def _result(race: Race, votes: Floats, can_win: Bools) -> tuple[object, ...]:
     clears = () if bar is None else tuple((100 * votes > bar * votes.sum()).tolist())
     has_no_runoff = race.rule is Rule.MAJORITY and any(clears)
     return order[0], set(order[: 1 if has_no_runoff else race.places]), clears
+
+
+class Stakes(NamedTuple):
+    """How far the doubts could move a race's totals. Each is (doubts, columns): each candidate's gain in votes."""
+
+    shifts: Floats  # a doubt may have two rows, for the least and the most that it could be
+    withdrawals: Floats  # of old copies, which would only put votes back among the uncounted
+
+
+def stakes_of(cells: Cells, doubts: Mapping[int, Doubt], largest_cell: float) -> Stakes:
+    width = cells.votes.shape[1]
+    shifts, withdrawals = [], []
+    for row, doubt in doubts.items():
+        if doubt.fault.misleads or doubt.fault is Fault.REJECTED or cells.rehearsal[row]:
+            continue
+        standing, columns = cells.totals(np.array([row]))[0], list(doubt.columns)
+        reported = further(cells.reported[[row]], cells.parts[[row]])[0] * 1.0
+        if doubt.fault is Fault.OLD_COPY:
+            withdrawals.append(cells.reported[row] - cells.votes[row])
+            continue
+        shifts.append(reported - standing)
+        otherwise, before = reported.copy(), widened(doubt.before, width)
+        if doubt.fault is Fault.UNREADABLE:
+            size = np.fmax.reduce([*cells.known_size[row], cells.reported_progress[row, EXPECTED], reported.sum()])
+            otherwise[columns] += size or largest_cell
+        elif doubt.fault in (Fault.LOST_DIGIT, Fault.FALL, Fault.ONE_SIDED):
+            growth = np.delete(reported, columns).sum() / max(np.delete(before, columns).sum(), 1)
+            otherwise[columns] = before[columns] * max(growth, 1)
+        elif doubt.fault is Fault.EXTRA_DIGIT:
+            otherwise[columns] /= 10
+        else:
+            continue
+        shifts.append(otherwise - standing)
+    return Stakes(np.reshape(shifts, (-1, width)), np.reshape(withdrawals, (-1, width)))

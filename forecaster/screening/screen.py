@@ -8,47 +8,44 @@ from functools import reduce
 import numpy as np
 
 from forecaster.election.decision import Act, Decision
-from forecaster.election.detail import Figure, Flag
-from forecaster.election.election import same_places
-from forecaster.election.forecast import CountState, RaceForecast
+from forecaster.election.election import same_units
+from forecaster.election.forecast import CountState, Figure, Flag, RaceForecast
 from forecaster.election.race import Ballot
 from forecaster.election.report import STATUSES, Report
-from forecaster.model.arrays.places import BLANK, Places
-from forecaster.model.arrays.sections import Sections
-from forecaster.screening import limits, settling
+from forecaster.model.arrays.cell_index import Blocks
+from forecaster.model.arrays.reporting_units import BLANK, ReportingUnits
+from forecaster.screening import decisions, limits
 from forecaster.screening.cells import Cells
-from forecaster.screening.known import Known
+from forecaster.screening.decisions import Statement, with_statement
 from forecaster.screening.ledger import Ledger
 from forecaster.screening.obstacles import first_report_ends, obstacles
-from forecaster.screening.places import cut_race
-from forecaster.screening.roster import Roster
-from forecaster.screening.statements import Statement, with_statement
-from forecaster.screening.tally import ScreenedTally, tally_of
-from forecaster.screening.verdicts import Doubt, widened
+from forecaster.screening.race_listing import RaceInputs, RaceListing
+from forecaster.screening.rules import Doubt, widened
+from forecaster.screening.tally import ScreenedTally, cut_race, tally_of
 
 _FIGURES_TOLD = 3
 _HOUR = 3600
 
 
 class Screen:
-    def __init__(self, known: Known, ledger: Ledger | None = None, statements: Iterable[Statement] = ()) -> None:
-        """Another screen's ledger and statements carry its night on."""
-        self.known, self.ledger = known, ledger or Ledger()
+    def __init__(self, inputs: RaceInputs, ledger: Ledger | None = None, statements: Iterable[Statement] = ()) -> None:
+        """Starts a night, or carries on from another screen's ledger and statements."""
+        self.inputs, self.ledger = inputs, ledger or Ledger()
         self.statements = list(statements)  # all that have not been undone, oldest first
-        self._places: dict[str, tuple[object, Places]] = {}
-        self._sections: Sections | None = None
+        self._units: dict[str, tuple[object, ReportingUnits]] = {}
+        self._blocks: Blocks | None = None
         self._hour = -np.inf  # the last whole one
 
     def take(self, report: Report) -> None:
-        self.ledger.take(report, self.known)
+        self.ledger.take(report, self.inputs)
 
     def advance(self, time: datetime) -> None:
-        self.ledger.advance(time.timestamp(), self.known)
+        self.ledger.advance(time.timestamp(), self.inputs)
         self._hour = min(time.timestamp() // _HOUR * _HOUR, self._ageing_ends)
 
     @property
     def _ageing_ends(self) -> float:
-        """A count ages by the hour, as less and less can still come, until this time."""
+        """When a count stops ageing. Until then it ages by the hour, as less and less can still come."""
         return self.ledger.last_change + limits.LONGEST_CANVASS.total_seconds()
 
     def next_changes(self) -> Iterator[float]:
@@ -56,35 +53,35 @@ class Screen:
         if self._hour < self._ageing_ends:
             yield self._hour + _HOUR
         yield self.ledger.next_expiry()
-        for race, roster in self.ledger.rosters.items():
-            if roster.path.times and (roster.listed_at >= roster.path.times[0] or len(roster.path.times) == 1):
-                yield first_report_ends(roster, self.known.election.race(race))
+        for race, listing in self.ledger.listings.items():
+            if listing.path.times and (listing.listed_at >= listing.path.times[0] or len(listing.path.times) == 1):
+                yield first_report_ends(listing, self.inputs.election.race(race))
 
-    def adopt(self, known: Known) -> set[str]:
+    def adopt(self, inputs: RaceInputs) -> set[str]:
         """Takes up other inputs. Forgets and returns the races whose counts would have been screened differently."""
-        old, self.known, cells, stale = self.known, known, self.ledger.cells, set()
-        for race, roster in self.ledger.rosters.items():
-            if (known.rehearsal_ends(race), known.closes(race)) != (old.rehearsal_ends(race), old.closes(race)):
+        old, self.inputs, cells, stale = self.inputs, inputs, self.ledger.cells, set()
+        for race, listing in self.ledger.listings.items():
+            if (inputs.rehearsal_ends(race), inputs.closes(race)) != (old.rehearsal_ends(race), old.closes(race)):
                 stale.add(race)
-            elif same_places(old.election, known.election, race):
-                known.gazetteers[race] = old.gazetteer(race)
+            elif same_units(old.election, inputs.election, race):
+                inputs.references[race] = old.reference(race)
             else:
-                self._places.pop(race, None)
+                self._units.pop(race, None)
                 rows = cells.rows_in(race)
-                sizes = known.sizes(race, [cells.keys[row][1] for row in rows], roster)
+                sizes = inputs.sizes(race, [cells.keys[row][1] for row in rows], listing)
                 is_same_size = np.array_equal(sizes, cells.known_size[rows], equal_nan=True)
-                if not (is_same_size and known.gazetteer(race).has_baseline_of(old.gazetteer(race))):
+                if not (is_same_size and inputs.reference(race).has_baseline_of(old.reference(race))):
                     stale.add(race)
-        self._places = {race: own for race, own in self._places.items() if race in self.ledger.rosters}
+        self._units = {race: own for race, own in self._units.items() if race in self.ledger.listings}
         self.forget(stale)
         return stale
 
     def forget(self, races: Collection[str]) -> None:
-        """All their counts, and all that editors have said of those."""
+        """Forgets these races' counts, and all that editors have said of those."""
         self.ledger.forget(races)
         self.statements = [said for said in self.statements if said.decision.race not in races]
         for race in races:
-            self._places.pop(race, None)
+            self._units.pop(race, None)
 
     def decide(self, decision: Decision, unit: str) -> None:
         """Takes a decision on the count of the unit with this id, in time order with the reports."""
@@ -98,9 +95,9 @@ class Screen:
             # The feed may have moved on since the editor looked, and nobody has judged its new count.
             if decision.number in (None, cells.reported[row].sum() if column is None else cells.reported[row, column]):
                 if decision.kind is Act.ACCEPT:
-                    settling.accept(ledger, row, column, self.known, now)
+                    decisions.accept(ledger, row, column, self.inputs, now)
                 else:
-                    settling.reject(ledger, row, column, self.known, now)
+                    decisions.reject(ledger, row, column, self.inputs, now)
         else:
             counted = cells.totals(np.array([row])) if unit or row == BLANK else ledger.race_totals([decision.race])
             self.statements.append(Statement(decision, unit, int(counted.sum())))
@@ -111,60 +108,61 @@ class Screen:
         self.statements = [said for said in self.statements if said.decision != decision]
         row = self.ledger.cells.row_of.get((decision.race, unit, decision.mode), BLANK)
         if row != BLANK and decision.kind is Act.ACCEPT:
-            settling.take_back_acceptance(self.ledger, row, self.known, time.timestamp())
+            decisions.take_back_acceptance(self.ledger, row, self.inputs, time.timestamp())
         elif row != BLANK and decision.kind is Act.REJECT:
-            settling.take_back_rejection(self.ledger, row, self._column_of(decision), self.known, time.timestamp())
+            decisions.take_back_rejection(self.ledger, row, self._column_of(decision), self.inputs, time.timestamp())
 
     def _column_of(self, decision: Decision) -> int | None:
-        if not decision.candidate or not (roster := self.ledger.rosters.get(decision.race)):
+        if not decision.candidate or not (listing := self.ledger.listings.get(decision.race)):
             return None
-        spellings = self.known.election.race(decision.race).spellings
+        spellings = self.inputs.election.race(decision.race).spellings
         names = (decision.candidate, *(each.name for each in spellings if each.text == decision.candidate))
-        return next((roster.columns[name] for name in names if name in roster.columns), None)
+        return next((listing.columns[name] for name in names if name in listing.columns), None)
 
     def figures_of(self, race: str, candidate: str) -> dict[tuple[str, str], int]:
         """The feed's latest word on a candidate, or with none on all together, by unit and mode."""
-        cells, roster = self.ledger.cells, self.ledger.rosters.get(race) or Roster()
-        if not (columns := [column for name, column in roster.columns.items() if candidate in ("", name)]):
+        cells, listing = self.ledger.cells, self.ledger.listings.get(race) or RaceListing()
+        if not (columns := [column for name, column in listing.columns.items() if candidate in ("", name)]):
             return {}
         rows = [row for row in cells.rows_in(race) if cells.listed[row]]
         return {cells.keys[row][1:]: int(cells.reported[row, columns].sum()) for row in rows}
 
     def ballots(self) -> dict[str, Ballot]:
-        return {race: roster.ballot for race, roster in self.ledger.rosters.items()}
+        return {race: listing.ballot for race, listing in self.ledger.listings.items()}
 
     def tally(self, unreported: Mapping[str, Ballot], only: Container[str] | None = None) -> ScreenedTally:
         """The count of every race that a feed has listed, or of `only` these, and of the others given."""
-        rosters = self.ledger.rosters
-        places = [
-            self._cut(race, rosters[race].version, rosters[race], by_unit)
-            for race, by_unit in zip(rosters, self._counted_by_unit(), strict=True)
+        listings = self.ledger.listings
+        units = [
+            self._cut(race, listings[race].version, listings[race], by_unit)
+            for race, by_unit in zip(listings, self._counted_by_unit(), strict=True)
             if only is None or race in only
         ]
-        places += [self._cut(race, ballot, Roster.of(ballot), False) for race, ballot in unreported.items()]
-        places.sort(key=lambda race: race.race)
-        if self._sections is None or self._sections.night.places != places:
-            self._sections = Sections.of(places)
-            self.ledger.cells.widen(self._sections.night.columns.shape[1])
-        return self.tally_of(self._sections)
+        units += [self._cut(race, ballot, RaceListing.of(ballot), False) for race, ballot in unreported.items()]
+        units.sort(key=lambda race: race.race)
+        if self._blocks is None or self._blocks.night.races != units:
+            self._blocks = Blocks.of(units)
+            self.ledger.cells.widen(self._blocks.night.columns.shape[1])
+        return self.tally_of(self._blocks)
 
-    def tally_of(self, sections: Sections) -> ScreenedTally:
+    def tally_of(self, blocks: Blocks) -> ScreenedTally:
+        """The count of these blocks' races, as the model takes it."""
         statements = reduce(with_statement, self.statements, list[Statement]())
-        return tally_of(self.ledger, self.known, sections, max(self.ledger.last_change, self._hour), statements)
+        return tally_of(self.ledger, self.inputs, blocks, max(self.ledger.last_change, self._hour), statements)
 
     def states(self, tally: ScreenedTally) -> list[CountState]:
-        corrections = {race: roster.corrections for race, roster in self.ledger.rosters.items()}
+        corrections = {race: listing.corrections for race, listing in self.ledger.listings.items()}
         return [
-            CountState(STATUSES[word], len(tally.doubts.get(places.race, ())), corrections.get(places.race, 0))
-            for places, word in zip(tally.layout.places, tally.status.tolist(), strict=True)
+            CountState(STATUSES[word], len(tally.doubts.get(units.race, ())), corrections.get(units.race, 0))
+            for units, word in zip(tally.index.races, tally.status.tolist(), strict=True)
         ]
 
     def flags(self, tally: ScreenedTally, race: int) -> tuple[Flag, ...]:
-        cells, places, flags = self.ledger.cells, tally.layout.places[race], []
-        for row, doubt in tally.doubts.get(places.race, {}).items():
+        cells, units, flags = self.ledger.cells, tally.index.races[race], []
+        for row, doubt in tally.doubts.get(units.race, {}).items():
             _, unit, mode = cells.keys[row]
             since, votes = datetime.fromtimestamp(doubt.since, UTC), int(cells.reported[row].sum())
-            figures, is_one = _figures(cells, row, doubt, places), len(doubt.columns) == 1
+            figures, is_one = _figures(cells, row, doubt, units), len(doubt.columns) == 1
             flags.append(Flag(unit, mode, since, doubt.fault.value, doubt.fault.held, votes, unit, figures, is_one))
         return tuple(sorted(flags))
 
@@ -172,31 +170,31 @@ class Screen:
         self, tally: ScreenedTally, races: Mapping[str, RaceForecast], time: datetime
     ) -> dict[str, RaceForecast]:
         blocked = dict(races)
-        for at, places in enumerate(tally.layout.places):
-            forecast = races[places.race]
+        for at, units in enumerate(tally.index.races):
+            forecast = races[units.race]
             if found := tuple(obstacles(self.ledger, tally, at, forecast, time.timestamp())):
-                blocked[places.race] = replace(forecast, obstacles=(*forecast.obstacles, *found))
+                blocked[units.race] = replace(forecast, obstacles=(*forecast.obstacles, *found))
         return blocked
 
     def _counted_by_unit(self) -> list[bool]:
-        """A race is taken unit by unit unless most of its votes are in no unit."""
-        ledger, races = self.ledger, list(self.ledger.rosters)
-        if not any(any(roster.modes) for roster in ledger.rosters.values()):
+        """Whether each race is taken unit by unit, as it is unless most of its votes are in no unit."""
+        ledger, races = self.ledger, list(self.ledger.listings)
+        if not any(any(listing.modes) for listing in ledger.listings.values()):
             return [False] * len(races)
         placed = ledger.cells.parts[[ledger.cells.units_row[race] for race in races]].sum(axis=1)
         enough = (2 * placed >= ledger.race_totals(races).sum(axis=1)).tolist()
-        return [fit and any(roster.modes) for fit, roster in zip(enough, ledger.rosters.values(), strict=True)]
+        return [fit and any(listing.modes) for fit, listing in zip(enough, ledger.listings.values(), strict=True)]
 
-    def _cut(self, race: str, version: object, roster: Roster, by_unit: bool) -> Places:
+    def _cut(self, race: str, version: object, listing: RaceListing, by_unit: bool) -> ReportingUnits:
         key = (version, by_unit)
-        if race not in self._places or self._places[race][0] != key:
-            self._places[race] = key, cut_race(race, roster, self.ledger.cells, self.known, by_unit)
-        return self._places[race][1]
+        if race not in self._units or self._units[race][0] != key:
+            self._units[race] = key, cut_race(race, listing, self.ledger.cells, self.inputs, by_unit)
+        return self._units[race][1]
 
 
-def _figures(cells: Cells, row: int, doubt: Doubt, places: Places) -> tuple[Figure, ...]:
+def _figures(cells: Cells, row: int, doubt: Doubt, units: ReportingUnits) -> tuple[Figure, ...]:
     before, now = widened(doubt.before, cells.votes.shape[1]), cells.reported[row]
-    names = {column: candidate.name for column, candidate in zip(places.columns, places.ballot, strict=True)}
+    names = {column: candidate.name for column, candidate in zip(units.columns, units.ballot, strict=True)}
     columns = doubt.columns or sorted(names, key=lambda column: -abs(now[column] - before[column]))[:_FIGURES_TOLD]
     return tuple(
         Figure(names[column], int(before[column]), None if cells.unreadable[row, column] else int(now[column]))

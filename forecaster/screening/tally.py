@@ -1,25 +1,95 @@
 """Copies what stands in the ledger at one moment into the model's arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from forecaster.election.arrays import Floats, Ints, row_sums
-from forecaster.election.totals import further
-from forecaster.model.arrays.layout import Layout
-from forecaster.model.arrays.places import BLANK
-from forecaster.model.arrays.runs import Runs
-from forecaster.model.arrays.sections import Sections
-from forecaster.model.arrays.tally import Series, Signs, Tally, Votes
+from forecaster.election.report import further
+from forecaster.matching.names import match_parties
+from forecaster.model.arrays.cell_index import Blocks, CellIndex
+from forecaster.model.arrays.reporting_units import BLANK, UNKNOWN, WHOLE_RACE, ReportingUnits, UnitReference
+from forecaster.model.arrays.segments import Segments
+from forecaster.model.arrays.tally import CellVotes, Progress, Series, Tally
 from forecaster.screening import limits
 from forecaster.screening.cells import SNAPSHOTS, Cells
-from forecaster.screening.known import Known
+from forecaster.screening.decisions import Statement, official_estimates
 from forecaster.screening.ledger import Ledger
-from forecaster.screening.shapes import odd_figures
-from forecaster.screening.statements import Statement, stated
-from forecaster.screening.swaps import swapped_cells
-from forecaster.screening.verdicts import Doubt, Fault
+from forecaster.screening.outliers import odd_figures, swapped_cells
+from forecaster.screening.race_listing import RaceInputs, RaceListing
+from forecaster.screening.rules import Doubt, Fault
+
+_USUAL_MODE = "election_day"
+
+
+def cut_race(race: str, listing: RaceListing, cells: Cells, inputs: RaceInputs, by_unit: bool) -> ReportingUnits:
+    reference, listed_rows = inputs.reference(race), inputs.rows(race, sorted(listing.modes), listing)
+    lists_only_some = by_unit and not listing.lists_empty_units
+    trusts_inputs = lists_only_some and _has_all_units(listed_rows, reference)
+    may_grow = lists_only_some and not trusts_inputs and not listing.is_final_sheet
+    units = _units(listed_rows, reference, may_grow) if by_unit else {"": WHOLE_RACE}
+    modes = _modes(
+        [listing.modes[unit] for unit in units if unit in listing.modes and (unit or not by_unit)], reference
+    )
+    keys: list[tuple[int, str, int]] = []
+    for at, unit in enumerate(units):
+        listed = listing.modes.get(unit, ())
+        whole = not modes or listed == {""} or (by_unit and not unit)
+        own = [""] if whole else ["", *modes] if "" in listed else modes
+        keys += [(at, mode, cells.row_of.get((race, unit, mode), BLANK)) for mode in own]
+    unit_known = np.array(list(units.values()))
+    cell_unit, cell_mode, cell_row = map(np.array, zip(*keys, strict=True))
+    in_no_unit = (np.array(list(units)) == "")[cell_unit] & by_unit
+    in_no_mode = (cell_mode == "") & (np.bincount(cell_unit)[cell_unit] > 1)
+    baseline = np.zeros((len(keys), len(reference.parties)))
+    for mode, votes in reference.baseline.items():
+        chosen = (cell_mode == mode) & ~in_no_mode
+        baseline[chosen] = votes[unit_known[cell_unit[chosen]]]
+    return ReportingUnits(
+        race=race,
+        ballot=listing.ballot,
+        columns=[listing.columns[candidate.name] for candidate in listing.ballot],
+        party_of=match_parties(listing.ballot, reference.parties),
+        reference=reference,
+        may_grow=may_grow,
+        trusts_inputs=trusts_inputs,
+        unit_id=list(units),
+        unit_known=unit_known,
+        unit_row=np.array([cells.row_of.get((race, unit, ""), BLANK) for unit in units]),
+        cell_unit=cell_unit,
+        cell_mode=cell_mode.astype(object),
+        cell_row=cell_row,
+        cell_less=np.where(in_no_unit, cells.units_row.get(race, BLANK), cell_row),
+        cell_unplaced=in_no_unit | in_no_mode,
+        cell_baseline=baseline,
+    )
+
+
+def _has_all_units(rows: Mapping[str, int], reference: UnitReference) -> bool:
+    """Whether the inputs list all the units. Those on other units, such as regions for precincts, do not."""
+    return reference.lists_all_units and bool(np.mean([row > WHOLE_RACE for unit, row in rows.items() if unit]) > 0.5)
+
+
+def _units(rows: Mapping[str, int], reference: UnitReference, may_grow: bool) -> dict[str, int]:
+    """Each unit's id, as the feed spells it where it has, and its row in `reference`."""
+    units = {**rows, "": UNKNOWN} if may_grow or "" in rows else dict(rows)
+    matched = set(units.values()) - {UNKNOWN}
+    if matched:  # else the inputs describe other units than the feed's, and would be counted twice
+        units |= {unit: row for unit, row in reference.row_of.items() if unit and row not in matched}
+    names = [*reference.row_of, ""]
+    return dict(sorted(units.items(), key=lambda item: (reference.group[item[1]], names[item[1]], item[0])))
+
+
+def _modes(listed: list[set[str]], reference: UnitReference) -> list[str]:
+    modes = set().union(*listed) - {""}
+    if len(modes) == 1:  # the feed lists modes as they come, so there are more
+        modes |= reference.baseline.keys() - {""} or {_USUAL_MODE}
+    elif set().union(*listed) == {"early", "mail"}:  # both are counted first, and no total holds the day's votes
+        modes.add(_USUAL_MODE)
+    elif modes & reference.baseline.keys():  # mail is often listed last
+        modes |= reference.baseline.keys() & {"mail"}
+    return sorted(modes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,66 +98,66 @@ class ScreenedTally(Tally):
 
 
 def tally_of(
-    ledger: Ledger, inputs: Known, sections: Sections, time: float, statements: list[Statement]
+    ledger: Ledger, inputs: RaceInputs, blocks: Blocks, time: float, statements: list[Statement]
 ) -> ScreenedTally:
-    cells, layout = ledger.cells, sections.night
-    votes, odd = zip(*(_votes(ledger, section.layout) for section in sections.each), strict=True)
-    race_signs = _signs(cells, np.array([cells.row_of.get((race.race, "", ""), BLANK) for race in layout.places]))
-    said = stated(statements, ledger.rosters, layout, sections.of_cells([own.counted for own in votes]))
-    started, begun = _starts(ledger, inputs, [race.race for race in layout.places])
+    cells, index = ledger.cells, blocks.night
+    votes, odd = zip(*(_votes(ledger, block.cell_index) for block in blocks.each), strict=True)
+    race_progress = _progress(cells, np.array([cells.row_of.get((race.race, "", ""), BLANK) for race in index.races]))
+    said = official_estimates(statements, ledger.listings, index, blocks.of_cells([own.counted for own in votes]))
+    started, begun = _starts(ledger, inputs, [race.race for race in index.races])
     night_ends = started + limits.ELECTION_NIGHT.total_seconds()
     return ScreenedTally(
-        sections=sections,
+        blocks=blocks,
         votes=list(votes),
-        series=[_series(cells, part.layout, own) for part, own in zip(sections.each, votes, strict=True)],
+        series=[_series(cells, part.cell_index, own) for part, own in zip(blocks.each, votes, strict=True)],
         time=time,
-        cell_signs=_signs(cells, np.where(layout.cell_unplaced, BLANK, layout.cell_row)),
-        unit_signs=_signs(cells, np.where(layout.unit_unplaced, BLANK, layout.unit_row)),
-        race_signs=replace(race_signs, status=np.fmax(race_signs.status, said.status) * (said.is_open == 0)),
+        cell_progress=_progress(cells, np.where(index.cell_unplaced, BLANK, index.cell_row)),
+        unit_progress=_progress(cells, np.where(index.unit_unplaced, BLANK, index.unit_row)),
+        race_progress=replace(race_progress, status=np.fmax(race_progress.status, said.status) * (said.is_open == 0)),
         hours_counting=np.fmax(time - started, 0) / 3600,
         hours_with_votes=np.fmax(time - begun, 0) / 3600,
         night_ends=night_ends,
-        first_night=_first_night(ledger, layout, night_ends),
-        stated=said,
+        first_night=_first_night(ledger, index, night_ends),
+        officials=said,
         doubts=_doubts(ledger, odd),
     )
 
 
-def _starts(ledger: Ledger, inputs: Known, races: list[str]) -> tuple[Floats, Floats]:
+def _starts(ledger: Ledger, inputs: RaceInputs, races: list[str]) -> tuple[Floats, Floats]:
     """When each race's clock starts, and when its first votes came.
 
     A count first seen long after its polls closed may be an old one played again. Its clock then starts late, and
     its first votes are taken to be infinitely old.
     """
-    rosters, closes = map(ledger.rosters.get, races), np.array(list(map(inputs.closes, races)))
-    first = np.array([roster.path.times[0] if roster and roster.path.times else np.nan for roster in rosters])
+    listings, closes = map(ledger.listings.get, races), np.array(list(map(inputs.closes, races)))
+    first = np.array([listing.path.times[0] if listing and listing.path.times else np.nan for listing in listings])
     started = np.where(np.isfinite(closes), np.fmax(closes, first - limits.FIRST_VOTES_WAIT.total_seconds()), first)
     return started, np.where(first > closes + limits.LATEST_START.total_seconds(), -np.inf, first)
 
 
-def _votes(ledger: Ledger, layout: Layout) -> tuple[Votes, dict[int, Doubt]]:
+def _votes(ledger: Ledger, index: CellIndex) -> tuple[CellVotes, dict[int, Doubt]]:
     """The votes that stand in one block, and by row the doubts that only a look at the whole race raises."""
-    cells, rows, race = ledger.cells, layout.cell_row, layout.cell_race
-    columns, on_ballot = layout.columns.take(race, axis=0), layout.on_ballot.take(race, axis=0)
-    used = layout.columns.max() + 1  # the ledger is as wide as the night's longest ballot
-    own, below, less = cells.votes[rows, :used], cells.parts[rows, :used], cells.parts[layout.cell_less, :used]
+    cells, rows, race = ledger.cells, index.cell_row, index.cell_race
+    columns, on_ballot = index.columns.take(race, axis=0), index.on_ballot.take(race, axis=0)
+    used = index.columns.max() + 1  # the ledger is as wide as the night's longest ballot
+    own, below, less = cells.votes[rows, :used], cells.parts[rows, :used], cells.parts[index.cell_less, :used]
     votes = (further(further(own, below), less) - less)[np.arange(len(rows))[:, None], columns] * (on_ballot * 1.0)
     counted = row_sums(votes)
 
-    odd = _odd_cells(ledger, layout, votes, counted)
+    odd = _odd_cells(ledger, index, votes, counted)
     flagged = [*odd, *(row for row, doubt in ledger.doubts.items() if doubt.fault.misleads or doubt.mixed)]
     doubted = np.isin(rows, flagged) if flagged else np.zeros(len(rows), bool)
-    return Votes(votes, counted, cells.arrival[rows], doubted), odd
+    return CellVotes(votes, counted, cells.arrival[rows], doubted), odd
 
 
-def _odd_cells(ledger: Ledger, layout: Layout, votes: Floats, counted: Floats) -> dict[int, Doubt]:
-    cells, rows = ledger.cells, layout.cell_row
+def _odd_cells(ledger: Ledger, index: CellIndex, votes: Floats, counted: Floats) -> dict[int, Doubt]:
+    cells, rows = ledger.cells, index.cell_row
     odd = {
         row: Doubt(Fault.SWAP, cells.changed_at[row], before=tuple(cells.replaced[row].tolist()))
-        for row in rows[swapped_cells(layout, votes, counted)].tolist()
+        for row in rows[swapped_cells(index, votes, counted)].tolist()
     }
-    for cell, (fault, place) in odd_figures(cells, layout, votes, counted).items():
-        row, column = int(rows[cell]), int(layout.columns[layout.cell_race[cell], place])
+    for cell, (fault, position) in odd_figures(cells, index, votes, counted).items():
+        row, column = int(rows[cell]), int(index.columns[index.cell_race[cell], position])
         before = tuple(cells.replaced[row].tolist())
         odd.setdefault(row, Doubt(fault, cells.changed_at[row], before=before, columns=(column,)))
     for row in ledger.vouched_for() if odd else ():
@@ -95,31 +165,31 @@ def _odd_cells(ledger: Ledger, layout: Layout, votes: Floats, counted: Floats) -
     return odd
 
 
-def _signs(cells: Cells, rows: Ints) -> Signs:
+def _progress(cells: Cells, rows: Ints) -> Progress:
     expected, reporting, precincts, status = cells.progress.take(rows, axis=0).T.copy()
     precincts = np.where((precincts > 0) & (reporting >= 0), precincts, np.nan)
-    return Signs(expected, cells.opening_expected[rows], reporting, precincts, status, cells.changed_at[rows])
+    return Progress(expected, cells.opening_expected[rows], reporting, precincts, status, cells.changed_at[rows])
 
 
-def _series(cells: Cells, layout: Layout, present: Votes) -> Series:
-    """Doubted cells have no earlier counts."""
-    kept = cells.snapshots_kept[np.where(layout.cell_unplaced | present.doubted, BLANK, layout.cell_row)]
-    by_cell = Runs(np.arange(len(kept)).repeat(kept + 1))
-    cell, race = by_cell.of_row, layout.cell_race[by_cell.of_row]
+def _series(cells: Cells, index: CellIndex, present: CellVotes) -> Series:
+    """Each cell's present and earlier counts. Doubted cells have no earlier ones."""
+    kept = cells.snapshots_kept[np.where(index.cell_unplaced | present.doubted, BLANK, index.cell_row)]
+    by_cell = Segments(np.arange(len(kept)).repeat(kept + 1))
+    cell, race = by_cell.of_row, index.cell_race[by_cell.of_row]
     # A present count reads the slot before its cell's first, and is then put right.
-    slot = layout.cell_row[cell] * SNAPSHOTS + np.arange(len(cell)) - by_cell.starts[cell] - 1
-    places = slot[:, None] * cells.snapshots.shape[2] + layout.columns.take(race, axis=0)
-    votes = np.multiply(cells.snapshots.take(places), layout.on_ballot.take(race, axis=0), dtype=float)
+    slot = index.cell_row[cell] * SNAPSHOTS + np.arange(len(cell)) - by_cell.starts[cell] - 1
+    positions = slot[:, None] * cells.snapshots.shape[2] + index.columns.take(race, axis=0)
+    votes = np.multiply(cells.snapshots.take(positions), index.on_ballot.take(race, axis=0), dtype=float)
     precincts = cells.snapshot_precincts.take(slot).astype(float)
     votes[by_cell.starts], precincts[by_cell.starts] = present.present, np.nan
     return Series(by_cell, votes, row_sums(votes), precincts)
 
 
-def _first_night(ledger: Ledger, layout: Layout, ends: Floats) -> Floats:
+def _first_night(ledger: Ledger, index: CellIndex, ends: Floats) -> Floats:
     votes = np.full(len(ends), np.nan)
     for race in np.flatnonzero(ends < ledger.last_change).tolist():
-        if roster := ledger.rosters.get(layout.places[race].race):
-            votes[race] = roster.path.counted_at(ends[race])
+        if listing := ledger.listings.get(index.races[race].race):
+            votes[race] = listing.path.counted_at(ends[race])
     return votes
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from forecaster.election.forecast import RaceForecast
-from forecaster.election.lines import is_candidate
+from forecaster.election.race import is_candidate
 from forecaster.matching.names import fold, party_key
 
 # Mid tones, so that each shows on both light and dark paper.
@@ -32,7 +32,7 @@ class Palette:
         self._of_ballot = cache(self._with_other_lines)
 
     def of_race(self, forecast: RaceForecast) -> Mapping[str, str]:
-        """By candidate. It depends on the ballot alone, so nobody changes colour with the lead."""
+        """Each candidate's colour. It depends on the ballot alone, so nobody changes colour with the lead."""
         return self._of_ballot(frozenset((row.candidate, row.party) for row in forecast.candidates))
 
     def of_parties(self, parties: Iterable[str]) -> dict[str, str]:
@@ -52,7 +52,7 @@ class Palette:
         return colours
 
     def _known(self, name: str, party: str) -> str | None:
-        """A party that is named for a colour has that colour."""
+        """The user's or the customary colour, if any. A party that is named for a colour has that colour."""
         key = party_key(party)
         hue = _CUSTOM.get(key) or fold(party).partition(" ")[0]
         return self._chosen.get(party_key(name)) or self._chosen.get(key) or _HUES.get(key) or _HUES.get(hue)

@@ -1,11 +1,61 @@
-"""A race as the site knows it."""
+"""A race as the site knows it, with its figures as coarsely as pages show them, to tell when to draw them again."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from forecaster.desk.standing import Standing
+from forecaster.desk.figures import chance, rounded, share, signed_points
+from forecaster.desk.standing import Standing, rule_sentence
 from forecaster.election.alert import Alert
-from forecaster.election.group import Group
+from forecaster.election.forecast import CandidateForecast, ChamberForecast
+from forecaster.election.site_options import Group
+from forecaster.site.headline import caveat, status
+
+
+class RaceRenderKey:
+    """Equal while a race would be shown alike. Votes are compared first, which settles it for any new count."""
+
+    def __init__(self, standing: Standing) -> None:
+        self._standing = standing
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, RaceRenderKey)
+            and self._standing.counted == other._standing.counted
+            and self._figures == other._figures
+        )
+
+    @cached_property
+    def _figures(self) -> object:
+        return _race(self._standing)
+
+
+def _race(standing: Standing) -> object:
+    forecast = standing.forecast
+    verdicts = (standing.informed, standing.settled, rule_sentence(standing)) if standing.contested else ()
+    return (
+        (forecast.race, forecast.count, status(standing), caveat(standing), standing.complete, verdicts),
+        [_candidate(row) for row in forecast.candidates],
+        [rounded(votes) for votes in (forecast.remaining, forecast.remaining_lo90, forecast.remaining_hi90)],
+        (chance(standing.part_counted), chance(forecast.recount_probability)),
+        [(bloc.name, *map(share, bloc[1:4]), chance(bloc.largest_probability)) for bloc in forecast.blocs],
+    )
+
+
+def chamber_render_key(chamber: ChamberForecast) -> object:
+    totals = [(row.party, row.median, row.lo90, row.hi90, chance(row.majority_probability)) for row in chamber.parties]
+    return chamber.name, chamber.size, chamber.unforecast, totals
+
+
+def _candidate(row: CandidateForecast) -> object:
+    shares = row.share, row.share_lo90, row.share_hi90, row.rest_share, row.needed_share
+    chances = row.win_probability, row.threshold_probability, row.place_probability
+    return (
+        (row.candidate, row.party, row.votes, row.projected),
+        [share(each) for each in shares if each is not None],
+        [signed_points(lead) for lead in (row.lead, row.lead_lo90, row.lead_hi90)],
+        [chance(each) for each in chances if each is not None],
+    )
 
 
 class Entry(NamedTuple):
@@ -14,4 +64,4 @@ class Entry(NamedTuple):
     groups: Sequence[Group]
     alerts: Sequence[Alert]  # its own, oldest first
     lapsed: Alert | None  # a projection that stands, though its rule is not met just now
-    shown: object  # equal for as long as its figures would be shown alike
+    render_key: object  # equal for as long as its figures would be shown alike

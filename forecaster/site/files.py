@@ -1,22 +1,70 @@
-"""A file to be drawn, and how to write one so that a failure leaves the old one whole."""
+"""The site's files: their names, each safe on any disk, and writing one so that a failure leaves the old one whole."""
 
+import hashlib
 import os
+import re
 import stat
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from forecaster.election.errors import ForecasterError
+from forecaster.election.site_options import Group
 from forecaster.privacy import PRIVATE_FOLDER, private_mode, shut_out_others
 
+# Every file that belongs to one race or group, and so goes when that does.
+OF_RACE_OR_GROUP = re.compile(r"([a-z]+-)?(race|group)-[a-z0-9-]*[0-9a-f]{8}\.(html|txt|atom)")
 PUBLIC_FILE, _PUBLIC_FOLDER = 0o644, 0o755
+
+
+class BoardFiles(NamedTuple):
+    """The names of the files that the whole night has, and each group."""
+
+    board: str
+    wall: str
+    card: str
+    text: str
+    banner: str
+    log: str
+    atom: str
+
+
+def board_files(group: Group | None) -> BoardFiles:
+    if group is None:
+        return BoardFiles(
+            "index.html", "wall.html", "embed.html", "results.txt", "banner.html", "alerts.html", "alerts.atom"
+        )
+    stem = _stem("group", group.name)
+    wall, card, banner, log = (f"{form}-{stem}.html" for form in ("wall", "embed", "banner", "alerts"))
+    return BoardFiles(f"{stem}.html", wall, card, f"{stem}.txt", banner, log, f"{stem}.atom")
+
+
+def race_file(race_id: str) -> str:
+    return _stem("race", race_id) + ".html"
+
+
+def card_file(race_id: str) -> str:
+    return f"embed-{race_file(race_id)}"
+
+
+def group_file(name: str) -> str:
+    return _stem("group", name) + ".html"
+
+
+@cache
+def _stem(kind: str, name: str) -> str:
+    """A file's name for a race or group. The digest parts names that differ only in case, punctuation or script."""
+    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    digest = hashlib.sha256(name.encode()).hexdigest()[:8]
+    return "-".join([kind, *re.findall("[a-z0-9]+", letters[:60]), digest])
 
 
 class File(NamedTuple):
     name: str
-    shows: object  # while this stays equal, the file need not be drawn again
+    render_key: object  # while this stays equal, the file need not be drawn again
     draw: Callable[[], str]
     can_wait: bool = False  # behind newer forecasts' boards
 
@@ -47,13 +95,13 @@ def replacing(path: Path, mode: int | None = None) -> Iterator[TextIO]:
 
 
 def replacing_privately(path: Path) -> AbstractContextManager[TextIO]:
-    """For the desk's folder, which is made if it is missing."""
+    """`replacing`, for a private file in the desk's folder, which is made if it is missing."""
     path.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
     return replacing(path, private_mode(path.parent))
 
 
 def make_public_folder(folder: Path) -> None:
-    """A web server can reach it under any umask, also through the folders above it that had to be made."""
+    """Makes a folder, and any missing above it, that a web server can reach under any umask."""
     for missing in reversed([each for each in (folder, *folder.parents) if not each.is_dir()]):
         missing.mkdir(exist_ok=True)
         missing.chmod(_PUBLIC_FOLDER)
@@ -70,6 +118,6 @@ def keep_desk_private(desk: Path, site: Path) -> None:
 
 
 def remove_drafts(folder: Path) -> None:
-    """Those that a killed process left."""
+    """Deletes the half-written files that a killed process left."""
     for draft in folder.glob(".*.[0-9]*.tmp"):
         draft.unlink(missing_ok=True)

@@ -1,12 +1,14 @@
-"""The sentence that opens a race's page, and the word or two that stand for it on the board."""
+"""The sentence that opens a race's page, and the few words and figures that stand for it on the board."""
 
-from forecaster.desk.figures import lead_range, listed, points, roughly, share
-from forecaster.desk.rule_words import goal
-from forecaster.desk.standing import IN_DOUBT, Standing
+from functools import cache
+from typing import NamedTuple
+
+from forecaster.desk.figures import lead_range, listed, party_name, points, roughly, share, signed_points
+from forecaster.desk.standing import IN_DOUBT, Standing, goal
 from forecaster.election.forecast import CandidateForecast
-from forecaster.election.lines import is_pool
-from forecaster.election.race import Race, Rule
-from forecaster.wording import count_of
+from forecaster.election.race import Race, Rule, is_pool
+from forecaster.matching.names import fold, is_common_party, party_key
+from forecaster.text import count_of
 
 # The least chance that earns each wording: on the board, then in a sentence.
 _ODDS = (
@@ -23,7 +25,7 @@ _SOURCES = {
 
 
 def headline(standing: Standing, sources: tuple[str, ...]) -> str:
-    """`sources` are what the race's prior was made from."""
+    """The sentence that opens a race's page. `sources` are what its prior was made from."""
     if not standing.contested:
         return _uncontested(standing)
     if not (standing.informed or sources):
@@ -113,7 +115,7 @@ def _uncontested(standing: Standing) -> str:
 
 
 def count_state(standing: Standing) -> str:
-    """A feed's "complete" is passed on only once the votes that may yet come could not change who is first."""
+    """The count's status. A feed's "complete" is passed on only once late votes could not change who is first."""
     return standing.forecast.count.status if standing.complete or _certified(standing) else ""
 
 
@@ -175,3 +177,38 @@ def _votes_left(standing: Standing) -> str:
     if remaining < 2:
         return "few if any votes left to count"
     return f"about {roughly(remaining)} votes left to count"
+
+
+class Lead(NamedTuple):
+    who: CandidateForecast | None  # None in a tie
+    figure: str  # a lead, or a measure's share
+    range: str = ""
+
+
+def counted_lead(standing: Standing) -> Lead:
+    if yes := standing.measure:
+        return Lead(yes, share(standing.counted_share(yes)))
+    return Lead(standing.leader, f"+{points(standing.counted_lead)}") if standing.gap else Lead(None, "Tied")
+
+
+def forecast_lead(standing: Standing) -> Lead:
+    if yes := standing.measure:
+        return Lead(yes, share(yes.share), f"{share(yes.share_lo90)} to {share(yes.share_hi90)}")
+    row = standing.favourite
+    if row.lead <= -0.05:  # among several close rivals, even the favourite is likely to trail somebody
+        return Lead(None, "No clear leader")
+    return Lead(row, signed_points(row.lead), f"{signed_points(row.lead_lo90)} to {signed_points(row.lead_hi90)}")
+
+
+def party_of(row: CandidateForecast, short: bool = False) -> str:
+    return _party_beside(row.candidate, row.party, short)
+
+
+@cache
+def _party_beside(candidate: str, party: str, short: bool) -> str:
+    """The party to show beside a name; empty where it would only repeat it."""
+    if short:
+        party = party_key(party) if is_common_party(party) else party.removesuffix(" Party")
+    is_initial = len(party) == 1 and f"({party})".casefold() not in candidate.casefold()
+    repeats = f" {fold(party)} " in f" {fold(candidate)} " and not is_initial
+    return "" if repeats else party_name(party)

@@ -1,10 +1,11 @@
-"""Keeps a folder of static files in step with the forecast.
+"""Keeps a folder of static files in step with the forecast, with the heartbeat that open pages poll.
 
 Boards, data and banners are written at once. Race pages take far longer, so they join a backlog, which the caller can
 work off a slice at a time while newer forecasts come. A page keeps its place there until it is drawn, and is then
 drawn from the newest forecast: so none is starved, and none is drawn twice to catch up.
 """
 
+import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -13,26 +14,26 @@ from pathlib import Path
 from time import monotonic
 
 from forecaster.election.alert import Alert, FeedHealth
-from forecaster.election.detail import RaceDetail
 from forecaster.election.errors import ForecasterError
-from forecaster.election.forecast import NightForecast
+from forecaster.election.forecast import NightForecast, RaceDetail
 from forecaster.election.history import RaceHistory
-from forecaster.election.look import PLAIN, Look
-from forecaster.site.files import PUBLIC_FILE, File, make_public_folder, replacing
-from forecaster.site.heartbeat import HEARTBEAT_FILE, heartbeat, new_edition
-from forecaster.site.names import OF_RACE_OR_GROUP
-from forecaster.site.pages import Night, Pages
+from forecaster.election.site_options import PLAIN, SiteOptions
+from forecaster.site.files import OF_RACE_OR_GROUP, PUBLIC_FILE, File, make_public_folder, replacing
+from forecaster.site.pages import Pages, SiteState
+from forecaster.text import format_time, json_text
+
+HEARTBEAT_FILE = "heartbeat.json"
 
 
 class Publisher:
-    def __init__(self, folder: Path, title: str, label: str = "", look: Look = PLAIN) -> None:
+    def __init__(self, folder: Path, title: str, label: str = "", options: SiteOptions = PLAIN) -> None:
         """`label`, such as "Replay" or "Simulated", is shown on every page."""
-        self.look = look
+        self.options = options
         self._folder = folder
-        self._pages = Pages(title, label, look)
+        self._pages = Pages(title, label, options)
         self._edition = new_edition()
         self._board_edition = self._edition  # not moved by the backlog, so that open boards fetch once a forecast
-        self._shown: dict[str, object] = {}  # by file: what it was last drawn from
+        self._render_keys: dict[str, object] = {}  # by file: what it was last drawn from
         self._backlog: dict[str, File] = {}  # the longest waiting first
         self._is_failing = False
 
@@ -49,9 +50,9 @@ class Publisher:
         histories: Mapping[str, RaceHistory] | None = None,
         seconds: float = inf,
     ) -> None:
-        """`alerts` are all of the night's, oldest first. The backlog is then drawn for about `seconds`."""
+        """Writes the boards and data, then draws other pages for about `seconds`. `alerts` are all, oldest first."""
         with self._drawing():
-            self._take(self._pages.files(Night(forecast, details, alerts, feeds, histories or {})))
+            self._take(self._pages.files(SiteState(forecast, details, alerts, feeds, histories or {})))
         self.draw_backlog(seconds)
 
     def draw_backlog(self, seconds: float = inf) -> None:
@@ -92,13 +93,17 @@ class Publisher:
         present, wanted, waiting = {path.name for path in self._folder.iterdir()}, set(), {}
         for file in files:
             wanted.add(file.name)
-            if file.name not in present or file.name not in self._shown or self._shown[file.name] != file.shows:
+            if (
+                file.name not in present
+                or file.name not in self._render_keys
+                or self._render_keys[file.name] != file.render_key
+            ):
                 if file.can_wait:
                     waiting[file.name] = file
                 else:
                     self._draw(file)
         self._backlog = {name: waiting[name] for name in (*self._backlog, *waiting) if name in waiting}
-        self._shown = {name: shows for name, shows in self._shown.items() if name in wanted}
+        self._render_keys = {name: render_key for name, render_key in self._render_keys.items() if name in wanted}
         # A page left by a rehearsal would take the live banner, and pass for tonight's.
         for name in filter(OF_RACE_OR_GROUP.fullmatch, present - wanted):
             (self._folder / name).unlink()
@@ -110,8 +115,18 @@ class Publisher:
             self._edition = new_edition()
             if not file.can_wait:
                 self._board_edition = self._edition
-        self._shown[file.name] = file.shows
+        self._render_keys[file.name] = file.render_key
 
     def _write(self, name: str, text: str) -> None:
         with replacing(self._folder / name, PUBLIC_FILE) as file:
             file.write(text)
+
+
+def new_edition() -> str:
+    """A name for this state of the site: random, so that a restart cannot repeat one that an open page has seen."""
+    return secrets.token_hex(8)
+
+
+def heartbeat(wall_time: datetime, finished: bool, edition: str, **more: object) -> str:
+    beat = {"time": format_time(wall_time), "edition": edition, "finished": finished}
+    return json_text(beat | more)

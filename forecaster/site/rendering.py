@@ -8,17 +8,17 @@ from typing import Any
 from jinja2 import BaseLoader, ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined
 
 from forecaster.resources import resource_folder
-from forecaster.site.charts.shapes import circles, grid
+from forecaster.site.charts import circles, grid
 
 
 class _Environment(Environment):
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """Jinja's own is a ChainMap, which every render and every import walks in Python."""
+        """Merges globals into one dict. Jinja's own ChainMap is walked in Python by every render and import."""
         return {**self.globals, **(d or {})}
 
 
 def new_environment(overrides: Path | None = None) -> Environment:
-    """A file in `overrides` stands in for ours of the same name, which it can still reach as `default/NAME`."""
+    """A Jinja environment. A file in `overrides` replaces ours, which it can still reach as `default/NAME`."""
     ours = FileSystemLoader(resource_folder("templates"))
     loader: BaseLoader = ours
     if overrides:

@@ -1,15 +1,17 @@
-"""The forecast table as CSV: a row a time, race and candidate."""
+"""The forecast as data: the forecast table, forecast.csv and forecast.json."""
 
 import csv
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from operator import attrgetter
 from typing import TextIO
 
 from forecaster.election.forecast import NightForecast
-from forecaster.election.times import format_time
-from forecaster.inputs.cell_text import safe_text
+from forecaster.inputs.writing import safe_text
+from forecaster.site.entry import Entry
+from forecaster.site.files import race_file
+from forecaster.text import format_time, json_text
 
 _POINTS = ("share", "share_lo90", "share_hi90", "lead", "lead_lo50", "lead_hi50", "lead_lo90", "lead_hi90")
 _FIGURES = (*_POINTS, "win_probability", "projected")
@@ -18,6 +20,7 @@ FORECAST_COLUMNS = ("time", "race", "candidate", "party", "votes", "remaining", 
 # Six decimals of a point tell one vote in a hundred million.
 _FIGURES_FORMAT = "%.6f," * len(_POINTS) + "%.6f,%d\n"
 _figures = attrgetter(*_FIGURES)
+JSON_VERSION = 1  # rises when a field goes or changes its meaning, not when one is added
 
 
 def write_header(file: TextIO) -> None:
@@ -25,7 +28,7 @@ def write_header(file: TextIO) -> None:
 
 
 def write_rows(file: TextIO, forecast: NightForecast, time: str, spell: Callable[[str], str] = safe_text) -> None:
-    """`time` is written as given, and each race, candidate and party as `spell` returns it."""
+    """Writes a forecast's rows, with `time` as given, and each race, candidate and party as `spell` returns it."""
     when = _cells(time)
     file.write(
         "".join(
@@ -58,7 +61,7 @@ def made_safe(rows: str) -> str:
 
 @lru_cache(maxsize=65_536)
 def _names(spell: Callable[[str], str], *names: str) -> str:
-    """They recur at every time, so each is quoted once."""
+    """A row's names as CSV cells. They recur at every time, so each is quoted once."""
     return _cells(*map(spell, names))
 
 
@@ -66,3 +69,49 @@ def _cells(*texts: str) -> str:
     line = io.StringIO()
     csv.writer(line).writerow(texts)
     return line.getvalue().removesuffix("\r\n")
+
+
+def forecast_csv(forecast: NightForecast) -> str:
+    table = io.StringIO()
+    write_header(table)
+    write_rows(table, forecast, format_time(forecast.time))
+    return table.getvalue()
+
+
+def forecast_json(forecast: NightForecast, entries: Sequence[Entry], title: str, label: str) -> str:
+    document = {
+        "version": JSON_VERSION,
+        "title": title,
+        "label": label,
+        "time": format_time(forecast.time),
+        "races": [_race(entry) for entry in entries],
+        "chambers": forecast.chambers,
+    }
+    return json_text(document)
+
+
+def _race(entry: Entry) -> dict[str, object]:
+    forecast, race = entry.standing.forecast, entry.standing.race
+    return {
+        "race": race.id,
+        "name": race.name,
+        "page": race_file(race.id),
+        "polls_close": race.polls_close,
+        "rule": race.rule,
+        "threshold": race.share_to_clear,
+        "seats": race.seats,
+        "chamber": race.chamber,
+        "groups": [group.name for group in entry.groups],
+        "slice_of": race.slice_of,
+        "incumbents": race.incumbents,
+        "calls": [call._asdict() for call in race.calls],
+        "status": forecast.count.status,
+        "flagged": forecast.count.flagged,
+        "counted": forecast.counted,
+        "remaining": forecast.remaining,
+        "remaining_lo90": forecast.remaining_lo90,
+        "remaining_hi90": forecast.remaining_hi90,
+        "recount_probability": forecast.recount_probability,
+        "candidates": [candidate._asdict() for candidate in forecast.candidates],
+        "blocs": [bloc._asdict() for bloc in forecast.blocs],
+    }

@@ -1,36 +1,80 @@
-"""The site's templates, in the user's look."""
+"""The site's templates, with the user's own in place of ours, and the functions that they may use as filters."""
 
 import logging
 from collections.abc import Callable, Hashable
-from datetime import UTC, tzinfo
-from functools import lru_cache
+from datetime import UTC, datetime, tzinfo
+from functools import lru_cache, partial
 from pathlib import Path
 
 from jinja2 import Environment, TemplateSyntaxError
 from markupsafe import Markup
 
+from forecaster.desk import figures
+from forecaster.desk.alerts.feeds import its_problem
+from forecaster.desk.standing import rule_sentence
 from forecaster.election.errors import ForecasterError
-from forecaster.election.look import Look
-from forecaster.site.filters import with_filters
+from forecaster.election.site_options import SiteOptions
+from forecaster.inputs.writing import safe_text
+from forecaster.site import charts, files, headline
 from forecaster.site.rendering import new_environment
+from forecaster.text import count_of, format_time
 
+_FILTERS: tuple[Callable[..., object], ...] = (
+    *(figures.chance, figures.chance_in_words, figures.share, figures.points, figures.signed_points, figures.roughly),
+    *(figures.lead_range, figures.lead_words, figures.listed, figures.mode_name, figures.party_name),
+    *(headline.headline, headline.status, headline.caveat, headline.calls, headline.count_state),
+    *(
+        headline.counted_lead,
+        headline.forecast_lead,
+        headline.party_of,
+        files.race_file,
+        files.card_file,
+        files.group_file,
+    ),
+    *(charts.meter, charts.swatch, charts.strip, charts.two_sided_strip, charts.ruler),
+    *(count_of, format_time, its_problem, rule_sentence),
+)
 log = logging.getLogger(__name__)
+
+
+def with_filters(templates: Environment, zone: tzinfo) -> Environment:
+    templates.filters.update({function.__name__: function for function in _FILTERS})
+    templates.filters.update(clock=partial(clock, zone=zone), when=partial(when, zone=zone), commas="{:,}".format)
+    templates.filters.update(one_line=one_line)
+    return templates
+
+
+def one_line(text: str) -> str:
+    """Text on one line, safe for a file that may be shown in a terminal or pasted into a spreadsheet."""
+    return safe_text(" ".join(text.split()))
+
+
+def clock(time: datetime, zone: tzinfo = UTC) -> str:
+    time = time.astimezone(zone)
+    return f"{time.day} {time:%b, %H:%M %Z}"
+
+
+@lru_cache(maxsize=4096)  # all the races of an update share its time
+def when(time: datetime, zone: tzinfo) -> Markup:
+    """Unless the user has chosen a zone, a script puts this in the reader's own."""
+    minute = format_time(time.replace(second=0, microsecond=0))
+    return Markup('<time datetime="{}">{}</time>').format(minute, clock(time, zone))
 
 
 class Theme:
     assets = ("site.css", "explore.js", "live.js", "pulse.js")  # what the pages load
 
-    def __init__(self, title: str, label: str, look: Look) -> None:
-        self._common = {"title": title, "label": label, "look": look, "reuse": self.reuse}
+    def __init__(self, title: str, label: str, options: SiteOptions) -> None:
+        self._common = {"title": title, "label": label, "look": options, "reuse": self.reuse}
         self._parts: dict[Hashable, tuple[object, Markup]] = {}
-        self._look, self._failed = look, set[str]()
-        self._ours = self._templates = _environment(look.zone or UTC)
-        if look.templates:
-            self._templates = with_filters(new_environment(look.templates), look.zone or UTC)
-            self._check_overrides(look.templates)
+        self._options, self._failed = options, set[str]()
+        self._ours = self._templates = _environment(options.zone or UTC)
+        if options.templates:
+            self._templates = with_filters(new_environment(options.templates), options.zone or UTC)
+            self._check_overrides(options.templates)
 
     def render(self, template: str, /, **context: object) -> str:
-        """A page that the user's templates fail to draw is drawn with ours: the night must go on."""
+        """Draws a template. Where the user's fails, ours is used: the night must go on."""
         try:
             return self._templates.get_template(template).render(self._common, **context)
         except Exception:
@@ -38,14 +82,14 @@ class Theme:
                 raise
             if template not in self._failed:
                 self._failed.add(template)
-                log.exception("%s: your templates cannot draw %s, so ours are used.", self._look.templates, template)
+                log.exception("%s: your templates cannot draw %s, so ours are used.", self._options.templates, template)
             return self._ours.get_template(template).render(self._common, **context)
 
-    def reuse(self, place: Hashable, shows: object, draw: Callable[..., str], *arguments: object) -> Markup:
-        """A part of a page, such as a row. It is drawn again only when what it `shows` in its `place` has changed."""
+    def reuse(self, place: Hashable, render_key: object, draw: Callable[..., str], *arguments: object) -> Markup:
+        """Draws a part of a page, such as a row, again only if the `render_key` of its `place` has changed."""
         part = self._parts.get(place)
-        if part is None or part[0] != shows:
-            part = self._parts[place] = shows, Markup(draw(*arguments))
+        if part is None or part[0] != render_key:
+            part = self._parts[place] = render_key, Markup(draw(*arguments))
         return part[1]
 
     def _check_overrides(self, folder: Path) -> None:

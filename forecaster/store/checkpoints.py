@@ -1,4 +1,4 @@
-"""What has been folded from the store, saved beside it so that a start need not fold the whole night again.
+"""What has been taken from the store, saved beside it so that a start need not screen the whole night again.
 
 A checkpoint is only ever a short cut. One that is damaged, or not of this code and this night, is ignored.
 """
@@ -39,8 +39,8 @@ class Checkpoint(Generic[State]):
         _code()
 
     def load(self, connection: Connection, until: datetime | None = None) -> State | None:
-        """Not one that was saved after `until`."""
-        # Whatever is wrong with the file, folding again is the cure.
+        """The saved state, if it is sound and was not saved after `until`."""
+        # Whatever is wrong with the file, screening again is the cure.
         with suppress(Exception), self._path.open("rb") as file, ZipFile(file) as archive:
             about = os.fstat(file.fileno())
             time = datetime.fromisoformat(archive.comment.decode().partition(" ")[0])
@@ -53,7 +53,7 @@ class Checkpoint(Generic[State]):
         return None
 
     def count(self, change: Change) -> Change:
-        """Notes the work of folding it."""
+        """Notes the work of screening it."""
         self._work += _ROWS_A_REPORT + len(change.counts)
         return change
 
@@ -62,7 +62,7 @@ class Checkpoint(Generic[State]):
         return self._work >= max(LEAST_WORK, self._size / _BYTES_A_ROW)
 
     def save(self, connection: Connection, time: datetime, state: State) -> None:
-        """`state` is of all that was stored up to `time`, and nothing later. A full disk leaves the older one."""
+        """Saves the state of all that was stored up to `time`, and nothing later. A full disk leaves the older one."""
         self._work, draft = 0, self._path.with_name(f"{self._path.name}.tmp")
         with suppress(OSError):
             try:
@@ -76,7 +76,7 @@ class Checkpoint(Generic[State]):
                 draft.unlink(missing_ok=True)
 
     def _seal(self, connection: Connection, time: datetime) -> bytes:
-        """The store only appends, so the same replies at the same times, read by the same code, gave the same rows."""
+        """A digest of the code and the store up to a time. The store only appends, so equal digests mean equal rows."""
         replies = select(reports.c.time, reports.c.feed, fetches.c.hash, fetches.c.rest).outerjoin(fetches)
         receipts = select(decisions.c.time, decisions.c.id).where(decisions.c.kind == RECEIPT)
         digest = sha256(f"{_code()} {self._database.stat().st_ino} {lineage(connection)}".encode())
@@ -88,7 +88,7 @@ class Checkpoint(Generic[State]):
 
 @cache
 def _code() -> str:
-    """First asked as the process starts, since an upgrade may replace the files while it runs."""
+    """A digest of the source. It is first asked as the process starts, as an upgrade may replace the files."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     versions = f"{sys.version} {np.__version__} {pydantic.VERSION}"
     return sha256(b"\0".join([versions.encode(), *map(Path.read_bytes, sources)])).hexdigest()

@@ -15,7 +15,7 @@ _ROWS_AT_ONCE = 20  # a row may hold a whole reply
 
 
 def back_up(path: Path, backup: Path) -> None:
-    """One moment of the database, whatever a daemon writes meanwhile."""
+    """Copies one moment of the database, whatever a daemon writes meanwhile."""
     require_database(path)
     if backup.exists():
         raise ForecasterError(f"{backup} already exists; name a new file, so that nothing is overwritten.")

@@ -51,7 +51,7 @@ def add_change(connection: Connection, change: Change, fetch_id: int) -> None:
 
 
 def _insert(connection: Connection, table: Table, owner: object, columns: Sequence[NDArray[Any]]) -> None:
-    """The owner is each row's first value. Many rows go in one statement, which halves the time."""
+    """Inserts rows whose first value is `owner`. Many go in one statement, which halves the time."""
     cursor, marks = connection.connection.cursor(), f"({', '.join('?' * len(table.c))})"
     rows = zip(repeat(owner), *(column.tolist() for column in columns))
     while batch := list(islice(rows, _ROWS_A_STATEMENT)):
@@ -60,7 +60,7 @@ def _insert(connection: Connection, table: Table, owner: object, columns: Sequen
 
 
 class ChangeReader:
-    """It keeps the names of the lines that it has met, so that each is read once."""
+    """Reads stored changes. It keeps the names of the lines that it has met, so that each is read once."""
 
     def __init__(self) -> None:
         self._keys: dict[str, Texts] = {}  # by feed: (lines, KEYS)
@@ -68,7 +68,7 @@ class ChangeReader:
     def read(
         self, connection: Connection, after: datetime | None = None, only: Collection[tuple[str, str]] | None = None
     ) -> Iterator[Change]:
-        """Oldest first. `only` names races, each by its feed and that feed's id for it."""
+        """The changes, oldest first. `only` names races, each by its feed and that feed's id for it."""
         found = connection.execute(_REPORTS.where(reports.c.time > after) if after else _REPORTS).all()
         keys = {feed: self._keys_of(connection, feed) for feed in {report.feed for report in found}}
         wanted = {feed: _wanted(keys[feed], feed, only) for feed in keys}

@@ -1,4 +1,4 @@
-"""Opens the night's SQLite file, brings its schema up to date, and keeps it whole."""
+"""Opens the night's SQLite file for one daemon, brings its schema up to date, and keeps it whole."""
 
 import glob
 import secrets
@@ -21,7 +21,6 @@ from forecaster.privacy import create_private, shut_out_others
 from forecaster.resources import resource_folder
 from forecaster.store import tables
 from forecaster.store.decisions import RECEIPT
-from forecaster.store.lock import DaemonLock
 
 _LONGEST_LOG = 4_000_000  # bytes, about SQLite's own limit
 _SETTINGS = (
@@ -36,6 +35,34 @@ _CAUSES = {
     sqlite3.SQLITE_CORRUPT: DAMAGED,
     sqlite3.SQLITE_NOTADB: "it is damaged, or is no database; restore a backup or name a new file",
 }
+
+
+class DaemonLock:
+    """SQLite's lock on a file beside the database, which the system frees however the process ends."""
+
+    def __init__(self, database: Path) -> None:
+        self._database, self._path = database, Path(f"{database}-lock")
+        self._connection = self._take()
+
+    def renew(self) -> None:
+        """Takes the lock again if its file was deleted, as it would then keep no second daemon out."""
+        if not self._path.exists():
+            earlier, self._connection = self._connection, self._take()
+            earlier.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _take(self) -> sqlite3.Connection:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        create_private(self._path)
+        try:
+            lock = sqlite3.connect(self._path, timeout=0, isolation_level=None, check_same_thread=False)
+            lock.executescript("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            cause = "another daemon is running on it" if error.sqlite_errorname == "SQLITE_BUSY" else error
+            raise ForecasterError(f"The database {self._database} cannot be used: {cause}.") from error
+        return lock
 
 
 def unusable(path: Path, error: BaseException | None) -> ForecasterError:
@@ -109,7 +136,7 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """All of the block is on disk when it ends, or none of it."""
+        """A transaction. All of the block is on disk when it ends, or none of it."""
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
         self._empty_log()
@@ -201,7 +228,7 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 
 def write_copy(source: sqlite3.Connection, path: Path, copy: Path) -> None:
-    """One moment of the database at `path`. The file is private, and appears only once it is found sound."""
+    """Copies one moment of the database at `path`. The copy is private, and appears only once it is found sound."""
     copy.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".backup-", dir=copy.parent) as folder:
         create_private(draft := Path(folder, copy.name))
@@ -224,7 +251,7 @@ def open_as_only_daemon(path: Path) -> Iterator[Database]:
 
 
 def lineage(connection: Connection) -> int:
-    """Drawn when the file was made. A backup has its original's, and a file that was parsed again has a new one."""
+    """A number drawn when the file was made. A backup has its original's, and a reparsed file has a new one."""
     return int(connection.exec_driver_sql("PRAGMA user_version").scalar_one())
 
 

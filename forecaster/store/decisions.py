@@ -30,7 +30,7 @@ def add_receipt(connection: Connection, time: datetime) -> None:
 
 
 def read_decisions(connection: Connection, rest_at: datetime | None = None) -> list[Decision]:
-    """Those in effect, oldest first; with `rest_at`, also those that await a receipt, as of then or later."""
+    """The decisions in effect, oldest first; with `rest_at`, also those that await a receipt, as of then or later."""
     taken: list[Decision] = []
     waiting: list[Decision] = []
     for _, time, kind, *rest in connection.execute(select(decisions).order_by(decisions.c.id)):

@@ -1,16 +1,44 @@
-"""Fetches and their raw replies."""
+"""Fetches and their raw replies, whose bytes are kept once, by their hash."""
 
+import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from hashlib import sha256
 from http import HTTPStatus
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, delete, func, select, update
+from sqlalchemy.dialects.sqlite import insert
 
 from forecaster.election.alert import FeedHealth
-from forecaster.store.blobs import Blob, add_blob, stored_blob
-from forecaster.store.tables import fetches, inbox, reports
+from forecaster.store.tables import blobs, fetches, inbox, reports
+
+
+class Blob(NamedTuple):
+    hash: str
+    data: bytes  # compressed
+
+    @classmethod
+    def of(cls, content: bytes) -> Self:
+        # The quickest level, as no count is shown until its reply is on disk.
+        return cls(sha256(content).hexdigest(), zlib.compress(content, 1))
+
+    def content(self) -> bytes:
+        return zlib.decompress(self.data)
+
+
+def add_blob(connection: Connection, blob: Blob) -> str:
+    connection.execute(insert(blobs).on_conflict_do_nothing(), blob._asdict())
+    return blob.hash
+
+
+def stored_blob(connection: Connection, digest: str) -> Blob:
+    return Blob(*connection.execute(select(blobs).where(blobs.c.hash == digest)).one())
+
+
+def read_blob(connection: Connection, digest: str) -> bytes:
+    return stored_blob(connection, digest).content()
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +66,7 @@ def add_to_inbox(connection: Connection, fetch: Fetch) -> int:
 
 
 def remove_from_inbox(connection: Connection, ticket: int, feed: str) -> None:
-    """A new intake may have finished this reply already, and its ticket have gone to another feed's."""
+    """Removes a reply. The feed is checked, as a new intake may have given its ticket to another feed's."""
     connection.execute(delete(inbox).where(inbox.c.id == ticket, inbox.c.feed == feed))
 
 
@@ -56,7 +84,7 @@ class StoredReply(NamedTuple):
 
 
 def read_replies(connection: Connection, feeds: Collection[str]) -> Iterator[StoredReply]:
-    """All that these feeds gave but their error pages, oldest first."""
+    """Every reply that these feeds gave, but for their error pages, oldest first."""
     is_reply = fetches.c.hash.is_not(None) & (func.coalesce(fetches.c.status, HTTPStatus.OK) == HTTPStatus.OK)
     wanted = select(fetches).where(is_reply, fetches.c.feed.in_(feeds)).order_by(fetches.c.id)
     reported = {row.fetch_id: row.time for row in connection.execute(select(reports))}

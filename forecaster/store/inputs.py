@@ -7,7 +7,7 @@ from sqlalchemy import Connection, insert, select
 
 from forecaster.inputs.night import table_of
 from forecaster.inputs.races import without_refused_closings
-from forecaster.store.blobs import Blob, add_blob, read_blob
+from forecaster.store.fetches import Blob, add_blob, read_blob
 from forecaster.store.tables import inputs
 
 Files = Mapping[str, bytes]
@@ -27,6 +27,6 @@ def latest_version(connection: Connection, until: datetime | None = None) -> Fil
 
 
 def _read_file(connection: Connection, name: str, digest: str) -> bytes:
-    """An earlier release stored closing times with no zone. As UTC they would let test votes in, so they are none."""
+    """A stored input. Closing times that an earlier release took with no zone are dropped: UTC could let tests in."""
     data = read_blob(connection, digest)
     return without_refused_closings(data, name) if table_of(name) == "races" else data

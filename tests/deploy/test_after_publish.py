@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from forecaster.daemon.after_publish import run_command
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.secrets import Keys
 from forecaster.inputs.config import read_config
-from forecaster.service.daemon.after_publish import run_command
 from tests.deploy.waiting import wait_for
-from tests.service.newsdesk import feed, shown, table
+from tests.pipeline.newsdesk import feed, shown, table
 
 
 def configure(folder, *command, more=""):

@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 import httpx
 import pytest
 
-from forecaster.service.loopback import serve_site
+from forecaster.daemon.loopback import serve_site
 from tests.deploy.waiting import PATIENCE, wait_for
 
 SITE_FILE = Path(__file__).parents[2] / "deploy" / "nginx.conf"

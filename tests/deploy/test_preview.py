@@ -1,6 +1,6 @@
 import httpx
 
-from forecaster.service.loopback import QuietHandler, serve, serve_site
+from forecaster.daemon.loopback import QuietHandler, serve, serve_site
 
 
 def test_it_listens_on_loopback_alone():

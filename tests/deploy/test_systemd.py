@@ -12,9 +12,9 @@ from uuid import uuid4
 
 import pytest
 
-from forecaster.service.daemon import daemon
+from forecaster.daemon import daemon
 from tests.deploy.waiting import PATIENCE
-from tests.service.newsdesk import feed
+from tests.pipeline.newsdesk import feed
 
 UNIT = Path(__file__).parents[2] / "deploy" / "forecaster.service"
 

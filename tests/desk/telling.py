@@ -2,25 +2,24 @@
 
 from forecaster.desk.alerts.alert_desk import AlertDesk, Background
 from forecaster.election.alert import CountCheck, FeedHealth
-from forecaster.election.detail import Flag
-from forecaster.election.forecast import ChamberForecast, RaceForecast
-from forecaster.matching.respelling import watched
-from forecaster.service.newsroom.chronicle import Chronicle
+from forecaster.election.forecast import ChamberForecast, Flag, RaceForecast
+from forecaster.matching.candidates import watched
+from forecaster.pipeline.forecast_history import ForecastHistory
 from tests.site.made_up import at, night
 
 
 def told(*steps, watches=(), holdovers=None):
     """The alerts shown over steps of (minutes, *races, feeds, flags and chambers). No restart may change them."""
-    desk, chronicle, alerts = AlertDesk([]), Chronicle({}), []
+    desk, forecast_history, alerts = AlertDesk([]), ForecastHistory({}), []
     for minutes, *things in steps:
         races, feeds, flags, chambers = (
             [thing for thing in things if isinstance(thing, kind)]
             for kind in (RaceForecast, FeedHealth, Flag, ChamberForecast)
         )
         forecast = night(*races, minutes=minutes, chambers=chambers)
-        chronicle.record(forecast, None)
+        forecast_history.record(forecast, None)
         known = Background(
-            chronicle.histories,
+            forecast_history.histories,
             {races[0].race.id: CountCheck(flags=flags)},
             holdovers or {},
             watches=watched(watches, forecast)[0],

@@ -6,14 +6,14 @@ from contextlib import closing
 
 import pytest
 
+from forecaster.daemon.live import run_live
 from forecaster.desk.report_card import marked, stages
+from forecaster.editors.commands import Editor
+from forecaster.editors.review import review_night
 from forecaster.election.alert import Alert, AlertKind
 from forecaster.election.errors import ForecasterError
 from forecaster.election.history import RaceHistory
 from forecaster.inputs.config import read_config
-from forecaster.service.daemon.live import run_live
-from forecaster.service.editors.editing import Editor
-from forecaster.service.editors.review import review_night
 from tests.site.made_up import at, duel
 
 CONFIG = """

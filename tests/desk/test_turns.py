@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from forecaster.election.detail import Flag
-from forecaster.election.forecast import ChamberForecast, CountState, PartyTotal
+from forecaster.election.forecast import ChamberForecast, CountState, Flag, PartyTotal
 from forecaster.election.race import Call, Rule
-from forecaster.inputs.settings.alerts import AlertSection
-from forecaster.matching.respelling import watched
-from forecaster.screening.verdicts import Fault
+from forecaster.inputs.settings.site import AlertSection
+from forecaster.matching.candidates import watched
+from forecaster.screening.rules import Fault
 from tests.desk.telling import news, texts, told
 from tests.site.made_up import at, duel, night, race, row
 

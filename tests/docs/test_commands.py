@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from forecaster.cli.main import build_app
-from forecaster.service.daemon.live import run_live
+from forecaster.daemon.live import run_live
 from tests.docs.manual import PAGES, ROOT, blocks, examples, inline
 from tests.docs.terminal import Terminal, shows
 

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from forecaster.daemon.live import run_live
 from forecaster.feeds.formats import FORMATS
 from forecaster.inputs.config import read_config
-from forecaster.service.daemon.live import run_live
 from tests.docs.manual import PAGES, ROOT, anchors, blocks, examples, inline, links
 
 ELECTION = '[election]\nname = "Simulated"\n'

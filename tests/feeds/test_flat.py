@@ -8,7 +8,7 @@ import pytest
 
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.formats import FORMATS
-from forecaster.inputs.settings.columns import typed_columns
+from forecaster.inputs.settings.feeds import typed_columns
 from tests.builders import totals_by_line
 
 OPEN = "county,precinct,office,district,party,candidate,votes\n"

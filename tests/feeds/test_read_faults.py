@@ -8,7 +8,7 @@ import pytest
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.election.report import Report
-from forecaster.service.forecasting.engine import Engine
+from forecaster.engine.engine import Engine
 from tests.builders import CLOSE, totals_by_line
 from tests.feeds import replies as made
 from tests.feeds.replies import NAMES, as_json, cells, detail, read, tag

@@ -7,11 +7,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from forecaster.feeds.fetching.backoff import retry_delay
+from forecaster.daemon.loopback import QuietHandler, serve
+from forecaster.daemon.schedule import retry_delay
 from forecaster.feeds.fetching.http import open_client
 from forecaster.feeds.fetching.source import Source
 from forecaster.inputs.settings.feeds import SourceSection
-from forecaster.service.loopback import QuietHandler, serve
 
 KEY = "s3cr3t%2Bvalue"
 

@@ -8,8 +8,8 @@ import pytest
 
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs import files
-from forecaster.inputs.tables.dates import parse_last_day, parse_time
 from forecaster.inputs.tables.reader import read_table
+from forecaster.inputs.tables.values import parse_last_day, parse_time
 
 COLUMNS = {"unit": (), "name": (), "votes": ("vote count",)}
 CLEAN = "unit,name,votes\n01001,Côte Ambre,1200\n01003,Teal Bay,87\n"

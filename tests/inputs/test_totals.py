@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from forecaster.election.report import Counts, Report
-from forecaster.election.totals import race_totals
-from forecaster.inputs.baseline import parse_baselines
+from forecaster.election.report import Counts, Report, race_totals
 from forecaster.inputs.counts import parse_counts
+from forecaster.inputs.past_results import parse_baselines
 from tests.builders import Night, at
 
 

@@ -1,8 +1,9 @@
 import pytest
 
-from forecaster.election.lines import is_no_vote
+from forecaster.election.election import precinct_id
+from forecaster.election.race import is_no_vote
 from forecaster.inputs.spellings import bucket_mode, mode_name
-from forecaster.matching.ids import id_notes, match_ids, precinct_id
+from forecaster.matching.ids import id_notes, match_ids
 from forecaster.matching.names import is_incumbent, party_of
 
 

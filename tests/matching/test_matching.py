@@ -2,7 +2,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from forecaster.election.poll import Poll
+from forecaster.election.polls import Poll
 from forecaster.election.race import Candidate, Race, Rule
 from forecaster.matching.candidates import find_candidate, party_notes
 from forecaster.matching.ids import id_notes, match_ids

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from forecaster.election.election import Baseline, Election, PastShare
-from forecaster.election.poll import Poll
+from forecaster.election.polls import Poll
 from forecaster.election.race import OTHER, Candidate, Race, TypedPrior
 from forecaster.model.prior.estimate import race_priors
 from forecaster.model.prior.poll_averages import poll_averages

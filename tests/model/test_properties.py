@@ -7,9 +7,9 @@ import pytest
 
 from forecaster.election.election import Election
 from forecaster.election.report import Counts, Report
+from forecaster.engine.engine import Engine
 from forecaster.inputs.night import read_election, read_reports
-from forecaster.service.forecasting.engine import Engine
-from forecaster.service.recordings.simulation import Scenario, write_simulated_night
+from forecaster.recordings.simulation import Scenario, write_simulated_night
 from tests.builders import Night, cell, election, polls, units
 
 COLUMNS = [column.name for column in fields(Counts)]
@@ -87,15 +87,15 @@ def test_any_mix_of_inputs_gives_a_sound_forecast(seed):
     )
     night = Night(election(past, listed, sometimes(polls([50, 40])) or ()))
     for minute in range(1, 5):
-        signs = {
+        progress = {
             "expected_votes": sometimes(random.integers(0, 4 * scale)),
             "precincts_reporting": sometimes(random.integers(0, 5)),
             "precincts_total": sometimes(random.integers(0, 5)),
             "status": sometimes(sometimes("complete")),
         }
-        signs = {name: value for name, value in signs.items() if value is not None}
+        progress = {name: value for name, value in progress.items() if value is not None}
         night.take(
-            20 * minute, *(cell(votes(scale * minute), unit, mode, **signs) for unit in places for mode in modes)
+            20 * minute, *(cell(votes(scale * minute), unit, mode, **progress) for unit in places for mode in modes)
         )
         check(night.race)
         assert np.isfinite(night.detail.units.rest_shares).all()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from forecaster.model.arrays.runs import Runs
+from forecaster.model.arrays.segments import Segments
 from forecaster.model.regression import UnitEffects, Variances, regress
 
 
@@ -18,8 +18,8 @@ def test_agrees_with_a_dense_solve(seed, has_units):
     noise, own, weights = random.uniform(0.1, 2, (3, rows))
     noise[random.random(rows) < 0.3] = np.inf
     prior, of_unit = random.uniform(0.1, 2, (3, 5)), random.uniform(0.1, 2, len(unit_race)) * has_units
-    effects = UnitEffects(Runs(unit), Runs(unit_race), of_unit) if has_units else None
-    fit = regress(Runs(race), bias, features, observed, Variances(noise, own, prior, effects))
+    effects = UnitEffects(Segments(unit), Segments(unit_race), of_unit) if has_units else None
+    fit = regress(Segments(race), bias, features, observed, Variances(noise, own, prior, effects))
     total_variance = fit.total_variance(weights, bias)
 
     for number in range(3):

@@ -9,8 +9,8 @@ from tests.builders import Night, baseline, cell, election, units
 PAST = {f"c{n:02}": (5000 + 100 * n, 5000 - 100 * n) for n in range(20)}
 
 
-def finished(turnout, count=12, **signs):
-    return [cell([round(turnout * votes) for votes in PAST[unit]], unit, **signs) for unit in list(PAST)[:count]]
+def finished(turnout, count=12, **progress):
+    return [cell([round(turnout * votes) for votes in PAST[unit]], unit, **progress) for unit in list(PAST)[:count]]
 
 
 def test_expected_vote_gives_what_is_left():
@@ -89,9 +89,9 @@ def test_bias_of_the_feeds_expected_vote_is_learnt():
 
 
 def test_units_all_far_short_of_the_expected_vote_may_be_waiting_for_mail():
-    signs = {"expected_votes": 10_000, "precincts_total": 1}
-    night = Night().take(0, *(cell([0, 0], unit, precincts_reporting=0, **signs) for unit in PAST))
-    night.take(60, *(cell([3000, 3500], unit, precincts_reporting=1, **signs) for unit in PAST))
+    progress = {"expected_votes": 10_000, "precincts_total": 1}
+    night = Night().take(0, *(cell([0, 0], unit, precincts_reporting=0, **progress) for unit in PAST))
+    night.take(60, *(cell([3000, 3500], unit, precincts_reporting=1, **progress) for unit in PAST))
     assert night.race.remaining > 40_000
     assert night.projected == []
 
@@ -103,8 +103,8 @@ def test_mail_in_the_baseline_is_waited_for_before_the_feed_lists_it():
 
 
 def test_finished_precinct_with_no_votes_does_not_make_a_feeds_list_whole():
-    signs = {"precincts_reporting": 1, "precincts_total": 1}
-    assert Night().take(30, cell([300, 700], "p1", **signs), cell([0, 0], "p2", **signs)).race.remaining > 500
+    progress = {"precincts_reporting": 1, "precincts_total": 1}
+    assert Night().take(30, cell([300, 700], "p1", **progress), cell([0, 0], "p2", **progress)).race.remaining > 500
 
 
 def test_wards_of_two_small_races_are_not_taken_for_the_same_places():

@@ -6,7 +6,7 @@ from scipy.stats import t as student
 
 from forecaster.election.election import Election
 from forecaster.election.race import Bloc, Race, Rule, TypedPrior
-from forecaster.model.leads import leads
+from forecaster.model.distributions import leads
 from tests.builders import CLOSE, Night, cell, election, polls
 
 MOST = {"expected_votes": 110_000}

@@ -1,7 +1,7 @@
 import numpy as np
 from pytest import approx
 
-from forecaster.model.figures.tie import live_tie_probability
+from forecaster.model.figures.details import live_tie_probability
 
 FLAT_SD = 12**-0.5
 

@@ -11,7 +11,7 @@ from forecaster.election.decision import Act, Decision
 from forecaster.election.election import Baseline, Election
 from forecaster.election.race import Race
 from forecaster.election.report import Counts, Report
-from forecaster.service.forecasting.engine import Engine
+from forecaster.engine.engine import Engine
 from tests.builders import Night, cell
 
 CLOSE = datetime(2030, 11, 6, 1, tzinfo=UTC)
@@ -119,10 +119,10 @@ def test_with_no_baseline_a_partys_lead_must_outlast_the_other_partys_mail():
 
 
 def test_a_partys_lead_before_any_precinct_is_in_may_be_its_mail_alone():
-    def projected(minutes, **signs):
+    def projected(minutes, **progress):
         past = Baseline(*(np.array(c, object) for c in (["", ""], ["", ""], ["a", "b"])), np.array([5000, 5000]))
         night = Night(Election(races={"r": Race("r", "R", CLOSE)}, baselines={"r": past}))
-        return night.take(0, cell([0, 0])).take(minutes, cell([7000, 3000], **signs)).projected
+        return night.take(0, cell([0, 0])).take(minutes, cell([7000, 3000], **progress)).projected
 
     assert not projected(30, precincts_reporting=0, precincts_total=40)
     assert not projected(30)

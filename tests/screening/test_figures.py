@@ -3,8 +3,8 @@
 import pytest
 
 from forecaster.election.decision import Act
-from forecaster.election.detail import Figure
-from forecaster.screening.verdicts import Fault
+from forecaster.election.forecast import Figure
+from forecaster.screening.rules import Fault
 from tests.builders import Night, cell, election, units
 from tests.screening.test_decisions import decide
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from forecaster.service.recordings.backtest import forecasts_at
+from forecaster.recordings.backtest import forecasts_at
 from tests.builders import Night, at, cell, election, report, units
 
 

@@ -5,15 +5,19 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import shapely
 
-from forecaster.election.detail import CountPath, RaceDetail, UnitForecasts
-from forecaster.election.forecast import CandidateForecast, NightForecast, RaceForecast
-from forecaster.election.group import Group
+from forecaster.election.forecast import (
+    CandidateForecast,
+    CountPath,
+    NightForecast,
+    RaceDetail,
+    RaceForecast,
+    UnitForecasts,
+)
 from forecaster.election.history import RaceHistory
-from forecaster.election.look import PLAIN, Atlas
-from forecaster.election.poll import Poll
-from forecaster.election.prior import AveragePoint, PollAverage, WeighedPoll
+from forecaster.election.polls import AveragePoint, Poll, PollAverage, WeighedPoll
 from forecaster.election.race import Race
-from forecaster.site.pages import Night, Pages
+from forecaster.election.site_options import PLAIN, Group, UnitShapes
+from forecaster.site.pages import Pages, SiteState
 
 START = datetime(2030, 5, 1, 20, tzinfo=UTC)
 
@@ -72,9 +76,9 @@ def wards(count=6):
     return UnitForecasts(ids, ids, np.full(count, "", object), votes, 100.0 * np.arange(count), rest)
 
 
-def atlas(count=6, across=3):
+def unit_shapes(count=6, across=3):
     squares = {f"Ward {n}": shapely.Point(n % across / 10, n // across / 10).buffer(0.05) for n in range(count)}
-    return Atlas(Group("", ("*",)), squares)
+    return UnitShapes(Group("", ("*",)), squares)
 
 
 def history(*forecasts):
@@ -85,9 +89,9 @@ def history(*forecasts):
     return moments
 
 
-def drawn(forecast, known=None, histories=None, look=PLAIN, label=""):
+def drawn(forecast, known=None, histories=None, options=PLAIN, label=""):
     """Every file's text, by name."""
-    files = Pages("Town vote", label, look).files(
-        Night(forecast, known or details(forecast), histories=histories or {})
+    files = Pages("Town vote", label, options).files(
+        SiteState(forecast, known or details(forecast), histories=histories or {})
     )
     return {file.name: file.draw() for file in files}

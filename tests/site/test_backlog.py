@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from forecaster.daemon.daemon import Daemon
 from forecaster.election.alert import Alert, AlertKind
 from forecaster.election.errors import ForecasterError
-from forecaster.service.daemon.daemon import Daemon
-from forecaster.site.names import race_file
+from forecaster.site.files import race_file
 from forecaster.site.publisher import Publisher
-from tests.service.newsdesk import Newsdesk, feed, table
+from tests.pipeline.newsdesk import Newsdesk, feed, table
 from tests.site.made_up import START, details, duel, night
 from tests.site.test_publisher import rewritten, stamps
 
@@ -106,7 +106,7 @@ def test_an_unchanged_reply_and_passing_minutes_rewrite_only_the_heartbeats(news
 
 
 def test_a_daemon_that_is_stopped_first_draws_what_waits(newsdesk, tmp_path, monkeypatch):
-    monkeypatch.setattr("forecaster.service.daemon.daemon._DRAWING_SECONDS", 0)
+    monkeypatch.setattr("forecaster.daemon.daemon._DRAWING_SECONDS", 0)
     for page in (tmp_path / "site").glob("*.html"):
         page.unlink()
     newsdesk.worker.configure(newsdesk.config)

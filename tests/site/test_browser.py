@@ -16,13 +16,11 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from forecaster.daemon.loopback import serve_site
 from forecaster.election.alert import Alert, AlertKind, FeedHealth, NightCheck, Rank
-from forecaster.election.group import Group
-from forecaster.election.look import PLAIN, Look
-from forecaster.service.loopback import serve_site
-from forecaster.site.names import group_file, race_file
-from forecaster.site.private.desk_page import DeskPage
-from forecaster.site.private.desk_view import DeskState
+from forecaster.election.site_options import PLAIN, Group, SiteOptions
+from forecaster.site.files import group_file, race_file
+from forecaster.site.private.desk_page import DeskPage, DeskState
 from forecaster.site.publisher import Publisher
 from forecaster.site.theme import Theme
 from tests.site.made_up import START, at, detail, duel, night, poll_average, race, row
@@ -42,7 +40,7 @@ class Handler(SimpleHTTPRequestHandler):
 class Site:
     def __init__(self, root, label=""):
         self.folder = root / "news" / "vote"
-        self.publisher = Publisher(self.folder, "Town vote", label, Look(groups=[Group("Offices", ("clerk",))]))
+        self.publisher = Publisher(self.folder, "Town vote", label, SiteOptions(groups=[Group("Offices", ("clerk",))]))
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=root))
         self.url = f"http://127.0.0.1:{self.server.server_port}/news/vote/"
         self.beats = 0

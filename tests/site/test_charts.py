@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 
 from forecaster.desk.standing import Standing
-from forecaster.election.detail import CountPath
-from forecaster.site.charts.axis import Axis, signed
-from forecaster.site.charts.chart import Chart, Line
-from forecaster.site.race.lead_chart import lead_chart
+from forecaster.election.forecast import CountPath
+from forecaster.site.charts import Axis, Chart, Line, signed
+from forecaster.site.race.lead_charts import lead_chart
 from tests.site.made_up import duel
 
 

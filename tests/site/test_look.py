@@ -6,23 +6,23 @@ import pytest
 
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs.config import read_config
-from forecaster.inputs.settings.site import read_look
+from forecaster.inputs.settings.site import read_site_options
 from forecaster.site.colours import Palette
-from forecaster.site.names import group_file, race_file
+from forecaster.site.files import group_file, race_file
 from tests.site.made_up import START, detail, drawn, duel, night, race, row, wards
 
 MAP = '[[maps]]\nfile = "wards.geojson"\nkey = "NAME"'
 
 
 @pytest.fixture
-def look(tmp_path):
+def options(tmp_path):
     def read(settings, **files):
         (tmp_path / "own").mkdir(exist_ok=True)
         for name, text in files.items():
             (tmp_path / name).write_text(text, encoding="utf-8")
         (tmp_path / "election.toml").write_text(f'[election]\nname = "Town vote"\n{settings}', encoding="utf-8")
         config = read_config(tmp_path / "election.toml", ())
-        return read_look(config.site, config.groups, config.maps)
+        return read_site_options(config.site, config.groups, config.maps)
 
     return read
 
@@ -53,20 +53,20 @@ def test_other_parties_get_the_users_colours_or_distinct_ones():
     assert len(set(colours.values())) == 8
 
 
-def test_masthead_zone_and_colours_reach_the_pages(look):
+def test_masthead_zone_and_colours_reach_the_pages(options):
     settings = (
         '[site]\nmasthead = "The Bugle"\ntime_zone = "America/Chicago"\naccent = "#abc"\ncolours.Teal = "#123456"'
     )
-    files = drawn(night(duel(0, 0, polls_close=START)), look=look(settings))
+    files = drawn(night(duel(0, 0, polls_close=START)), options=options(settings))
     for expected in ("The Bugle", "1 May, 15:00 CDT", 'data-zone="America/Chicago"', "#123456"):
         assert expected in files[race_file("mayor")]
     assert "#abc" in files["site.css"]
     assert "15:00 CDT" in files["results.txt"]
 
 
-def test_a_group_has_its_own_board_wall_card_and_text(look):
-    groups = look('[[groups]]\nname = "Schools"\nraces = "SCHOOL*"')
-    files = drawn(night(duel(), duel(id="school 10"), duel(id="school 2")), look=groups, label="Test")
+def test_a_group_has_its_own_board_wall_card_and_text(options):
+    groups = options('[[groups]]\nname = "Schools"\nraces = "SCHOOL*"')
+    files = drawn(night(duel(), duel(id="school 10"), duel(id="school 2")), options=groups, label="Test")
     board = group_file("Schools")
     for name in (board, f"wall-{board}", f"embed-{board}", board.replace(".html", ".txt")):
         assert "School 10" in files[name]
@@ -81,22 +81,22 @@ def test_print_text_is_not_escaped_and_keeps_a_name_on_its_line():
     assert "Mayor\n17% counted\nO'Neil & Co, DEM\t1,200\t60.0%\nTeal\t800\t40.0%\n" in text["results.txt"]
 
 
-def test_a_template_can_extend_ours_and_one_that_fails_falls_back(look, caplog):
+def test_a_template_can_extend_ours_and_one_that_fails_falls_back(options, caplog):
     own = {
         "own/layout.html.j2": '{% extends "default/layout.html.j2" %}{% block footer %}Our footer{% endblock %}',
         "own/index.html.j2": "{{ no_such_thing }}",
         "own/custom.css": "h1 { color: plum }",
     }
-    files = drawn(night(duel()), look=look('[site]\ntemplates = "own"', **own))
+    files = drawn(night(duel()), options=options('[site]\ntemplates = "own"', **own))
     assert "Our footer" in files[race_file("mayor")]
     assert "plum" in files["site.css"]
     assert "Amber is likely" in files["index.html"]
     assert "cannot draw index.html.j2" in caplog.text
 
 
-def test_geojson_becomes_a_map(look):
-    shapes = look(MAP, **geojson(triangle(0), triangle(1), None, {"type": "Point", "coordinates": [0, 0]}))
-    page = drawn(night(duel()), {"mayor": detail(duel(), units=wards(4))}, look=shapes)[race_file("mayor")]
+def test_geojson_becomes_a_map(options):
+    shapes = options(MAP, **geojson(triangle(0), triangle(1), None, {"type": "Point", "coordinates": [0, 0]}))
+    page = drawn(night(duel()), {"mayor": detail(duel(), units=wards(4))}, options=shapes)[race_file("mayor")]
     assert "<title>Ward 1: Teal +20.8</title>" in page
     assert "no shape for 2 places" in page
 
@@ -115,6 +115,6 @@ def test_geojson_becomes_a_map(look):
         (MAP, geojson(None), "holds no polygons"),
     ],
 )
-def test_a_mistake_is_named_at_the_start(look, settings, files, message):
+def test_a_mistake_is_named_at_the_start(options, settings, files, message):
     with pytest.raises(ForecasterError, match=message):
-        drawn(night(), look=look(settings, **files))
+        drawn(night(), options=options(settings, **files))

@@ -4,10 +4,9 @@ from dataclasses import replace
 from lxml import etree
 
 from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
-from forecaster.election.group import Group
-from forecaster.election.look import PLAIN
-from forecaster.site.alerts.files import alert_files
-from forecaster.site.names import group_file
+from forecaster.election.site_options import PLAIN, Group
+from forecaster.site.alerts import alert_files
+from forecaster.site.files import group_file
 from forecaster.site.theme import Theme
 from tests.site.made_up import at, duel, night
 

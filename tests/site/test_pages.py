@@ -5,10 +5,19 @@ import numpy as np
 import pytest
 from lxml import html
 
-from forecaster.election.detail import Flag, LeadRange, ScaledForecast, Sensitivity, UnitForecasts
-from forecaster.election.forecast import BlocForecast, ChamberForecast, CountState, PartyTotal
+from forecaster.election.forecast import (
+    BlocForecast,
+    ChamberForecast,
+    CountState,
+    Flag,
+    LeadRange,
+    PartyTotal,
+    ScaledForecast,
+    Sensitivity,
+    UnitForecasts,
+)
 from forecaster.election.race import Bloc, Call, Rule
-from forecaster.site.names import race_file
+from forecaster.site.files import race_file
 from tests.site.made_up import START, at, detail, drawn, duel, night, poll_average, race, row
 
 

@@ -10,7 +10,7 @@ from lxml import etree, html
 from forecaster.desk.alerts.alert_desk import AlertDesk
 from forecaster.election.alert import Alert, AlertKind, FeedHealth
 from forecaster.election.errors import ForecasterError
-from forecaster.site.names import race_file
+from forecaster.site.files import race_file
 from forecaster.site.publisher import Publisher
 from forecaster.site.table import FORECAST_COLUMNS, write_header, write_rows
 from tests.site.made_up import START, at, details, drawn, duel, night, race, row

@@ -10,19 +10,18 @@ import shapely
 from lxml import html
 
 from forecaster.desk.standing import Standing
-from forecaster.election.look import Look
-from forecaster.site.names import race_file
-from forecaster.site.race.batch_log import batch_log
-from forecaster.site.race.dot_plot import dot_plot
+from forecaster.election.site_options import SiteOptions
+from forecaster.site.files import race_file
+from forecaster.site.race.lead_charts import dot_plot
 from forecaster.site.race.outlines import outlines
-from forecaster.site.race.through_night import night_charts
-from tests.site.made_up import atlas, detail, drawn, duel, history, night, race, row, wards
+from forecaster.site.race.through_night import batch_log, night_charts
+from tests.site.made_up import detail, drawn, duel, history, night, race, row, unit_shapes, wards
 
 
 def text_of(forecast, units=None, moments=None, shapes=None):
     known = {"mayor": detail(forecast, **({"units": units} if units else {}))}
-    look = Look(atlases=[shapes] if shapes else [])
-    return drawn(night(forecast), known, {"mayor": moments}, look)[race_file("mayor")]
+    options = SiteOptions(maps=[shapes] if shapes else [])
+    return drawn(night(forecast), known, {"mayor": moments}, options)[race_file("mayor")]
 
 
 def cells(table):
@@ -86,7 +85,7 @@ def test_very_many_units_are_added_up_by_their_groups():
 
 
 def test_the_map_hatches_one_side_and_says_what_it_lacks():
-    page = html.fromstring(text_of(duel(), wards(7), shapes=atlas(6)))
+    page = html.fromstring(text_of(duel(), wards(7), shapes=unit_shapes(6)))
     hatched = {use.get("href")[1:] for use in page.xpath("//use[contains(@fill, 'hatch')]")}
     titles = {title.text: title.getparent().getparent().get("id") in hatched for title in page.xpath("//path/title")}
     assert len(titles) == 6
@@ -96,18 +95,18 @@ def test_the_map_hatches_one_side_and_says_what_it_lacks():
 
 
 def test_shapes_of_other_places_make_no_map():
-    other = replace(atlas(), shapes={"Elm": shapely.box(0, 0, 1, 1), "Oak": shapely.box(1, 0, 2, 1)})
+    other = replace(unit_shapes(), shapes={"Elm": shapely.box(0, 0, 1, 1), "Oak": shapely.box(1, 0, 2, 1)})
     assert "On the map" not in text_of(duel(), wards(), shapes=other)
 
 
 def test_a_map_stays_whole_across_the_date_line():
-    shapes = replace(atlas(), shapes={"west": shapely.box(179, 0, 180, 1), "east": shapely.box(-180, 0, -179, 1)})
+    shapes = replace(unit_shapes(), shapes={"west": shapely.box(179, 0, 180, 1), "east": shapely.box(-180, 0, -179, 1)})
     assert outlines(shapes, ("west", "east"), ("", "")).middles.tolist() == [[250, 250], [750, 250]]
 
 
 @pytest.mark.parametrize("count", [3500, 6000])
 def test_a_page_stays_small_however_many_and_fine_the_shapes(count):
-    page = text_of(duel(), wards(count), shapes=atlas(count, across=70))
+    page = text_of(duel(), wards(count), shapes=unit_shapes(count, across=70))
     assert "On the map" in page
     assert len(gzip.compress(page.encode())) < 100_000
 

@@ -7,14 +7,13 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from forecaster.daemon.loopback import serve_site
 from forecaster.election.forecast import ChamberForecast, PartyTotal
-from forecaster.election.group import Group
-from forecaster.election.look import Look
 from forecaster.election.race import Call, Rule
-from forecaster.service.loopback import serve_site
-from forecaster.site.names import group_file, race_file
+from forecaster.election.site_options import Group, SiteOptions
+from forecaster.site.files import group_file, race_file
 from forecaster.site.publisher import Publisher
-from tests.site.made_up import at, atlas, detail, duel, history, night, poll_average, race, row, wards
+from tests.site.made_up import at, detail, duel, history, night, poll_average, race, row, unit_shapes, wards
 
 MAYOR, LISTS = race_file("mayor"), race_file("lists")
 PAGES = ["index.html", group_file("Seats"), "wall.html", "embed.html", f"embed-{MAYOR}", MAYOR, LISTS]
@@ -46,7 +45,9 @@ def publish(publisher, votes=5200):
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    publisher = Publisher(folder, "Town vote", "Replay", Look(groups=[Group("Seats", ("seat*",))], atlases=[atlas()]))
+    publisher = Publisher(
+        folder, "Town vote", "Replay", SiteOptions(groups=[Group("Seats", ("seat*",))], maps=[unit_shapes()])
+    )
     with serve_site(folder, 0) as address:
         yield publisher, address.rstrip("/") + "/"
 

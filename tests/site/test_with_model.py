@@ -8,8 +8,8 @@ from lxml import html
 from forecaster.election.election import Election
 from forecaster.election.race import Race, Rule
 from forecaster.election.report import Counts, Report
-from forecaster.service.forecasting.details import Details
-from forecaster.service.forecasting.engine import Engine
+from forecaster.engine.engine import Engine
+from forecaster.engine.result import Details
 from forecaster.site.publisher import Publisher
 from tests import builders
 from tests.site.made_up import START, at, drawn

@@ -12,7 +12,7 @@ from alembic.migration import MigrationContext
 
 from forecaster.store import counts, fetches, published, tables
 from forecaster.store.database import Database
-from tests.service.newsdesk import feed, query, shown
+from tests.pipeline.newsdesk import feed, query, shown
 
 DUMP = Path(__file__).with_name("first_schema_simulated.sql").read_text()
 KEPT = ("inbox", "blobs", "fetches", "inputs", "reports", "lines", "counts", "alerts", "forecasts")

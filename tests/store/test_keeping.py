@@ -15,7 +15,7 @@ from forecaster.store.database import Database, open_as_only_daemon
 from forecaster.store.decisions import add_decisions
 from tests.deploy.test_after_publish import running
 from tests.deploy.waiting import wait_for
-from tests.service.newsdesk import feed, query, shown, table
+from tests.pipeline.newsdesk import feed, query, shown, table
 
 
 def note(database, text):

@@ -3,20 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from forecaster.desk.alerts import counts, first_place, outcomes
 from forecaster.desk.alerts.chambers import chamber_alert
 from forecaster.desk.alerts.feeds import disagreement_alert, feed_alert
-from forecaster.desk.alerts.story import TAKEN_BACK, Story
+from forecaster.desk.alerts.race_update import TAKEN_BACK, RaceUpdate
 from forecaster.desk.alerts.watches import watch_alerts
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, AlertKind, CountCheck, FeedHealth
 from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
-from forecaster.election.watch import Watch
+from forecaster.election.site_options import Watch
+from forecaster.text import LONG_AGO
 
-_DAWN = datetime.min.replace(tzinfo=UTC)
 _REVIEW_EVERY = timedelta(seconds=10)  # with no new forecast, only the end of a pause can bring a race's alert
 
 # In the order that they are decided: each sees what those before it have just told.
@@ -59,7 +59,7 @@ class AlertDesk:
     def __init__(self, history: Iterable[Alert]) -> None:
         self._past: defaultdict[tuple[str, str], list[Alert]] = defaultdict(list)
         self._reviewed: NightForecast | None = None
-        self._review_again = _DAWN
+        self._review_again = LONG_AGO
         self._awaited_since: datetime | None = None
         for alert in history:
             self._past[alert.kind.about, alert.subject].append(alert)
@@ -80,8 +80,8 @@ class AlertDesk:
 
     def _of_night(self, forecast: NightForecast, now: datetime, known: Background) -> Iterator[Alert]:
         flags = {name: check.flags for name, check in known.checks.items()}
-        stories = [
-            Story(
+        updates = [
+            RaceUpdate(
                 Standing(race),
                 self._past["race", name],
                 now,
@@ -92,15 +92,18 @@ class AlertDesk:
             )
             for name, race in forecast.races.items()
         ]
-        contested = [story for story in stories if story.standing.contested]
-        self._awaited_since = _awaited_since([story.standing for story in contested])
-        for story in contested:
-            yield from self._of_race(story)
-        for race in (*forecast.withheld, *(story.standing.race for story in stories if not story.standing.contested)):
+        contested = [update for update in updates if update.standing.contested]
+        self._awaited_since = _awaited_since([update.standing for update in contested])
+        for update in contested:
+            yield from self._of_race(update)
+        for race in (
+            *forecast.withheld,
+            *(update.standing.race for update in updates if not update.standing.contested),
+        ):
             for alert in first_place.calls_alone(race, self._past["race", race.id], now):
                 yield from self._keep(alert)
         for chamber in forecast.chambers:
-            races = [story for story in stories if story.standing.race.chamber == chamber.name]
+            races = [update for update in updates if update.standing.race.chamber == chamber.name]
             held = known.holdovers.get(chamber.name, {})
             yield from self._keep(chamber_alert(chamber, races, held, self._past["chamber", chamber.name], now))
 
@@ -109,12 +112,12 @@ class AlertDesk:
             self._past[alert.kind.about, alert.subject].append(alert)
             yield alert
 
-    def _of_race(self, story: Story) -> list[Alert]:
-        race = story.standing.race
+    def _of_race(self, update: RaceUpdate) -> list[Alert]:
+        race = update.standing.race
         past = self._past["race", race.id]
         first = len(past)
         for rule in _RULES:
-            for alert in rule(story):
+            for alert in rule(update):
                 past.append(alert)
         if len(past) == first:
             return []
@@ -129,7 +132,7 @@ class AlertDesk:
 def _awaited_since(standings: Sequence[Standing]) -> datetime | None:
     """From when counts have been due in a race that is still open; None if none is waiting for any."""
     due = (
-        standing.race.polls_close or _DAWN
+        standing.race.polls_close or LONG_AGO
         for standing in standings
         if (standing.race.polls_close or standing.counted) and not (standing.settled or standing.complete)
     )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
-from forecaster.desk.alerts.story import PAUSE, RESTS_ON_DOUBT, TAKE_BACK_BELOW, Story
+from forecaster.desk.alerts.race_update import PAUSE, RESTS_ON_DOUBT, TAKE_BACK_BELOW, RaceUpdate
 from forecaster.desk.figures import chance_in_words, party_name
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import ChamberForecast
@@ -14,19 +14,23 @@ _SURE = 0.99
 
 
 def chamber_alert(
-    chamber: ChamberForecast, stories: Sequence[Story], held: Mapping[str, int], past: Sequence[Alert], now: datetime
+    chamber: ChamberForecast,
+    updates: Sequence[RaceUpdate],
+    held: Mapping[str, int],
+    past: Sequence[Alert],
+    now: datetime,
 ) -> Alert | None:
-    """`stories` are of the chamber's races, and `held` its seats that are not up, by party."""
+    """Announces or retracts a majority. `updates` are of the chamber's races, and `held` its seats not up, by party."""
     not_up: Counter[str] = Counter()
     for party, seats in held.items():
         not_up[_key(party)] += seats
-    sure, needed, last = not_up + _projected_seats(stories), chamber.size // 2 + 1, past[-1] if past else None
-    unit = "electoral votes" if any(story.standing.race.electoral_votes for story in stories) else "seats"
+    sure, needed, last = not_up + _projected_seats(updates), chamber.size // 2 + 1, past[-1] if past else None
+    unit = "electoral votes" if any(update.standing.race.electoral_votes for update in updates) else "seats"
     if last and last.kind is AlertKind.MAJORITY:
         key = _key(last.candidate)
         chance = next((total.majority_probability for total in chamber.parties if _key(total.party) == key), 0)
-        is_held = sure[key] < needed and any(not story.may_project for story in stories)
-        is_in_doubt = sure[key] < needed and any(story.is_in_doubt for story in stories)
+        is_held = sure[key] < needed and any(not update.may_project for update in updates)
+        is_in_doubt = sure[key] < needed and any(update.is_in_doubt for update in updates)
         if chance >= TAKE_BACK_BELOW and not is_held and not is_in_doubt:
             return None
         why = f"the chance is now {chance_in_words(chance)}" if chance < TAKE_BACK_BELOW else RESTS_ON_DOUBT
@@ -35,7 +39,7 @@ def chamber_alert(
             f"as {'editors are holding a race' if is_held else why}."
         )
         return Alert(now, AlertKind.MAJORITY_IN_DOUBT, chamber.name, last.candidate, text, Rank.URGENT)
-    if (last and now - last.time < PAUSE) or not any(story.projected for story in stories):
+    if (last and now - last.time < PAUSE) or not any(update.projected for update in updates):
         return None
     for total in chamber.parties:
         key = _key(total.party)
@@ -48,12 +52,12 @@ def chamber_alert(
     return None
 
 
-def _projected_seats(stories: Iterable[Story]) -> Counter[str]:
+def _projected_seats(updates: Iterable[RaceUpdate]) -> Counter[str]:
     seats: Counter[str] = Counter()
-    for story in stories:
-        standing = story.standing
+    for update in updates:
+        standing = update.standing
         for row in standing.contenders:
-            if row.candidate == story.projected or not (standing.contested or standing.forecast.obstacles):
+            if row.candidate == update.projected or not (standing.contested or standing.forecast.obstacles):
                 worth = standing.race.electoral_votes
                 seats[party_key(row.party) or _key(row.candidate)] += 1 if worth is None else worth
     return seats

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from forecaster.desk.alerts.story import FAVOURED, LEAST_COUNTED, OLD_COPY_STANDS, Batch, Story
+from forecaster.desk.alerts.race_update import FAVOURED, LEAST_COUNTED, OLD_COPY_STANDS, Batch, RaceUpdate
 from forecaster.desk.figures import chance_in_words, listed, roughly
 from forecaster.election.alert import Alert, AlertKind, Rank
-from forecaster.election.detail import Flag
+from forecaster.election.forecast import Flag
 from forecaster.screening.limits import ROUNDING
-from forecaster.screening.verdicts import Fault
-from forecaster.wording import count_of
+from forecaster.screening.rules import Fault
+from forecaster.text import count_of
 
 _CLEAR_GAP = 0.0025  # of the counted or the uncounted votes, whichever are fewer
 _MOST_DOUBLINGS = 3
@@ -28,41 +28,41 @@ _FLAG_PAUSE = timedelta(minutes=30)
 _NAMED = 3
 
 
-def first_votes(story: Story) -> Iterator[Alert]:
-    standing = story.standing
-    if standing.counted and not story.last(AlertKind.FIRST_VOTES):
+def first_votes(update: RaceUpdate) -> Iterator[Alert]:
+    standing = update.standing
+    if standing.counted and not update.last(AlertKind.FIRST_VOTES):
         leader = standing.leader.candidate if standing.gap else ""
-        news = f"the first votes are in, and {story.lead}, with {story.progress}."
-        yield story.tell(AlertKind.FIRST_VOTES, Rank.ROUTINE, news + _outlook(story, only_if_other=True), leader)
+        news = f"the first votes are in, and {update.lead}, with {update.progress}."
+        yield update.tell(AlertKind.FIRST_VOTES, Rank.ROUTINE, news + _outlook(update, only_if_other=True), leader)
 
 
-def lead_change(story: Story) -> Iterator[Alert]:
-    """An early change in a race that is not in doubt is only noted, unless it undoes one that was told."""
-    standing, kinds = story.standing, (AlertKind.FIRST_VOTES, AlertKind.LEAD_CHANGE)
-    known = [alert for alert in story.past if alert.kind in kinds or alert.mark == _NEW_LEADER]
+def lead_change(update: RaceUpdate) -> Iterator[Alert]:
+    """Tells of a new counted leader. An early one in a race not in doubt is only noted, unless it undoes one told."""
+    standing, kinds = update.standing, (AlertKind.FIRST_VOTES, AlertKind.LEAD_CHANGE)
+    known = [alert for alert in update.past if alert.kind in kinds or alert.mark == _NEW_LEADER]
     leader, told = standing.leader.candidate, [alert for alert in known[1:] if alert.text]
-    if not standing.gap or leader == known[-1].candidate or not _lead_is_clear(story, told):
+    if not standing.gap or leader == known[-1].candidate or not _lead_is_clear(update, told):
         return
-    is_foregone = not standing.race.slice_of and (story.projected or standing.favourite.win_probability >= _FOREGONE)
+    is_foregone = not standing.race.slice_of and (update.projected or standing.favourite.win_probability >= _FOREGONE)
     as_readers_know = next(alert.candidate for alert in reversed(known) if alert.mark != _UNTOLD)
     if leader == as_readers_know or (is_foregone and standing.part_counted < _MIDWAY and known[-1] not in told):
-        yield story.note(AlertKind.LEAD_CHANGE, leader, _UNTOLD)
+        yield update.note(AlertKind.LEAD_CHANGE, leader, _UNTOLD)
         return
     verb = "retakes" if any(alert.candidate == leader and alert.text for alert in known) else "takes"
-    news = f"{leader} {verb} the counted lead{_cause(story.batch)}, by {story.margin}, with {story.progress}."
-    if standing.part_counted < _EARLY or story.projected == leader:
+    news = f"{leader} {verb} the counted lead{_cause(update.batch)}, by {update.margin}, with {update.progress}."
+    if standing.part_counted < _EARLY or update.projected == leader:
         rank = Rank.ROUTINE
     else:
         rank = Rank.URGENT if standing.part_counted >= _LATE and not standing.race.slice_of else Rank.NEWS
-    yield story.tell(AlertKind.LEAD_CHANGE, rank, news + _outlook(story), leader)
+    yield update.tell(AlertKind.LEAD_CHANGE, rank, news + _outlook(update), leader)
 
 
-def big_batch(story: Story) -> Iterator[Alert]:
-    standing = story.standing
-    if story.projected or not (batch := story.batch) or not _is_big(story, batch):
+def big_batch(update: RaceUpdate) -> Iterator[Alert]:
+    standing = update.standing
+    if update.projected or not (batch := update.batch) or not _is_big(update, batch):
         return
-    told = story.told(AlertKind.BIG_BATCH)
-    if told and story.too_soon_after(told[-1], _BATCH_PAUSE * len(told)):
+    told = update.told(AlertKind.BIG_BATCH)
+    if told and update.too_soon_after(told[-1], _BATCH_PAUSE * len(told)):
         return
     name = max(standing.contenders, key=lambda row: batch.votes[row.candidate]).candidate
     got, due = 100 * batch.votes[name] / batch.size, 100 * batch.expected[name] / batch.size
@@ -72,17 +72,17 @@ def big_batch(story: Story) -> Iterator[Alert]:
     against = "about as expected" if abs(got - due) < _AS_EXPECTED else f"against an expected {due:.0f}%"
     news = (
         f"a batch of {count_of(batch.size, 'vote')}{_whence(batch)} went {got:.0f}% to {name}, {against}. "
-        f"{story.lead_sentence}, with {story.progress}."
+        f"{update.lead_sentence}, with {update.progress}."
     )
-    yield story.tell(AlertKind.BIG_BATCH, Rank.NEWS if is_late and is_surprise else Rank.ROUTINE, news, name)
+    yield update.tell(AlertKind.BIG_BATCH, Rank.NEWS if is_late and is_surprise else Rank.ROUTINE, news, name)
 
 
-def correction(story: Story) -> Iterator[Alert]:
-    """Only one that shows in the race's totals, and is large or tells on the lead."""
-    standing = story.standing
-    if not standing.forecast.count.corrections or not (batch := story.batch):
+def correction(update: RaceUpdate) -> Iterator[Alert]:
+    """Tells of a correction that shows in the race's totals, and is large or bears on the lead."""
+    standing = update.standing
+    if not standing.forecast.count.corrections or not (batch := update.batch):
         return
-    if story.too_soon_after(story.last(AlertKind.CORRECTION)):
+    if update.too_soon_after(update.last(AlertKind.CORRECTION)):
         return
     losers = sorted((row.candidate for row in standing.contenders), key=lambda name: batch.votes[name])
     losses = [f"{count_of(-batch.votes[name], 'vote')} from {name}" for name in losers if batch.votes[name] < 0]
@@ -93,21 +93,21 @@ def correction(story: Story) -> Iterator[Alert]:
     first, second = standing.by_votes[:2]
     swing = batch.votes[first.candidate] - batch.votes[second.candidate]
     reverses = swing > standing.gap > 0
-    telling = reverses or (abs(swing) >= _TELLING_CORRECTION * standing.gap and not story.projected)
+    telling = reverses or (abs(swing) >= _TELLING_CORRECTION * standing.gap and not update.projected)
     if telling or most >= _LARGE_CORRECTION * before:
-        lead = f"That puts {first.candidate} ahead by {story.margin}" if reverses else story.lead_sentence
-        news = f"a correction to the count took {listed(losses[:_NAMED])}. {lead}, with {story.progress}."
+        lead = f"That puts {first.candidate} ahead by {update.margin}" if reverses else update.lead_sentence
+        news = f"a correction to the count took {listed(losses[:_NAMED])}. {lead}, with {update.progress}."
         rank = Rank.NEWS if telling else Rank.ROUTINE
         about = (first.candidate, _NEW_LEADER) if reverses else (losers[0], "")
-        yield story.tell(AlertKind.CORRECTION, rank, news + _outlook(story, only_if_other=True), *about)
+        yield update.tell(AlertKind.CORRECTION, rank, news + _outlook(update, only_if_other=True), *about)
 
 
-def flagged_count(story: Story) -> Iterator[Alert]:
-    """Each place's fault is told once, and several go in one alert."""
-    if not story.flags or story.too_soon_after(story.last(AlertKind.FLAGGED_COUNT), _FLAG_PAUSE):
+def flagged_count(update: RaceUpdate) -> Iterator[Alert]:
+    """Tells of counts in doubt. Each unit's fault is told once, and several go in one alert."""
+    if not update.flags or update.too_soon_after(update.last(AlertKind.FLAGGED_COUNT), _FLAG_PAUSE):
         return
-    known = {key for alert in story.told(AlertKind.FLAGGED_COUNT) for key in alert.mark.split("\n")}
-    new = [flag for flag in story.flags if _key(flag) not in known and _is_worth_telling(story, flag)]
+    known = {key for alert in update.told(AlertKind.FLAGGED_COUNT) for key in alert.mark.split("\n")}
+    new = [flag for flag in update.flags if _key(flag) not in known and _is_worth_telling(update, flag)]
     if not new:
         return
     first = new[0]
@@ -117,42 +117,42 @@ def flagged_count(story: Story) -> Iterator[Alert]:
     fate = "is being left out" if first.held else "is included, but no projection will rest on it"
     news = f"a doubtful count{f' from {where}' if where else ''} {fate}. {first.reason}"
     is_everyday = first.reason in (Fault.OLD_COPY.value, Fault.REVERSAL.value)
-    rank = Rank.ROUTINE if story.projected or is_everyday else Rank.NEWS
-    yield story.tell(AlertKind.FLAGGED_COUNT, rank, news, mark="\n".join(map(_key, alike)))
+    rank = Rank.ROUTINE if update.projected or is_everyday else Rank.NEWS
+    yield update.tell(AlertKind.FLAGGED_COUNT, rank, news, mark="\n".join(map(_key, alike)))
 
 
 def _key(flag: Flag) -> str:
     return repr((flag.unit, flag.mode, flag.reason))
 
 
-def _is_worth_telling(story: Story, flag: Flag) -> bool:
-    under_way = story.standing.part_counted >= LEAST_COUNTED
+def _is_worth_telling(update: RaceUpdate, flag: Flag) -> bool:
+    under_way = update.standing.part_counted >= LEAST_COUNTED
     match flag.reason:
         case Fault.REHEARSAL.value | Fault.REJECTED.value | Fault.EARLY.value:  # for the desk page alone
             return False
         case Fault.FALL.value | Fault.ONE_SIDED.value | Fault.HALF_FILLED.value | Fault.OUTSIZED.value:
-            return under_way and story.is_in_doubt
+            return under_way and update.is_in_doubt
         case Fault.OLD_COPY.value:
-            return under_way and story.now - flag.since >= OLD_COPY_STANDS and not story.projected
+            return under_way and update.now - flag.since >= OLD_COPY_STANDS and not update.projected
         case Fault.REVERSAL.value:
-            told = story.last(AlertKind.CORRECTION)
-            return under_way and not story.projected and not (told and told.time >= flag.since)
+            told = update.last(AlertKind.CORRECTION)
+            return under_way and not update.projected and not (told and told.time >= flag.since)
     return True
 
 
-def _lead_is_clear(story: Story, changes: list[Alert]) -> bool:
+def _lead_is_clear(update: RaceUpdate, changes: list[Alert]) -> bool:
     """The gap that makes news doubles with each change already told, and shrinks to one vote as the count ends."""
-    standing = story.standing
+    standing = update.standing
     least_counted = LEAST_COUNTED if len(changes) < 2 else _EARLY
-    if standing.part_counted < least_counted or (changes and story.too_soon_after(changes[-1])):
+    if standing.part_counted < least_counted or (changes and update.too_soon_after(changes[-1])):
         return False
     at_stake = min(standing.counted, standing.forecast.remaining)
     return standing.gap > at_stake * _CLEAR_GAP * (1 << min(len(changes), _MOST_DOUBLINGS))
 
 
-def _is_big(story: Story, batch: Batch) -> bool:
-    """In a race that was open, and was already being counted."""
-    standing = story.standing
+def _is_big(update: RaceUpdate, batch: Batch) -> bool:
+    """Whether a batch is big, in a race that was open and was already being counted."""
+    standing = update.standing
     whole = standing.counted + standing.forecast.remaining
     if batch.size >= standing.counted or min(batch.votes.values()) < 0:
         return False
@@ -172,13 +172,13 @@ def _whence(batch: Batch) -> str:
     return f" ({batch.source})" if batch.source else ""
 
 
-def _outlook(story: Story, only_if_other: bool = False) -> str:
-    """A counted lead is never told without the forecast that is against it."""
-    standing = story.standing
+def _outlook(update: RaceUpdate, only_if_other: bool = False) -> str:
+    """A sentence on the forecast, so that a counted lead is never told without a forecast that is against it."""
+    standing = update.standing
     favourite, same = standing.favourite, standing.favourite is standing.leader
-    if standing.race.slice_of or (same and (only_if_other or story.projected)):
+    if standing.race.slice_of or (same and (only_if_other or update.projected)):
         return ""
-    if favourite.candidate == story.projected:
+    if favourite.candidate == update.projected:
         return f" The model still projects {favourite.candidate}."
     if favourite.win_probability < FAVOURED:
         return "" if only_if_other else " The forecast has no clear favourite."

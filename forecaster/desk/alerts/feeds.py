@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from forecaster.desk.alerts.story import PAUSE
+from forecaster.desk.alerts.race_update import PAUSE
 from forecaster.desk.figures import span
 from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
 from forecaster.election.forecast import NightForecast
-from forecaster.feeds.reply import feed_label
-from forecaster.wording import count_of
+from forecaster.feeds.reading import feed_label
+from forecaster.text import count_of
 
 _FAILURES = 2  # in a row: one lost request is no news
 _FAILURES_AFTER_RECOVERY = 6  # so that a feed which comes and goes is not announced each time
@@ -18,7 +18,7 @@ _SILENCE = timedelta(minutes=15)  # doubles with each silence told, as counts sl
 
 
 def feed_alert(feed: FeedHealth, past: Sequence[Alert], awaited_since: datetime | None, now: datetime) -> Alert | None:
-    """`past` is this feed's alerts, oldest first. Silence is only news while some race awaits counts."""
+    """Tells of a feed's failure, silence or recovery, given its `past` alerts. Only a due count is missed."""
     last = next((alert for alert in reversed(past) if alert.kind is not AlertKind.FEEDS_DISAGREE), None)
     if last and last.kind is AlertKind.FEED_FAILING:
         answers = not feed.failures and feed.last_good and feed.last_good >= last.time
@@ -37,7 +37,7 @@ def feed_alert(feed: FeedHealth, past: Sequence[Alert], awaited_since: datetime 
 
 
 def disagreement_alert(feed: FeedHealth, past: Sequence[Alert], forecast: NightForecast, now: datetime) -> Alert | None:
-    """Each race is told once, and several go in one alert."""
+    """Tells of two feeds that disagree. Each race is told once, and several go in one alert."""
     told = [alert for alert in past if alert.kind is AlertKind.FEEDS_DISAGREE]
     known = {key for alert in told for key in alert.mark.split("\n")}
     new = {key: each for each in feed.disagreements if (key := repr((each.race, each.other))) not in known}

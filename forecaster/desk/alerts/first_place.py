@@ -3,14 +3,20 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from forecaster.desk.alerts.story import FAVOURED, LEAST_COUNTED, PAUSE, RESTS_ON_DOUBT, TAKE_BACK_BELOW, Story
+from forecaster.desk.alerts.race_update import (
+    FAVOURED,
+    LEAST_COUNTED,
+    PAUSE,
+    RESTS_ON_DOUBT,
+    TAKE_BACK_BELOW,
+    RaceUpdate,
+)
 from forecaster.desk.figures import chance_in_words, points
-from forecaster.desk.rule_words import goal, rule_sentence
-from forecaster.desk.standing import Standing
+from forecaster.desk.standing import Standing, goal, rule_sentence
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.decision import EDITORS
 from forecaster.election.race import Call, Race
-from forecaster.screening.verdicts import Fault
+from forecaster.screening.rules import Fault
 
 _TO_OVERTURN = (0.75, 0.85, 0.95)  # the chance that makes a new favourite news the first, second and any later time
 _WELL_WITHIN = 0.8  # of the recount limit, so that a race which hovers there is announced once
@@ -20,69 +26,69 @@ _CALLS = (AlertKind.CALL, AlertKind.CALL_WITHDRAWN)
 _HELD = "held"  # the mark of a retraction that editors caused
 
 
-def favourite_change(story: Story) -> Iterator[Alert]:
-    """The first clear favourite is only noted, as is any change that polls or the first scraps of the count make."""
-    standing, kind = story.standing, AlertKind.FAVOURITE_CHANGE
-    name, chance, last = standing.favourite.candidate, standing.favourite.win_probability, story.last(kind)
+def favourite_change(update: RaceUpdate) -> Iterator[Alert]:
+    """Tells of a new favourite. The first, and any that polls or the first few votes make, is only noted."""
+    standing, kind = update.standing, AlertKind.FAVOURITE_CHANGE
+    name, chance, last = standing.favourite.candidate, standing.favourite.win_probability, update.last(kind)
     if standing.race.slice_of or chance < FAVOURED or (last and last.candidate == name):
         return
     if not standing.counted or (last is None and standing.part_counted >= LEAST_COUNTED):
-        yield story.note(kind, name)
+        yield update.note(kind, name)
         return
-    changes = [alert for alert in story.told(kind) if alert.text]
-    if last is None or standing.part_counted < LEAST_COUNTED or (changes and story.too_soon_after(changes[-1])):
+    changes = [alert for alert in update.told(kind) if alert.text]
+    if last is None or standing.part_counted < LEAST_COUNTED or (changes and update.too_soon_after(changes[-1])):
         return
     if chance >= _TO_OVERTURN[min(len(changes), len(_TO_OVERTURN) - 1)]:
         lead = (
-            story.lead.replace(" leads ", " still leads the count ")
+            update.lead.replace(" leads ", " still leads the count ")
             if standing.leader.candidate != name
-            else story.lead
+            else update.lead
         )
         news = (
             f"the forecast now favours {name} ({chance_in_words(chance)} chance), having favoured {last.candidate}. "
-            f"With {story.progress}, {lead}."
+            f"With {update.progress}, {lead}."
         )
-        yield story.tell(kind, Rank.NEWS, news, name)
+        yield update.tell(kind, Rank.NEWS, news, name)
 
 
-def projection(story: Story) -> Iterator[Alert]:
-    standing, last = story.standing, story.last(*_PROJECTIONS)
+def projection(update: RaceUpdate) -> Iterator[Alert]:
+    standing, last = update.standing, update.last(*_PROJECTIONS)
     favourite = standing.favourite
     again = last is not None and last.candidate == favourite.candidate
-    must_wait = story.too_soon_after(last) and not (last and last.mark == _HELD)
-    if not favourite.projected or (again and (story.projected or must_wait)):
+    must_wait = update.too_soon_after(last) and not (last and last.mark == _HELD)
+    if not favourite.projected or (again and (update.projected or must_wait)):
         return
     behind = "" if standing.leader is favourite else f", though {standing.leader.candidate} leads the count so far"
     opening = (
-        "on the first votes, " if standing.counted and story.told(AlertKind.FIRST_VOTES)[0].time == story.now else ""
+        "on the first votes, " if standing.counted and update.told(AlertKind.FIRST_VOTES)[0].time == update.now else ""
     )
     news = (
         f"{opening}the model {'again ' if again else ''}projects that {favourite.candidate} will "
-        f"{goal(standing.race)}, by about {_rough_points(favourite.lead)} points, with {story.progress}{behind}. "
+        f"{goal(standing.race)}, by about {_rough_points(favourite.lead)} points, with {update.progress}{behind}. "
         f"{rule_sentence(standing)}"
     )
     rank = Rank.URGENT if last or favourite.lead < _COMFORTABLE else Rank.NEWS
-    yield story.tell(AlertKind.PROJECTION, rank, news, favourite.candidate)
+    yield update.tell(AlertKind.PROJECTION, rank, news, favourite.candidate)
 
 
-def retraction(story: Story) -> Iterator[Alert]:
-    """Never delayed: a projection in real doubt is taken back at once."""
-    if (name := story.projected) and (reason := _why_retract(story, name)):
+def retraction(update: RaceUpdate) -> Iterator[Alert]:
+    """Takes back a projection that is in real doubt, at once."""
+    if (name := update.projected) and (reason := _why_retract(update, name)):
         news = f"the model retracts its projection of {name}, as {reason}."
-        yield story.tell(AlertKind.RETRACTION, Rank.URGENT, news, name, "" if story.may_project else _HELD)
+        yield update.tell(AlertKind.RETRACTION, Rank.URGENT, news, name, "" if update.may_project else _HELD)
 
 
-def calls(story: Story) -> Iterator[Alert]:
-    standing = story.standing
-    for kind, call in _changed_calls(standing.race, story.past, story.now):
-        is_close = standing.favourite.lead < _COMFORTABLE and story.projected != call.candidate
+def calls(update: RaceUpdate) -> Iterator[Alert]:
+    standing = update.standing
+    for kind, call in _changed_calls(standing.race, update.past, update.now):
+        is_close = standing.favourite.lead < _COMFORTABLE and update.projected != call.candidate
         is_top = is_close or kind is AlertKind.CALL_WITHDRAWN or call.by == EDITORS
-        news = _call_news(kind, call) + (_model_on(story, call) if kind is AlertKind.CALL else "")
-        yield story.tell(kind, Rank.URGENT if is_top else Rank.NEWS, news, call.candidate, call.by)
+        news = _call_news(kind, call) + (_model_on(update, call) if kind is AlertKind.CALL else "")
+        yield update.tell(kind, Rank.URGENT if is_top else Rank.NEWS, news, call.candidate, call.by)
 
 
 def calls_alone(race: Race, past: Sequence[Alert], now: datetime) -> list[Alert]:
-    """An editor's, in a race that has no other alerts, as it is uncontested or its figures are withheld."""
+    """Tells of editors' calls in a race that has no other alerts, as it is uncontested or its figures are withheld."""
     return [
         Alert(now, kind, race.id, call.candidate, f"{race.name}: {_call_news(kind, call)}", Rank.URGENT, call.by)
         for kind, call in _changed_calls(race, past, now)
@@ -91,7 +97,7 @@ def calls_alone(race: Race, past: Sequence[Alert], now: datetime) -> list[Alert]
 
 
 def _changed_calls(race: Race, past: Sequence[Alert], now: datetime) -> Iterator[tuple[AlertKind, Call]]:
-    """A county's slice tells none of a wire's, as a call is of the whole race. Only a wire's may flicker."""
+    """The calls made or withdrawn since the last alert. A wire's may not flicker, and a county's slice tells none."""
     latest = {(alert.candidate, alert.mark): alert for alert in past if alert.kind in _CALLS}
     made = {(call.candidate, call.by): call for call in race.calls if call.by == EDITORS or not race.slice_of}
     for key, last in latest.items():
@@ -117,14 +123,14 @@ def _call_news(kind: AlertKind, call: Call) -> str:
     return f"{call.by} calls the race for {call.candidate}."
 
 
-def _model_on(story: Story, call: Call) -> str:
-    standing = story.standing
-    if call.advances or not story.may_project or standing.race.slice_of:
+def _model_on(update: RaceUpdate, call: Call) -> str:
+    standing = update.standing
+    if call.advances or not update.may_project or standing.race.slice_of:
         return ""
-    if story.projected == call.candidate:
+    if update.projected == call.candidate:
         return " The model's projection agrees."
-    if story.projected:
-        return f" The model projects {story.projected}."
+    if update.projected:
+        return f" The model projects {update.projected}."
     if standing.race.places > 1 or not standing.informed:
         return ""
     chance = chance_in_words(standing.favourite.win_probability)
@@ -135,10 +141,10 @@ def _rough_points(lead: float) -> str:
     return f"{lead:.0f}" if lead >= 2.95 else points(lead)
 
 
-def _why_retract(story: Story, name: str) -> str:
-    standing = story.standing
-    if not story.may_project:
-        return "editors have put the race on hold" if story.projects else "projections are no longer published"
+def _why_retract(update: RaceUpdate, name: str) -> str:
+    standing = update.standing
+    if not update.may_project:
+        return "editors have put the race on hold" if update.projects else "projections are no longer published"
     row = next((row for row in standing.contenders if row.candidate == name), None)
     if row is None:
         return "that name is no longer in the count"
@@ -149,7 +155,7 @@ def _why_retract(story: Story, name: str) -> str:
     if row.win_probability < TAKE_BACK_BELOW:
         return f"the chance of finishing first is now {chance_in_words(row.win_probability)}"
     misleading = {fault.value for fault in Fault if fault.misleads}
-    if story.is_in_doubt or sum(flag.votes for flag in story.flags if flag.reason in misleading) > standing.gap:
+    if update.is_in_doubt or sum(flag.votes for flag in update.flags if flag.reason in misleading) > standing.gap:
         return RESTS_ON_DOUBT
     return (
         "the likely margin is now within the recount limit"

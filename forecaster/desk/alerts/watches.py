@@ -2,35 +2,35 @@
 
 from collections.abc import Iterator
 
-from forecaster.desk.alerts.story import Story
+from forecaster.desk.alerts.race_update import RaceUpdate
 from forecaster.desk.figures import chance_in_words, roughly, share, signed_points
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import CandidateForecast
-from forecaster.election.watch import Watch
+from forecaster.election.site_options import Watch
 
 
-def watch_alerts(story: Story) -> Iterator[Alert]:
-    standing = story.standing
-    for watch, name in story.watches:
+def watch_alerts(update: RaceUpdate) -> Iterator[Alert]:
+    standing = update.standing
+    for watch, name in update.watches:
         if not standing.counted or 100 * standing.part_counted < watch.after:
             continue
-        if any(alert.mark == watch.key for alert in story.told(AlertKind.WATCH)):
+        if any(alert.mark == watch.key for alert in update.told(AlertKind.WATCH)):
             continue
         usual = standing.leader if watch.figure == "counted_lead" else standing.favourite
         row = next((row for row in standing.contenders if row.candidate == name), usual)
         if watch.figure == "chance" and standing.race.slice_of:
             continue
-        value, words, unit = _reading(story, watch, row)
+        value, words, unit = _reading(update, watch, row)
         if value > watch.bar if watch.above else value < watch.bar:
             bar = f"{watch.bar:,.10g}{unit}".replace("-", "−")
-            progress = "" if watch.figure == "counted" else f", with {story.progress}"
+            progress = "" if watch.figure == "counted" else f", with {update.progress}"
             news = f"{words}, {'above' if watch.above else 'below'} the mark of {bar}{progress}."
-            yield story.tell(AlertKind.WATCH, Rank.NEWS, news, row.candidate, watch.key)
+            yield update.tell(AlertKind.WATCH, Rank.NEWS, news, row.candidate, watch.key)
 
 
-def _reading(story: Story, watch: Watch, row: CandidateForecast) -> tuple[float, str, str]:
+def _reading(update: RaceUpdate, watch: Watch, row: CandidateForecast) -> tuple[float, str, str]:
     """The figure, the words for it, and its unit."""
-    standing, name = story.standing, row.candidate
+    standing, name = update.standing, row.candidate
     match watch.figure:
         case "chance":
             words = f"{name}'s chance of finishing first is {chance_in_words(row.win_probability)}"
@@ -44,6 +44,6 @@ def _reading(story: Story, watch: Watch, row: CandidateForecast) -> tuple[float,
             lead = 100 * (row.votes - best_other) / standing.counted
             return lead, f"{name}'s counted lead is {signed_points(lead)} points", " points"
         case "counted":
-            return 100 * standing.part_counted, f"{story.lead}, with {story.progress}", "%"
+            return 100 * standing.part_counted, f"{update.lead}, with {update.progress}", "%"
         case "votes_left":
             return standing.forecast.remaining, f"about {roughly(standing.forecast.remaining)} votes are left", ""

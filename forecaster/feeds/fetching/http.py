@@ -14,7 +14,7 @@ from http import HTTPStatus
 import httpx
 
 from forecaster.election.errors import ForecasterError
-from forecaster.feeds.reply import Reply, too_large
+from forecaster.feeds.reading import Reply, too_large
 from forecaster.feeds.secrets import without
 from forecaster.inputs.files import gunzip
 from forecaster.inputs.settings.feeds import SourceSection

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Call, Candidate, Race, Rule
-from forecaster.feeds.collector import Collector
-from forecaster.feeds.conventions import stamp_of
+from forecaster.feeds.collector import Collector, stamp_of
 from forecaster.feeds.decoding import Count, Id, Record, Votes, from_json
 from forecaster.feeds.reading import Options, Parts, Reading
 
@@ -18,7 +17,7 @@ _OFFICES = {_PRESIDENT: "Presidente", _GOVERNOR: "Governador", _SENATOR: "Senado
 _LEVEL_OF_OFFICE = {_PRESIDENT: "br", _MAYOR: "mu", _COUNCILLOR: "mu"}
 
 
-class _Person(Record):
+class _TseCandidate(Record):
     nm: str  # name
     vap: Votes  # votes
     nmu: str = ""  # name on the ballot
@@ -28,7 +27,7 @@ class _Person(Record):
 
 class _Party(Record):
     sg: str = ""  # initials
-    cand: tuple[_Person, ...] = ()
+    cand: tuple[_TseCandidate, ...] = ()
 
 
 class _Alliance(Record):
@@ -42,7 +41,7 @@ class _Office(Record):
     agr: tuple[_Alliance, ...] = ()
 
 
-class _Sections(Record):
+class _TseSections(Record):
     ts: Count | None = None  # all
     st: Count | None = None  # counted
 
@@ -52,7 +51,7 @@ class _Electors(Record):
     est: Count | None = None  # in the counted sections
 
 
-class _File(Record):
+class _TseFile(Record):
     ele: Id  # the election's number
     tpabr: str = "br"  # the place's level
     cdabr: Id = "br"  # the place
@@ -61,21 +60,21 @@ class _File(Record):
     tf: str = "n"  # s once the count is final
     dg: str = ""  # the day and the hour of the file
     hg: str = ""
-    s: _Sections | Count | None = None
+    s: _TseSections | Count | None = None
     e: _Electors | Count | None = None
     carg: tuple[_Office, ...] | None = None
     # Only in the simplified layout:
-    cand: tuple[_Person, ...] | None = None
+    cand: tuple[_TseCandidate, ...] | None = None
     carper: int = _PRESIDENT  # the office
     v: Record | Count = 1  # seats
     st: Count | None = None  # sections counted
     ea: Count | None = None  # their electors
 
 
-class _Result(NamedTuple):
+class _TseResult(NamedTuple):
     """One office in one place."""
 
-    file: _File
+    file: _TseFile
     office: _Office
     level: str
     place: str
@@ -83,8 +82,8 @@ class _Result(NamedTuple):
 
 def read(parts: Parts, source: str, options: Options) -> Reading:
     found = Collector(source)
-    results = [result for part in parts for result in _results(from_json(part, source, _File), source)]
-    wholes: dict[tuple[object, ...], list[_Result]] = {}
+    results = [result for part in parts for result in _results(from_json(part, source, _TseFile), source)]
+    wholes: dict[tuple[object, ...], list[_TseResult]] = {}
     for result in sorted(results, key=lambda result: (*_LEVELS, result.level).index(result.level)):
         same_race = wholes.setdefault((result.file.ele, result.office.cd), [])
         if len(same_race) == 1 and _holds(same_race[0], result):
@@ -96,27 +95,27 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
     return found.reading(options)
 
 
-def _results(file: _File, source: str) -> Iterator[_Result]:
+def _results(file: _TseFile, source: str) -> Iterator[_TseResult]:
     offices = file.carg
     if file.cand is not None:
         parties = tuple(_Party(person.cc.partition(" - ")[0], (person,)) for person in file.cand)
         offices = (_Office(file.carper, "", file.v if isinstance(file.v, int) else 1, (_Alliance(parties),)),)
     if offices is None:
         raise ForecasterError(f"{source} has neither cand nor carg, so it is not a TSE results file.")
-    return (_Result(file, office, file.tpabr.lower(), str(file.cdabr).upper()) for office in offices)
+    return (_TseResult(file, office, file.tpabr.lower(), str(file.cdabr).upper()) for office in offices)
 
 
-def _holds(whole: _Result, part: _Result) -> bool:
+def _holds(whole: _TseResult, part: _TseResult) -> bool:
     return (whole.level, part.level) in (("br", "uf"), ("uf", "mu"))
 
 
-def _race_id(result: _Result) -> str:
+def _race_id(result: _TseResult) -> str:
     """One election number covers every state's governor and senators."""
     national = result.level == "br" and result.office.cd == _PRESIDENT
     return str(result.file.ele) if national else f"{result.file.ele}-{result.place}-{result.office.cd}"
 
 
-def _race(result: _Result) -> Race:
+def _race(result: _TseResult) -> Race:
     file, office, level, place = result
     title = office.nmn or _OFFICES.get(office.cd, f"Cargo {office.cd}")
     first_round = {_PRESIDENT: Rule.MAJORITY, _GOVERNOR: Rule.MAJORITY, _SENATOR: Rule.PLURALITY}
@@ -136,15 +135,15 @@ def _race(result: _Result) -> Race:
     )
 
 
-def _people(office: _Office) -> list[tuple[_Person, Candidate]]:
+def _people(office: _Office) -> list[tuple[_TseCandidate, Candidate]]:
     """Names arrive with HTML's escapes in them."""
     parties = (party for alliance in office.agr for party in alliance.par)
     return [(one, Candidate(unescape(one.nmu or one.nm).strip(), party.sg)) for party in parties for one in party.cand]
 
 
-def _add(found: Collector, race: str, unit: str, result: _Result) -> None:
+def _add(found: Collector, race: str, unit: str, result: _TseResult) -> None:
     file, people = result.file, _people(result.office)
-    sections = file.s if isinstance(file.s, _Sections) else _Sections(file.s, file.st)
+    sections = file.s if isinstance(file.s, _TseSections) else _TseSections(file.s, file.st)
     electors = file.e if isinstance(file.e, _Electors) else _Electors(file.e, file.ea)
     votes = [person.vap for person, _ in people]
     found.labels |= {name: text for one, (name, _) in people if (text := (one.nmu or one.nm).strip()) != name}

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from forecaster.election.lines import is_person
+from forecaster.election.race import is_person
 from forecaster.election.report import Counts
+from forecaster.feeds.cleaning.people import people_of
+from forecaster.feeds.cleaning.rows import Rows, half_filled
+from forecaster.feeds.cleaning.steps import cleaned_reading, with_lines_added
 from forecaster.feeds.decoding import only_file
 from forecaster.feeds.reading import Options, Parts, Reading
-from forecaster.feeds.sorting.people import people_of
-from forecaster.feeds.sorting.rows import Rows, half_filled
-from forecaster.feeds.sorting.steps import sorted_reading, with_lines_added
 from forecaster.inputs import spellings
 from forecaster.inputs.counts import COLUMNS, REQUIRED, key_columns
 from forecaster.inputs.tables.columns import groups, starts_of_runs
@@ -52,4 +52,4 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
     people = people_of(rows, np.zeros_like(current), options)
     rows = with_lines_added(replace(rows, candidate=people.name, party=people.party))
     said = Reading(Counts.of(votes=[]), damage=damage.sentences, is_whole=None)
-    return sorted_reading(rows, said, people.ambiguities, options, crowded=2)
+    return cleaned_reading(rows, said, people.ambiguities, options, crowded=2)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from forecaster.election.race import Candidate, Race, Rule
-from forecaster.feeds.collector import Collector
-from forecaster.feeds.conventions import (
+from forecaster.feeds.collector import (
     UNNAMED_COUNTY,
+    Collector,
     ids_from_titles,
     marked_incumbents,
     mode_of,
@@ -18,24 +18,24 @@ from forecaster.feeds.conventions import (
 )
 from forecaster.feeds.decoding import Count, Id, Record, Votes, from_json, only_file
 from forecaster.feeds.reading import Options, Parts, Reading
-from forecaster.matching.states import is_state
+from forecaster.matching.names import is_state
 
 _FINISHED = "Fully Reported"  # Election Night Complete leaves late ballots to come
 _LONGEST_COUNT = 60 * 86400  # seconds; past elections are loaded with no statuses and 0 of 0 precincts
 _ALL_IN = (_FINISHED, "Election Night Complete")
 
 
-class _Group(Record):
+class _VoteGroup(Record):
     groupName: str
     voteCount: Votes | None = None
 
 
-class _Precinct(Record):
+class _PrecinctResult(Record):
     name: str | None = None
     id: Id | None = None
     voteCount: Votes | None = None
     reportingStatus: str | None = None
-    groupResults: list[_Group] | None = None
+    groupResults: list[_VoteGroup] | None = None
 
 
 class _Option(Record):
@@ -43,11 +43,11 @@ class _Option(Record):
     voteCount: Votes | None
     id: Id | None = None
     politicalParty: str | None = None
-    groupResults: list[_Group] | None = None
-    precinctResults: list[_Precinct] | None = None
+    groupResults: list[_VoteGroup] | None = None
+    precinctResults: list[_PrecinctResult] | None = None
 
 
-class _Item(Record):
+class _BallotItem(Record):
     name: str
     id: Id | None = None
     ballotOptions: list[_Option] | None = None
@@ -62,25 +62,25 @@ class _Status(Record):
     status: str | None = None
 
 
-class _Place(Record):
+class _Locality(Record):
     name: str = ""
-    ballotItems: list[_Item] | None = None
+    ballotItems: list[_BallotItem] | None = None
     reportingStatuses: list[_Status] | None = None
 
 
 class _Export(Record):
-    results: _Place
-    localResults: list[_Place] | None = None
+    results: _Locality
+    localResults: list[_Locality] | None = None
     createdAt: str | None = None
     electionDate: str | None = None
 
 
-class _Contest(NamedTuple):
+class _ItemInLocality(NamedTuple):
     title: str
-    whole: _Item | None
-    counties: list[tuple[_Place, _Item]]
+    whole: _BallotItem | None
+    counties: list[tuple[_Locality, _BallotItem]]
 
-    def has_namesake_in(self, county: _Place) -> bool:
+    def has_namesake_in(self, county: _Locality) -> bool:
         """Whether the county being read has already given a part under this very title."""
         return any(place is county and item.name.strip() == self.title for place, item in self.counties[-1:])
 
@@ -112,13 +112,13 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
     return found.reading(options, is_whole=True)
 
 
-def _contests(export: _Export) -> dict[str, _Contest]:
+def _contests(export: _Export) -> dict[str, _ItemInLocality]:
     """The contests at the top of the file with their counties' parts, then those that only a county lists."""
-    contests: dict[str, _Contest] = {}
-    by_id: dict[Id | None, list[_Contest]] = {}
+    contests: dict[str, _ItemInLocality] = {}
+    by_id: dict[Id | None, list[_ItemInLocality]] = {}
     for item in export.results.ballotItems or ():
         key = spare_key(str(item.id), contests)
-        contests[key] = _Contest(item.name.strip(), item, [])
+        contests[key] = _ItemInLocality(item.name.strip(), item, [])
         by_id.setdefault(item.id, []).append(contests[key])
     by_title = {contest.title: contest for contest in contests.values()}
     for county in export.localResults or ():
@@ -130,12 +130,12 @@ def _contests(export: _Export) -> dict[str, _Contest]:
             if own := next((one for one in free if _is_part(item, one)), None):
                 own.counties.append((county, item))
             else:  # many counties elect a sheriff
-                local = _Contest(f"{county.name.strip()}: {title}", None, [(county, item)])
+                local = _ItemInLocality(f"{county.name.strip()}: {title}", None, [(county, item)])
                 contests[spare_key(f"{county.name} {item.id}", contests)] = local
     return contests
 
 
-def _is_part(item: _Item, contest: _Contest) -> bool:
+def _is_part(item: _BallotItem, contest: _ItemInLocality) -> bool:
     """A county may translate a title or a name, and may give a contest of its own the state's id or title."""
     whole = contest.whole or item
     shares_a_name = not {one.name for one in whole.ballotOptions or ()}.isdisjoint(
@@ -144,18 +144,18 @@ def _is_part(item: _Item, contest: _Contest) -> bool:
     return shares_a_name or (item.id == whole.id and item.name.partition("/")[0].strip() in whole.name)
 
 
-def _looks_finished(county: _Place, item: _Item) -> bool:
+def _looks_finished(county: _Locality, item: _BallotItem) -> bool:
     has_votes = any(option.voteCount for option in item.ballotOptions or ())
     return (
         has_votes and _has_all_precincts(item) and all(one.status in _ALL_IN for one in county.reportingStatuses or ())
     )
 
 
-def _has_all_precincts(item: _Item) -> bool:
+def _has_all_precincts(item: _BallotItem) -> bool:
     return (item.precinctsReporting or 0) >= (item.precinctsParticipating or 0)
 
 
-def _add_race(target: _Target, item: _Item, slice_of: str = "") -> list[Candidate]:
+def _add_race(target: _Target, item: _BallotItem, slice_of: str = "") -> list[Candidate]:
     ballot = [_candidate(option) for option in item.ballotOptions or ()]
     rule = Rule.RANKED_CHOICE if item.rankedChoiceResults else Rule.UNKNOWN
     race = Race(
@@ -170,7 +170,7 @@ def _add_race(target: _Target, item: _Item, slice_of: str = "") -> list[Candidat
     return ballot
 
 
-def _add_by_county(target: _Target, whole: _Item, counties: list[tuple[_Place, _Item]]) -> None:
+def _add_by_county(target: _Target, whole: _BallotItem, counties: list[tuple[_Locality, _BallotItem]]) -> None:
     ballot = _add_race(target, whole)
     by_name = {candidate.name: candidate for candidate in ballot}
     # A county may translate a name, as it does the title.
@@ -185,7 +185,7 @@ def _add_by_county(target: _Target, whole: _Item, counties: list[tuple[_Place, _
         _add_item(target, name, own, item, county.reportingStatuses or ())
 
 
-def _with_precincts(whole: _Item, parts: list[_Item]) -> _Item:
+def _with_precincts(whole: _BallotItem, parts: list[_BallotItem]) -> _BallotItem:
     """The state's own figures are null, and its counties are all listed."""
     precincts = [item.precinctsParticipating or 0 for item in parts]
     if whole.precinctsParticipating or not all(precincts):
@@ -194,11 +194,11 @@ def _with_precincts(whole: _Item, parts: list[_Item]) -> _Item:
     return replace(whole, precinctsParticipating=sum(precincts), precinctsReporting=reporting)
 
 
-def _add_by_precinct(target: _Target, county: _Place, item: _Item) -> None:
+def _add_by_precinct(target: _Target, county: _Locality, item: _BallotItem) -> None:
     found, race, stamp, _ = target
     ballot = _add_race(target, item, slice_of=county.name.strip() or UNNAMED_COUNTY)
     by_mode = _add_item(target, "", ballot, item, county.reportingStatuses or ())
-    precincts: dict[str, list[tuple[int, _Precinct]]] = {}
+    precincts: dict[str, list[tuple[int, _PrecinctResult]]] = {}
     for column, option in enumerate(item.ballotOptions or ()):
         for row in option.precinctResults or ():
             precincts.setdefault(str(row.name or row.id or "").strip(), []).append((column, row))
@@ -219,7 +219,9 @@ def _add_by_precinct(target: _Target, county: _Place, item: _Item) -> None:
             found.votes(race, "", mode, ballot, votes, stamp=stamp)
 
 
-def _add_item(target: _Target, unit: str, ballot: list[Candidate], item: _Item, statuses: Iterable[_Status]) -> bool:
+def _add_item(
+    target: _Target, unit: str, ballot: list[Candidate], item: _BallotItem, statuses: Iterable[_Status]
+) -> bool:
     """Says whether the votes are split by mode. Clerks mark a mode finished before its votes are in the file."""
     found, race, stamp, is_archived = target
     options = item.ballotOptions or []
@@ -241,7 +243,7 @@ def _add_item(target: _Target, unit: str, ballot: list[Candidate], item: _Item, 
     return bool(modes)
 
 
-def _modes(rows: Iterable[tuple[int, _Option | _Precinct]], candidates: int) -> dict[str, list[int]]:
+def _modes(rows: Iterable[tuple[int, _Option | _PrecinctResult]], candidates: int) -> dict[str, list[int]]:
     """A null count is withheld for privacy. A file with one mode is not telling modes apart."""
     modes: dict[str, list[int]] = {}
     for column, row in rows:

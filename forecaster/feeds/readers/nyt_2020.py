@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from forecaster.election.race import Call, Candidate, Race, Rule
-from forecaster.feeds.collector import Collector
-from forecaster.feeds.conventions import expected_votes, stamp_of, time_of
+from forecaster.feeds.collector import Collector, expected_votes, stamp_of, time_of
 from forecaster.feeds.decoding import NO_COUNT, Amount, Count, Id, Record, Votes, from_json
 from forecaster.feeds.reading import Options, Parts, Reading
 
 _Flag: TypeAlias = bool | str | None  # some come from a spreadsheet, as TRUE, FALSE or nothing
 
 
-class _Person(Record):
+class _NytCandidate(Record):
     candidate_key: str
     name_display: str
     votes: Votes
@@ -25,13 +24,13 @@ class _Person(Record):
     result_source: str | None = None
 
 
-class _Progress(Record, kw_only=True):
+class _NytProgress(Record, kw_only=True):
     tot_exp_vote: Amount | None = None
     eevp: Amount | None = None
     last_updated: str | None = None
 
 
-class _Place(_Progress):
+class _NytUnit(_NytProgress):
     results: dict[str, Votes | None]
     name: str = ""
     fips: Id | None = None
@@ -40,11 +39,11 @@ class _Place(_Progress):
     precincts: Count | None = None
 
 
-class _Contest(_Progress):
+class _NytRace(_NytProgress):
     race_id: str
-    candidates: tuple[_Person, ...] = ()
-    counties: list[_Place] | None = None
-    townships: list[_Place] | None = None
+    candidates: tuple[_NytCandidate, ...] = ()
+    counties: list[_NytUnit] | None = None
+    townships: list[_NytUnit] | None = None
     congressional_districts: list[Record] | None = None
     race_name: str | None = None
     state_name: str | None = None
@@ -60,7 +59,7 @@ class _Contest(_Progress):
 
 
 class _Data(Record):
-    races: list[_Contest]
+    races: list[_NytRace]
 
 
 class _Page(Record):
@@ -81,7 +80,7 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
     return found.reading(options, is_whole=True)
 
 
-def _race(contest: _Contest) -> Race:
+def _race(contest: _NytRace) -> Race:
     kind, seat = contest.election_type or "", str(contest.seat_name or "")
     name = " ".join(filter(None, (contest.state_name, contest.race_name))) or contest.race_id
     details = (
@@ -109,7 +108,7 @@ def _race(contest: _Contest) -> Race:
     )
 
 
-def _add_places(found: Collector, contest: _Contest, ballot: list[Candidate]) -> None:
+def _add_places(found: Collector, contest: _NytRace, ballot: list[Candidate]) -> None:
     """Townships, where there are any, hold the same votes as the counties and have the expected vote."""
     keys = [person.candidate_key for person in contest.candidates]
     counties = {str(county.fips): county.name for county in contest.counties or ()}
@@ -133,11 +132,11 @@ def _add_places(found: Collector, contest: _Contest, ballot: list[Candidate]) ->
 
 def _add(
     found: Collector,
-    contest: _Contest,
+    contest: _NytRace,
     unit: str,
     ballot: Sequence[Candidate],
     votes: list[int],
-    progress: _Progress,
+    progress: _NytProgress,
     reporting: int | None,
     precincts: int | None,
 ) -> None:
@@ -162,7 +161,7 @@ def _add_modes(
     ballot: Sequence[Candidate],
     votes: list[int],
     absentee: list[int],
-    progress: _Progress,
+    progress: _NytProgress,
 ) -> None:
     """Absentee votes are a part of the total. Where there are none, the place may not be telling modes apart."""
     if any(absentee):

@@ -11,8 +11,8 @@ from forecaster.election.errors import ForecasterError
 from forecaster.election.race import OTHER, Candidate
 from forecaster.inputs import spellings
 from forecaster.inputs.tables.columns import Column, Key, Table
-from forecaster.inputs.tables.numbers import bare_number, looks_numeric, without_footnotes
 from forecaster.inputs.tables.reader import header_key
+from forecaster.inputs.tables.values import bare_number, looks_numeric, without_footnotes
 from forecaster.matching.names import candidate_name, fold, is_common_party
 
 ANSWER_COLUMNS = {
@@ -81,28 +81,30 @@ def _long(table: Table) -> Answers:
 
 
 def _wide(table: Table) -> Answers:
-    places = _share_columns(table)
-    if len(places) < 2 and len(table):
+    positions = _share_columns(table)
+    if len(positions) < 2 and len(table):
         raise ForecasterError(
             f"{table.source} has neither 'candidate' and 'pct' columns nor a column of shares for each candidate."
         )
-    table = _filled_down(table.select(~_announcements(table, places)))
-    shares = _shares(table, places)
+    table = _filled_down(table.select(~_announcements(table, positions)))
+    shares = _shares(table, positions)
     rows, columns = np.nonzero(~np.isnan(shares))
-    candidates = [_column_candidate(table.headers[place]) for place in places]
-    for place, candidate in zip(places, candidates, strict=True):
+    candidates = [_column_candidate(table.headers[position]) for position in positions]
+    for position, candidate in zip(positions, candidates, strict=True):
         if candidate.name != OTHER and candidates.count(candidate) > 1:
-            raise ForecasterError(f"{table.source} has two columns for '{table.headers[place]}'; remove or rename one.")
+            raise ForecasterError(
+                f"{table.source} has two columns for '{table.headers[position]}'; remove or rename one."
+            )
     notes = [
         f"{table.source}, row {row}: the poll has no shares, and is left out."
         for row in table.rows[np.isnan(shares).all(axis=1)][:10]
     ]
     notes += [
         f"{table.source}: the column '{header}' is not taken for a candidate."
-        for place in table.unnamed()
-        if place not in places
-        and _holds_shares(table.column(place))
-        and not _is_known_extra(header := table.headers[place])
+        for position in table.unnamed()
+        if position not in positions
+        and _holds_shares(table.column(position))
+        and not _is_known_extra(header := table.headers[position])
     ]
     by_row = [_row_candidates(table, candidate) for candidate in candidates]
     named = [by_row[column][row] for row, column in zip(rows.tolist(), columns.tolist(), strict=True)]
@@ -111,8 +113,8 @@ def _wide(table: Table) -> Answers:
 
 def _row_candidates(table: Table, headed: Candidate) -> list[Candidate]:
     """Beside `cand1_pct`, the columns `cand1_name` and `cand1_party` say whose share it is."""
-    places = {header_key(table.headers[place]): place for place in table.unnamed()}
-    name, party = (places.get(header_key(headed.name) + word) for word in ("name", "party"))
+    positions = {header_key(table.headers[position]): position for position in table.unnamed()}
+    name, party = (positions.get(header_key(headed.name) + word) for word in ("name", "party"))
     if name is None:
         return [headed] * len(table)
     parties = [""] * len(table) if party is None else table.texts(party).tolist()
@@ -121,18 +123,18 @@ def _row_candidates(table: Table, headed: Candidate) -> list[Candidate]:
 
 def _share_columns(table: Table) -> list[int]:
     """Columns of mostly small numbers. If several say that they are per cents, the rest are something else."""
-    places = [
-        place
-        for place in table.unnamed()
-        if _may_be_candidate(table.headers[place]) and _holds_shares(table.column(place))
+    positions = [
+        position
+        for position in table.unnamed()
+        if _may_be_candidate(table.headers[position]) and _holds_shares(table.column(position))
     ]
     marked = [
-        place
-        for place in places
-        if _SHARE_WORD.search(table.headers[place]) or any("%" in text for text in table.column(place).distinct())
+        position
+        for position in positions
+        if _SHARE_WORD.search(table.headers[position]) or any("%" in text for text in table.column(position).distinct())
     ]
-    others = [place for place in places if _column_candidate(table.headers[place]).name == OTHER]
-    return sorted({*marked, *others}) if len(marked) > 1 else places
+    others = [position for position in positions if _column_candidate(table.headers[position]).name == OTHER]
+    return sorted({*marked, *others}) if len(marked) > 1 else positions
 
 
 def _is_known_extra(header: str) -> bool:
@@ -154,10 +156,10 @@ def _is_share(text: str) -> bool:
     return looks_numeric(number) and not re.match(r"(?!100(\D|$))\d{3}", number)
 
 
-def _announcements(table: Table, places: list[int]) -> Bools:
+def _announcements(table: Table, positions: list[int]) -> Bools:
     """Rows such as `June 3 | The primary is held`."""
     filled = np.sum([column.where(bool) for column in table.columns], axis=0)
-    polled = np.any([table.column(place).where(_is_share) for place in places], axis=0)
+    polled = np.any([table.column(position).where(_is_share) for position in positions], axis=0)
     rows: Bools = (filled <= 2) & ~polled
     return rows
 
@@ -167,19 +169,19 @@ def _filled_down(table: Table) -> Table:
     continued = ~(table.column("end_date").where(bool) | table.column("pollster").where(bool)) & ("pollster" in table)
     above = np.maximum.accumulate(np.where(continued, 0, np.arange(len(table))))
     columns = list(table.columns)
-    for place in table.places.values():
-        column = columns[place]
-        columns[place] = Column(column.values, np.where(column.where(bool), column.codes, column.codes[above]))
+    for position in table.positions.values():
+        column = columns[position]
+        columns[position] = Column(column.values, np.where(column.where(bool), column.codes, column.codes[above]))
     return replace(table, columns=tuple(columns))
 
 
 def _shares(table: Table, keys: Sequence[Key]) -> Floats:
     """In per cent, as rows by keys. A workbook holds 54% as 0.54, beside any cell that stayed text, like `50%[a]`."""
     shares, signed = np.empty((len(table), len(keys))), np.empty((len(table), len(keys)), bool)
-    for place, key in enumerate(keys):
+    for position, key in enumerate(keys):
         table = table.rewritten(key, lambda text: re.sub(r"^< ?1(?![\d.,])%?", "5e-1%", text))
-        shares[:, place] = table.numbers(key, 0, 100)
-        signed[:, place] = table.column(key).where(lambda text: "%" in text)
+        shares[:, position] = table.numbers(key, 0, 100)
+        signed[:, position] = table.column(key).where(lambda text: "%" in text)
     if not (shares[~signed] > 1).any() and not (table.separator and signed.any()):
         shares[~signed] = np.round(100 * shares[~signed], 10)
     return shares

@@ -8,7 +8,7 @@ from operator import itemgetter
 from types import MappingProxyType
 from typing import NamedTuple
 
-from forecaster.election.poll import Poll
+from forecaster.election.polls import Poll
 from forecaster.election.race import OTHER, Candidate
 from forecaster.inputs.polls.answers import ANSWER_COLUMNS, Answers, read_answers
 from forecaster.inputs.polls.surveys import DETAIL_COLUMNS, Survey, sample_sizes, surveys

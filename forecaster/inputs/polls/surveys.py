@@ -12,8 +12,7 @@ import numpy as np
 from forecaster.election.arrays import Floats, Texts
 from forecaster.inputs import spellings
 from forecaster.inputs.tables.columns import Table
-from forecaster.inputs.tables.dates import day_comes_first, parse_last_day
-from forecaster.inputs.tables.numbers import BLANKS, without_footnotes
+from forecaster.inputs.tables.values import BLANKS, day_comes_first, parse_last_day, without_footnotes
 from forecaster.matching.names import fold, is_common_party, party_key
 
 _END_DATES = (

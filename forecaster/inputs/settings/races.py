@@ -6,9 +6,9 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_serializer, field_validator, model_validator
 
 from forecaster.election.race import Race, Rule
-from forecaster.inputs.closing_times import parse_closing_time
 from forecaster.inputs.races import MAJORITY_RULES, contradiction, parse_rule, parse_threshold
 from forecaster.inputs.settings.section import Section, Text, TextList
+from forecaster.inputs.tables.values import parse_closing_time
 
 _RACE_FIELDS = {"name", "polls_close", "rule", "threshold", "seats", "recount_limit", "chamber", "electoral_votes"}
 

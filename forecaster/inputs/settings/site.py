@@ -1,17 +1,19 @@
-"""[site], [[groups]] and [[maps]] in election.toml: the user's choices for the pages."""
+"""The sections of election.toml about what readers get: [site], [[groups]], [[maps]], [[alerts]] and [publish]."""
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.group import Group
-from forecaster.election.look import Atlas, Look
-from forecaster.inputs.settings.section import LocalPath, Section, Text, TextList
+from forecaster.election.site_options import Group, SiteOptions, UnitShapes, Watch, WatchedFigure
+from forecaster.inputs.settings.section import LocalPath, Seconds, Section, Text, TextList
 from forecaster.matching.ids import likely_match
+
+_PER_CENT = ("chance", "share", "counted")
 
 
 def _colour(text: str) -> str:
@@ -50,26 +52,57 @@ class MapSection(Section):
     races: TextList = Field(default=["*"], min_length=1)
 
 
-def read_look(site: SiteSection, groups: Sequence[GroupSection], maps: Sequence[MapSection]) -> Look:
+def read_site_options(site: SiteSection, groups: Sequence[GroupSection], maps: Sequence[MapSection]) -> SiteOptions:
     """Groups of one name are one group."""
     if site.templates and not site.templates.is_dir():
         raise ForecasterError(f"{site.templates}: 'templates' in [site] must name a folder, and this is none.")
     patterns: dict[str, tuple[str, ...]] = {}
     for group in groups:
         patterns[group.name] = (*patterns.get(group.name, ()), *group.races)
-    return Look(
+    return SiteOptions(
         masthead=site.masthead or "",
         zone=ZoneInfo(site.time_zone) if site.time_zone else None,
         accent=site.accent or "",
         colours=site.colours,
         templates=site.templates,
         groups=[Group(*group) for group in patterns.items()],
-        atlases=[_atlas(section) for section in maps],
+        maps=[_unit_shapes(section) for section in maps],
         projects=site.projections == "public",
     )
 
 
-def _atlas(section: MapSection) -> Atlas:
+def _unit_shapes(section: MapSection) -> UnitShapes:
     from forecaster.inputs.shapes import read_shapes  # shapely is slow to load, and most nights have no map
 
-    return Atlas(Group("", tuple(section.races)), read_shapes(section.file, section.key))
+    return UnitShapes(Group("", tuple(section.races)), read_shapes(section.file, section.key))
+
+
+class AlertSection(Section):
+    when: WatchedFigure
+    above: float | None = None
+    below: float | None = None
+    races: TextList = Field(default=["*"], min_length=1)
+    candidate: Text | None = None
+    after: float = Field(default=5, ge=0, le=100)
+
+    @model_validator(mode="after")
+    def _can_fire(self) -> Self:
+        bars = [bar for bar in (self.above, self.below) if bar is not None]
+        if len(bars) != 1:
+            raise ValueError("needs one of 'above' and 'below'")
+        if self.when in _PER_CENT and not 1 <= bars[0] < 100:
+            raise ValueError(f"needs its {self.when} in per cent, from 1 to under 100, such as 90 and not 0.9")
+        return self
+
+    @property
+    def watch(self) -> Watch:
+        bar = self.above or self.below or 0.0
+        after = 0 if self.when == "counted" else self.after
+        return Watch(Group("", tuple(self.races)), self.when, self.above is not None, bar, self.candidate or "", after)
+
+
+class PublishSection(Section):
+    command: list[str] = Field(min_length=1)  # the program and its arguments; never one text, as no shell splits it
+    folder: LocalPath = Path()  # to run it in
+    every: Seconds = 2  # at least, from one start to the next
+    timeout: Seconds = 120

@@ -14,8 +14,15 @@ from numpy.typing import DTypeLike, NDArray
 
 from forecaster.election.arrays import Bools, Floats, Ints, Texts
 from forecaster.election.errors import ForecasterError
-from forecaster.inputs.tables.dates import day_comes_first, parse_time
-from forecaster.inputs.tables.numbers import BLANKS, bare_number, decimal_marks, parse_number, reads_either_way
+from forecaster.inputs.tables.values import (
+    BLANKS,
+    bare_number,
+    day_comes_first,
+    decimal_marks,
+    parse_number,
+    parse_time,
+    reads_either_way,
+)
 
 Key = str | int  # a column's name in the reader's spellings, or its place in the header
 _SPARSEST = 8  # possible keys for each row
@@ -54,8 +61,8 @@ class Column:
         """With the values changed, merged and sorted, so that codes compare as their texts do."""
         changed = list(map(change, self.values))
         values = sorted(set(changed))
-        places = {value: place for place, value in enumerate(values)}
-        return Column(values, np.array([places[value] for value in changed], np.int32)[self.codes])
+        positions = {value: position for position, value in enumerate(values)}
+        return Column(values, np.array([positions[value] for value in changed], np.int32)[self.codes])
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +72,7 @@ class Table:
     source: str
     headers: tuple[str, ...]
     columns: tuple[Column, ...]
-    places: Mapping[str, int]
+    positions: Mapping[str, int]
     rows: Ints  # each row's number in the file, as a spreadsheet would show it
     separator: str
     broken: Column  # why a row does not line up with the header; only a feed's table keeps such rows
@@ -74,23 +81,27 @@ class Table:
         return len(self.rows)
 
     def __contains__(self, name: str) -> bool:
-        return name in self.places
+        return name in self.positions
 
     def select(self, rows: Bools | Ints) -> Self:
         columns = tuple(column[rows] for column in self.columns)
         return replace(self, columns=columns, rows=self.rows[rows], broken=self.broken[rows])
 
     def rewritten(self, key: Key, change: Callable[[str], str]) -> Self:
-        place = self._place(key)
-        return replace(self, columns=tuple(c.map(change) if at == place else c for at, c in enumerate(self.columns)))
+        position = self._place(key)
+        return replace(self, columns=tuple(c.map(change) if at == position else c for at, c in enumerate(self.columns)))
 
     def unnamed(self) -> list[int]:
         """The places of the headed columns that the reader's spellings did not claim."""
-        return [place for place, header in enumerate(self.headers) if header and place not in self.places.values()]
+        return [
+            position
+            for position, header in enumerate(self.headers)
+            if header and position not in self.positions.values()
+        ]
 
     def column(self, key: Key) -> Column:
-        place = self._place(key)
-        return Column([""], np.zeros(len(self), np.int32)) if place is None else self.columns[place]
+        position = self._place(key)
+        return Column([""], np.zeros(len(self), np.int32)) if position is None else self.columns[position]
 
     def texts(self, key: Key, required: bool = False) -> Texts:
         if required:
@@ -167,11 +178,11 @@ class Table:
         return np.delete(order, repeat)
 
     def _place(self, key: Key) -> int | None:
-        return key if isinstance(key, int) else self.places.get(key)
+        return key if isinstance(key, int) else self.positions.get(key)
 
     def _header(self, key: Key) -> str:
-        place = self._place(key)
-        return str(key) if place is None else self.headers[place]
+        position = self._place(key)
+        return str(key) if position is None else self.headers[position]
 
     def time_parser(self, key: Key) -> Callable[[str], datetime | None]:
         day_first = day_comes_first(self.column(key).values)

@@ -9,11 +9,11 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.errors import ForecasterError
-from forecaster.election.lines import is_person
+from forecaster.election.race import is_person
 from forecaster.election.report import UNREADABLE
 from forecaster.inputs import spellings
 from forecaster.inputs.tables.columns import Column, Key, Table
-from forecaster.inputs.tables.numbers import BLANKS, MOST_VOTES, bare_number, parse_number, reads_either_way
+from forecaster.inputs.tables.values import BLANKS, MOST_VOTES, bare_number, parse_number, reads_either_way
 
 BLANK_AMONG_VOTES = "a candidate's votes are blank while others there have votes; type 0 if there are none"
 _EMPTY = ("", "-", "--", "–", "—")
@@ -60,14 +60,14 @@ class Damage:
         codes, kept = np.array([column.codes for column in table.columns]), np.ones(len(table), bool)
         for row in np.flatnonzero(broken):
             cells = [column.values[column.codes[row]] for column in table.columns]
-            own = {key: _likeliest(cells, table.places[key], known[key]) for key in keys}
+            own = {key: _likeliest(cells, table.positions[key], known[key]) for key in keys}
             shared = {key: sound.column(key).where(own[key].__eq__) & bool(own[key]) for key in keys}
             like = int(np.argmax(sum((_WEIGHTS.get(key, 2) * shared[key] for key in keys), of_person.astype(int))))
             names = [shared[key][like] for key in _WEIGHTS if key in shared]
             kept[row] = any(names) or not names
             codes[:, row] = [column.codes[like] for column in sound.columns]
             for key in {"county", "unit"}.intersection(keys):
-                codes[table.places[key], row] = table.column(key).values.index(own[key])
+                codes[table.positions[key], row] = table.column(key).values.index(own[key])
         columns = tuple(replace(column, codes=own) for column, own in zip(table.columns, codes, strict=True))
         return replace(table, columns=columns, broken=Column(["", "broken"], broken.astype(np.int32))).select(kept)
 
@@ -152,10 +152,10 @@ class Damage:
             self.note(table, bad & column.where(text.__eq__), _why_no_count(text), key)
 
 
-def _likeliest(cells: list[str], place: int, known: set[str]) -> str:
+def _likeliest(cells: list[str], position: int, known: set[str]) -> str:
     """A key's cell in a row whose cells may have moved."""
     words = (cell for cell in cells if cell in known and not cell.isdecimal())
-    return cells[place] if cells[place] in known else next(words, cells[place])
+    return cells[position] if cells[position] in known else next(words, cells[position])
 
 
 def _count(text: str, mark: str, whole: bool) -> float:

@@ -1,6 +1,7 @@
-"""The one table reader: finds the header, and gives columns of text, numbers and times."""
+"""The one table reader: finds the header, drops what people put among the rows, and gives columns."""
 
 import csv
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,13 +13,12 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from forecaster.election.arrays import Ints
+from forecaster.election.arrays import Bools, Ints
 from forecaster.election.errors import ForecasterError
-from forecaster.inputs.cell_text import text_in
 from forecaster.inputs.tables.columns import Column, Table
-from forecaster.inputs.tables.numbers import without_footnotes
 from forecaster.inputs.tables.sheets import MAX_CELLS, MAX_COLUMNS, Sheet, open_sheets
-from forecaster.inputs.tables.tidying import tidied
+from forecaster.inputs.tables.values import bare_number, looks_numeric, without_footnotes
+from forecaster.inputs.writing import text_in
 from forecaster.matching.names import fold
 
 Spellings = Mapping[str, Sequence[str]]  # a column's name -> the other headers that mean it, best first
@@ -27,6 +27,9 @@ _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _PLAIN_CHARACTERS = {**_FULL_WIDTH, 0xA0: ord(" "), 0x200B: None, 0xFEFF: None}
 _HEADER_WITHIN = 50  # rows
 _CHUNK = 500  # rows; few enough to stay in the processor's cache
+_MARKED_NOTE = re.compile(r"(?i)#|\*|```|(sources?|notes?|generated|exported)\b.*[\s:]")
+_PROSE = re.compile(r"\W*[^\W\d]+:?\s+\S")
+_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def header_key(header: str) -> str:
@@ -46,14 +49,14 @@ def table_of(
     sheets: list[Sheet], source: str, spellings: Spellings, required: Sequence[str], keeps_broken_rows: bool = False
 ) -> Table:
     sheet, header_row, header = _find_header(sheets, source, spellings, required)
-    places = _place_columns(header, spellings, source)
+    positions = _place_columns(header, spellings, source)
     for name in required:
-        if name not in places:
+        if name not in positions:
             raise ForecasterError(_missing_column(source, header_row + 1, header, name))
     columns, widths = _read_columns(islice(sheet.rows(), header_row + 1, None), len(header), source)
     rows, sound = np.arange(len(widths)) + header_row + 2, Column([""], np.zeros(len(widths), np.int32))
-    table = Table(source, tuple(header), columns, places, rows, sheet.separator, sound)
-    table = tidied(table, widths, sheet.ends_mid_line, [places[name] for name in required] == [0], keeps_broken_rows)
+    table = Table(source, tuple(header), columns, positions, rows, sheet.separator, sound)
+    table = tidied(table, widths, sheet.ends_mid_line, [positions[name] for name in required] == [0], keeps_broken_rows)
     for cause in () if keeps_broken_rows else filter(None, table.broken.distinct()):
         table.refuse(table.broken.where(cause.__eq__), cause)
     return replace(table, columns=table.columns[: len(header)])
@@ -62,7 +65,7 @@ def table_of(
 def near_misses(table: Table, spellings: Spellings) -> Iterator[str]:
     """A sentence for each unknown column that is probably an optional one, misspelt."""
     absent = {header_key(name): name for name in spellings if name not in table}
-    for header in (table.headers[place] for place in table.unnamed()):
+    for header in (table.headers[position] for position in table.unnamed()):
         for likely in get_close_matches(header_key(header), absent, n=1, cutoff=0.8):
             yield f"{table.source}: the column '{header}' is not used; if it is '{absent[likely]}', rename it."
 
@@ -115,15 +118,15 @@ def _missing_column(source: str, row: int, header: list[str], name: str) -> str:
 
 def _place_columns(header: list[str], spellings: Spellings, source: str) -> dict[str, int]:
     keys = [header_key(cell) for cell in header]
-    places = {}
+    positions = {}
     for name, others in spellings.items():
         key = next((key for key in map(header_key, (name, *others)) if key in keys), None)
         if key is None:
             continue
         if keys.count(key) > 1:
             raise ForecasterError(f"{source} has two columns named '{header[keys.index(key)]}'; remove or rename one.")
-        places[name] = keys.index(key)
-    return places
+        positions[name] = keys.index(key)
+    return positions
 
 
 def _read_columns(rows: Iterator[list[str]], width: int, source: str) -> tuple[tuple[Column, ...], Ints]:
@@ -142,8 +145,8 @@ def _read_columns(rows: Iterator[list[str]], width: int, source: str) -> tuple[t
             if lengths.count(width) < len(chunk):
                 chunk = [[*row[:width], *[""] * (width - len(row)), "".join(row[width:])] for row in chunk]
             codes = np.zeros((width + 1, len(chunk)), np.int32)
-            for place, cells in enumerate(zip(*chunk, strict=True)):
-                codes[place] = _codes(cells, codebooks[place])
+            for position, cells in enumerate(zip(*chunk, strict=True)):
+                codes[position] = _codes(cells, codebooks[position])
             chunks.append(codes)
     except csv.Error as error:
         raise ForecasterError(
@@ -172,3 +175,87 @@ def _clean(cell: str) -> str:
     if cell.startswith('="') and cell.endswith('"'):  # how people keep leading zeros in a spreadsheet
         return cell[2:-1]
     return text_in(cell)
+
+
+def tidied(table: Table, widths: Ints, ends_mid_line: bool, one_cell_will_do: bool, is_feed: bool) -> Table:
+    """`table` has one more column than headers, for whatever lay beyond them; `widths` are its rows' cell counts."""
+    filled = np.sum([column.where(bool) for column in table.columns], axis=0)
+    kept = (filled > 0) & ~_notes(table, filled, one_cell_will_do) & ~_sums(table) & ~_repeated_headers(table)
+    cut = ends_mid_line and kept[-1:].any()
+    if not kept.all():
+        table, widths = table.select(kept), widths[kept]
+    if table.separator:
+        _refuse_open_quotes(table)
+        if cut:
+            _refuse_cut_row(table, widths)
+        table = replace(table, broken=_shifted_rows(table, widths, is_feed))
+    return table
+
+
+def _notes(table: Table, filled: Ints, one_cell_will_do: bool) -> Bools:
+    first = table.columns[0]
+    alone = (filled == 1) & first.where(bool) & (len(table.headers) > 1)
+    notes = first.where(lambda text: text.startswith("# ") and not text[2:3].isdecimal())
+    if alone.any():
+        names = "\n" + "\n".join(table.select(~alone).columns[0].distinct())
+
+        def is_note(text: str) -> bool:  # the start of another row's first cell is a row cut short
+            return bool(
+                _MARKED_NOTE.match(text) or (not one_cell_will_do and _PROSE.match(text) and f"\n{text}" not in names)
+            )
+
+        notes[alone] |= table.select(alone).parsed(0, is_note, bool)
+    return notes
+
+
+def _sums(table: Table) -> Bools:
+    """A spreadsheet's row of column totals: the word, and nothing else but numbers."""
+    rows = table.columns[0].where(lambda text: text.lower().rstrip(":") in _TOTALS)
+    for column in table.columns[1:] if rows.any() else ():
+        rows &= column.where(lambda text: not text or looks_numeric(bare_number(text)))
+    return rows
+
+
+def _repeated_headers(table: Table) -> Bools:
+    rows = np.ones(len(table), bool)
+    for column, header in zip(table.columns, table.headers, strict=False):
+        if rows.any():
+            rows &= column.where(header.__eq__)
+    return rows
+
+
+def _refuse_open_quotes(table: Table) -> None:
+    """An open quotation mark swallows the rows below it into one cell."""
+    separators = max(len(table.headers) - 1, 1)
+    for column in table.columns:
+        if "\n" in "".join(column.typed or column.values):
+            swallowed = column.where(lambda text: text.partition("\n")[2].count(table.separator) >= separators)
+            table.refuse(swallowed, "a quotation mark is never closed")
+
+
+def _refuse_cut_row(table: Table, widths: Ints) -> None:
+    width = len(table.headers)
+    if widths[-1] < widths[:-1].min(initial=width):
+        cause = f"the file stops after {widths[-1]} of {width} cells, as if cut short"
+        table.fail(-1, f"{cause}; get it again, or finish the row")
+
+
+def _shifted_rows(table: Table, widths: Ints, is_feed: bool) -> Column:
+    """A row may leave off its last cells if they are empty, but a number among words shows one missing earlier."""
+    width = len(table.headers)
+    usual = int(np.bincount(widths, minlength=1).argmax())
+    spilt = table.columns[width].where(bool) | (widths > max(width, usual))
+    short, misplaced = widths < width, np.zeros(len(table), bool)
+    for column in table.columns if short.any() else ():
+        numeric = column.where(looks_numeric)
+        if column.where(bool)[~short].any() and not numeric[~short].any():
+            misplaced |= numeric & short
+    # Where every other row ends in a number, nothing says which cell a short one lacks.
+    lacking = short & (is_feed and usual >= width and table.columns[width - 1].where(looks_numeric)[~short].all())
+    causes = [
+        "",
+        f"it has more cells than the header; put quotes around a value that holds {table.separator!r}",
+        "it has fewer cells than the header, and a number where words belong",
+        "it has fewer cells than the other rows",
+    ]
+    return Column(causes, np.select([spilt, misplaced, lacking], [1, 2, 3]).astype(np.int32))

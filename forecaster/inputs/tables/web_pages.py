@@ -28,15 +28,15 @@ def _rows(table: Any, max_span: int) -> list[list[str]]:
     lines = table.xpath("./tr | ./*/tr")
     grid: list[dict[int, str]] = [{} for _ in lines]
     for number, line in enumerate(lines):
-        place = 0
+        position = 0
         for cell in line.xpath("./td | ./th"):
-            while place in grid[number]:
-                place += 1
+            while position in grid[number]:
+                position += 1
             width = _span(cell, "colspan", max_span)
             texts = [_text(cell)] + [""] * (width - 1)
             for row in grid[number : number + _span(cell, "rowspan", max_span)]:
-                row.update(enumerate(texts, place))
-    return [[row.get(place, "") for place in range(max(row, default=-1) + 1)] for row in grid]
+                row.update(enumerate(texts, position))
+    return [[row.get(position, "") for position in range(max(row, default=-1) + 1)] for row in grid]
 
 
 def _text(cell: Any) -> str:

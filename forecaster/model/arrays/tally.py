@@ -8,14 +8,13 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.decision import Decision
-from forecaster.model.arrays.layout import Layout
-from forecaster.model.arrays.runs import Runs
-from forecaster.model.arrays.sections import Sections
+from forecaster.model.arrays.cell_index import Blocks, CellIndex
+from forecaster.model.arrays.segments import Segments
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Signs:
-    """Of cells, units or races. NaN where the feed says nothing."""
+class Progress:
+    """A feed's signs of how far the count of some cells, units or races has got. NaN where it says nothing."""
 
     expected: Floats
     opening_expected: Floats  # before any votes
@@ -36,13 +35,13 @@ class Signs:
         return type(self)(*[getattr(self, name)[rows] for name in self.__match_args__])
 
     def unreported(self, where: Bools) -> Self:
-        """As if those had not begun to count."""
+        """The same, as if those chosen had not begun to count."""
         begun = ("precincts_reporting", "precincts", "status", "changed_at")
         return replace(self, **{name: np.where(where, np.nan, getattr(self, name)) for name in begun})
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Votes:
+class CellVotes:
     present: Floats  # (cells, candidates)
     counted: Floats  # (cells,)
     arrival: Floats  # (cells,): the race's counted votes when the cell's came in
@@ -54,9 +53,9 @@ class Votes:
 
 
 class Series(NamedTuple):
-    """Of one section. A row a count: cell by cell, the present one and then the earlier ones, newest first."""
+    """One block's counts over time, a row a count: for each cell the present one, then earlier ones, newest first."""
 
-    cells: Runs
+    cells: Segments
     votes: Floats  # (counts, candidates)
     counted: Floats
     precincts: Floats  # how many were reporting at each earlier count; NaN for the present ones
@@ -66,7 +65,7 @@ class Series(NamedTuple):
         return self._replace(votes=self.votes * kept[:, None], counted=self.counted * kept)
 
 
-class Said(NamedTuple):
+class BallotsLeft(NamedTuple):
     """Officials' figures for units or races, in votes. NaN where there is none."""
 
     final: Floats  # counted and left together
@@ -74,11 +73,11 @@ class Said(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Stated:
+class OfficialEstimates:
     """The statements that the count has not overtaken."""
 
-    units: Said
-    races: Said
+    units: BallotsLeft
+    races: BallotsLeft
     status: Floats  # (races,): a place in STATUSES, or NaN
     is_open: Floats  # (races,): 1 where ballots are said to be left, whatever the feed says
     overtaken: list[Decision]
@@ -86,52 +85,54 @@ class Stated:
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    sections: Sections
-    votes: list[Votes]  # by section
-    series: list[Series]  # by section; only a fit needs them
+    """The count of every race at one moment."""
+
+    blocks: Blocks
+    votes: list[CellVotes]  # by block
+    series: list[Series]  # by block; only a fit needs them
     time: float  # of the night's last new count, or of the last whole hour if that is later
-    cell_signs: Signs
-    unit_signs: Signs  # from all-modes rows
-    race_signs: Signs  # from race-wide rows
+    cell_progress: Progress
+    unit_progress: Progress  # from all-modes rows
+    race_progress: Progress  # from race-wide rows
     hours_counting: Floats  # (races,): since the polls closed, or else since the first votes
     hours_with_votes: Floats  # (races,): since the first votes; infinite where those were of an old count
     night_ends: Floats  # (races,): when election night does, and the canvass begins
     first_night: Floats  # (races,): the votes counted by then; NaN until a later count
-    stated: Stated
+    officials: OfficialEstimates
 
     @property
-    def layout(self) -> Layout:
-        return self.sections.night
+    def index(self) -> CellIndex:
+        return self.blocks.night
 
     @cached_property
     def counted(self) -> Floats:
         """(cells,)"""
-        return self.sections.of_cells([votes.counted for votes in self.votes])
+        return self.blocks.of_cells([votes.counted for votes in self.votes])
 
     @cached_property
     def doubted(self) -> Bools:
         """(cells,)"""
-        return self.sections.of_cells([votes.doubted for votes in self.votes])
+        return self.blocks.of_cells([votes.doubted for votes in self.votes])
 
     @cached_property
     def race_votes(self) -> Floats:
         """(races, candidates)"""
-        pairs = zip(self.sections.each, self.votes, strict=True)
-        return self.sections.of_races([section.layout.cell_races.sum(votes.present) for section, votes in pairs])
+        pairs = zip(self.blocks.each, self.votes, strict=True)
+        return self.blocks.of_races([block.cell_index.cell_races.sum(votes.present) for block, votes in pairs])
 
     def votes_of(self, race: int) -> Floats:
         """(its cells, its candidates)"""
-        return self.sections.of_one_race([votes.present for votes in self.votes], race)
+        return self.blocks.of_one_race([votes.present for votes in self.votes], race)
 
     @cached_property
     def status(self) -> Ints:
         """(races,): the place in STATUSES that the feed has given the whole race, or else every part of it."""
-        layout = self.layout
-        status = np.fmax(self.cell_signs.status, self.unit_signs.status[layout.cell_unit])
-        status = np.where(layout.cell_unplaced, np.inf, np.fmax(status, 0))
-        status = np.minimum.reduceat(status, layout.cell_races.starts)
-        status = np.where(layout.may_grow | (self.stated.is_open > 0), 0, status)
-        return np.asarray(np.fmax(status, self.race_signs.status), np.int64)
+        index = self.index
+        status = np.fmax(self.cell_progress.status, self.unit_progress.status[index.cell_unit])
+        status = np.where(index.cell_unplaced, np.inf, np.fmax(status, 0))
+        status = np.minimum.reduceat(status, index.cell_races.starts)
+        status = np.where(index.may_grow | (self.officials.is_open > 0), 0, status)
+        return np.asarray(np.fmax(status, self.race_progress.status), np.int64)
 
     def without_doubted(self) -> Self:
         """The count with doubted cells taken as not yet reported."""
@@ -139,7 +140,7 @@ class Tally:
             self,
             votes=[votes.without_doubted() for votes in self.votes],
             series=[own.without(votes.doubted) for own, votes in zip(self.series, self.votes, strict=True)],
-            cell_signs=self.cell_signs.unreported(self.doubted),
-            unit_signs=self.unit_signs.unreported(self.layout.cell_units.sum(self.doubted) > 0),
-            race_signs=self.race_signs.unreported(self.layout.cell_races.sum(self.doubted) > 0),
+            cell_progress=self.cell_progress.unreported(self.doubted),
+            unit_progress=self.unit_progress.unreported(self.index.cell_units.sum(self.doubted) > 0),
+            race_progress=self.race_progress.unreported(self.index.cell_races.sum(self.doubted) > 0),
         )

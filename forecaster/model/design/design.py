@@ -1,6 +1,6 @@
-"""Races' features in one table. It changes only with the layout."""
+"""Races' features in one table, which is made again only when a feed lists something new."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.lines import LineKind, is_candidate, line_kind
+from forecaster.election.race import LineKind, is_candidate, line_kind
 from forecaster.matching.names import party_key
-from forecaster.model.arrays.layout import Layout
-from forecaster.model.arrays.runs import Runs
-from forecaster.model.arrays.sections import Section, Sections
+from forecaster.model.arrays.cell_index import Block, Blocks, CellIndex, joined
+from forecaster.model.arrays.reporting_units import ReportingUnits
+from forecaster.model.arrays.segments import Segments
 from forecaster.model.constants import Constants
 from forecaster.model.design.features import Feature, RaceFeatures
 
@@ -22,71 +22,57 @@ _FARTHEST = 4.0  # standard deviations; a freak covariate is not extrapolated al
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Of the night, or of one section. A section has the night's columns, so that their fits compare."""
+    """The regression features of the night or of one block, which has the night's columns so that fits compare."""
 
-    layout: Layout
+    index: CellIndex
     races: Sequence[RaceFeatures]
     unit_features: list[Feature]
     unit_table: Floats  # (units, features)
     mode_features: list[Feature]
     mode_table: Floats  # (cells, features)
-    twin: Ints  # (units,): the same number for one place in several races
+    shared_unit: Ints  # (units,): the same number for one place in several races
     independence: Floats  # (races,): 1 over the number of races counted on the same units
     _parts: Sequence[Self] = ()
 
+    # These and `offset` are those of `RaceFeatures`, joined.
+    size = joined("size", np.float64)
+    guessed = joined("guessed", np.bool_)
+    room = joined("room", np.float64)
+    baseline_spread = joined("baseline_spread", np.float64)
+    unmatched = joined("unmatched", np.float64)
+
     @classmethod
-    def of(cls, sections: Sections, races: Sequence[RaceFeatures]) -> Self:
-        layout, twin = sections.night, _twins(races)
+    def of(cls, blocks: Blocks, races: Sequence[RaceFeatures]) -> Self:
+        index, shared_unit = blocks.night, _shared_units(races)
         night = cls(
-            layout,
+            index,
             races,
-            *_table([race.unit_columns for race in races], layout.unit_races),
-            *_table([race.mode_columns for race in races], layout.cell_races),
-            twin=twin,
-            independence=layout.unit_races.sum(1 / np.bincount(twin)[twin]) / layout.unit_races.lengths,
+            *_table([race.unit_columns for race in races], index.unit_races),
+            *_table([race.mode_columns for race in races], index.cell_races),
+            shared_unit=shared_unit,
+            independence=index.unit_races.sum(1 / np.bincount(shared_unit)[shared_unit]) / index.unit_races.lengths,
         )
-        return replace(night, _parts=list(map(night._part, sections.each))) if len(sections.each) > 1 else night
+        return replace(night, _parts=list(map(night._part, blocks.each))) if len(blocks.each) > 1 else night
 
     @property
-    def sections(self) -> Sequence[Self]:
+    def blocks(self) -> Sequence[Self]:
         return self._parts or [self]
 
-    def _part(self, section: Section) -> Self:
-        layout, races, units, cells = section
+    def _part(self, block: Block) -> Self:
+        index, races, units, cells = block
         return replace(
             self,
-            layout=layout,
+            index=index,
             races=[self.races[race] for race in np.arange(len(self.races))[races].tolist()],
             unit_table=self.unit_table[units],
             mode_table=self.mode_table[cells],
-            twin=self.twin[units],
+            shared_unit=self.shared_unit[units],
             independence=self.independence[races],
         )
 
     @cached_property
     def offset(self) -> Floats:
-        """This and the next five are those of `RaceFeatures`, joined."""
-        return self.layout.padded([race.offset for race in self.races], 0.0)
-
-    @cached_property
-    def size(self) -> Floats:
-        return np.concatenate([race.size for race in self.races])
-
-    @cached_property
-    def guessed(self) -> Bools:
-        return np.concatenate([race.guessed for race in self.races])
-
-    @cached_property
-    def room(self) -> Floats:
-        return np.concatenate([race.room for race in self.races])
-
-    @cached_property
-    def baseline_spread(self) -> Floats:
-        return np.array([race.baseline_spread for race in self.races])
-
-    @cached_property
-    def unmatched(self) -> Floats:
-        return np.array([race.unmatched for race in self.races])
+        return self.index.padded([race.offset for race in self.races], 0.0)
 
     @cached_property
     def size_sd(self) -> Floats:
@@ -102,12 +88,12 @@ class Design:
         return self._known("late_share")
 
     def _known(self, name: str) -> Floats:
-        return np.concatenate([getattr(race.known, name)[race.unit_known] for race in self.layout.places])
+        return np.concatenate([getattr(race.reference, name)[race.unit_known] for race in self.index.races])
 
     @cached_property
     def race_lean_sd(self) -> Floats:
         """(races,): what the units' `lean_sd` come to in their race's baseline."""
-        races, size = self.layout.unit_races, np.nan_to_num(self.size)
+        races, size = self.index.unit_races, np.nan_to_num(self.size)
         return np.asarray(np.sqrt(races.sum((size * self.lean_sd) ** 2)) / np.maximum(races.sum(size), 1))
 
     @cached_property
@@ -118,14 +104,12 @@ class Design:
     @cached_property
     def partisan(self) -> Bools:
         """(races,): two parties meet in it."""
-        parties = (
-            {party_key(party) for name, party in race.ballot if is_candidate(name)} for race in self.layout.places
-        )
+        parties = ({party_key(party) for name, party in race.ballot if is_candidate(name)} for race in self.index.races)
         return np.array([len(own - {""}) > 1 for own in parties])
 
     @cached_property
     def has_mode_baseline(self) -> Bools:
-        return self.layout.cell_races.sum((self.layout.cell_baseline > 0) & (self.layout.cell_mode > 0)) > 0
+        return self.index.cell_races.sum((self.index.cell_baseline > 0) & (self.index.cell_mode > 0)) > 0
 
     @cached_property
     def contends(self) -> Bools:
@@ -138,30 +122,28 @@ class Design:
         return self._lines(LineKind.POOL)
 
     def _lines(self, kind: LineKind) -> Bools:
-        found = self.layout.on_ballot.copy()
-        found[self.layout.on_ballot] = [
-            line_kind(name) is kind for race in self.layout.places for name, _ in race.ballot
-        ]
+        found = self.index.on_ballot.copy()
+        found[self.index.on_ballot] = [line_kind(name) is kind for race in self.index.races for name, _ in race.ballot]
         return found
 
     @cached_property
     def several(self) -> Bools:
         """(races,): it has more than one unit."""
-        return self.layout.unit_races.lengths > 1
+        return self.index.unit_races.lengths > 1
 
     @cached_property
     def split(self) -> Bools:
         """(units,): it has more than one cell."""
-        return self.layout.cell_units.lengths > 1
+        return self.index.cell_units.lengths > 1
 
     @cached_property
     def has_modes(self) -> Bools:
-        return self.layout.unit_races.sum(self.split) > 0
+        return self.index.unit_races.sum(self.split) > 0
 
     @cached_property
     def by_mode(self) -> Ints:
         """The cells in order of race and mode."""
-        return np.lexsort((self.layout.cell_mode, self.layout.cell_race))
+        return np.lexsort((self.index.cell_mode, self.index.cell_race))
 
     @cached_property
     def from_modes(self) -> Ints:
@@ -169,22 +151,22 @@ class Design:
         return np.argsort(self.by_mode)
 
     @cached_property
-    def mode_pools(self) -> Runs:
+    def mode_pools(self) -> Segments:
         """Each mode of each race, in the order of `by_mode`."""
-        return Runs((self.layout.cell_race * len(self.layout.modes) + self.layout.cell_mode)[self.by_mode])
+        return Segments((self.index.cell_race * len(self.index.modes) + self.index.cell_mode)[self.by_mode])
 
     @cached_property
-    def race_pools(self) -> Runs:
-        return Runs(self.layout.cell_race[self.by_mode[self.mode_pools.starts]])
+    def race_pools(self) -> Segments:
+        return Segments(self.index.cell_race[self.by_mode[self.mode_pools.starts]])
 
     @cached_property
     def cell_table(self) -> Floats:
-        return np.concatenate([self.unit_table[self.layout.cell_unit], self.mode_table], axis=1)
+        return np.concatenate([self.unit_table[self.index.cell_unit], self.mode_table], axis=1)
 
     @cached_property
     def uncovered(self) -> Floats:
         """(races,): the part of its units that have no baseline."""
-        placed, races = ~self.layout.unit_unplaced, self.layout.unit_races
+        placed, races = ~self.index.unit_unplaced, self.index.unit_races
         return np.asarray(races.sum(self.guessed & placed) / races.sum(placed))
 
     def unexplained(self, constants: Constants) -> Floats:
@@ -192,10 +174,10 @@ class Design:
         return self.unmatched + self.uncovered**3 * (constants.no_baseline - self.unmatched)
 
     def is_mode(self, mode: str) -> Bools:
-        return np.array([name == mode for name in self.layout.modes])[self.layout.cell_mode]
+        return np.array([name == mode for name in self.index.modes])[self.index.cell_mode]
 
 
-def _table(races: Sequence[dict[Feature, Floats]], rows: Runs) -> tuple[list[Feature], Floats]:
+def _table(races: Sequence[dict[Feature, Floats]], rows: Segments) -> tuple[list[Feature], Floats]:
     features = sorted({feature for columns in races for feature in columns})
     table = dict(zip(features, whole := np.zeros((len(features), len(rows.of_row))), strict=True))
     for race, columns in enumerate(races):
@@ -208,7 +190,36 @@ def _table(races: Sequence[dict[Feature, Floats]], rows: Runs) -> tuple[list[Fea
     return features, whole.T.copy()
 
 
-def _twins(races: Sequence[RaceFeatures]) -> Ints:
+def _shared_units(races: Sequence[RaceFeatures]) -> Ints:
     """(units,): the same number for one place in several races."""
     numbers: dict[tuple[str, str], int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for race in races for key in race.twin_keys])
+    return np.array([numbers.setdefault(key, len(numbers)) for race in races for key in race.shared_unit_keys])
+
+
+class Designer:
+    """Makes designs. A race keeps its features when a feed only lists a unit that the inputs had foretold."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[ReportingUnits, RaceFeatures]] = {}
+        self._last: tuple[Blocks, Design] | None = None
+        self._apart: tuple[Blocks, Design] | None = None
+
+    def design(self, blocks: Blocks) -> Design:
+        if self._last is None or self._last[0] is not blocks:
+            self._kept = {race.race: (race, self._features(race)) for race in blocks.night.races}
+            self._last = blocks, Design.of(blocks, [features for _, features in self._kept.values()])
+        return self._last[1]
+
+    def apart(self, ids: Container[str]) -> tuple[Blocks, Design]:
+        """Some of the last design's races, as a night of their own."""
+        races = [race for race, _ in self._kept.values() if race.race in ids]
+        for known in (self._last, self._apart):
+            if known and known[0].night.races == races:
+                return known
+        blocks = Blocks.of(races)
+        self._apart = blocks, Design.of(blocks, list(map(self._features, races)))
+        return self._apart
+
+    def _features(self, race: ReportingUnits) -> RaceFeatures:
+        kept = self._kept.get(race.race)
+        return kept[1] if kept and race.has_cells_of(kept[0]) else RaceFeatures.of(race)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, row_sums
-from forecaster.model.arrays.places import Places
+from forecaster.model.arrays.reporting_units import ReportingUnits
 
 _MOST_PARTIES = 12
 _TELLING_UNITS = 10
@@ -29,17 +29,17 @@ class RaceFeatures:
     baseline_spread: float  # the variance of units' baseline shares about what stands in for a missing one
     unmatched: float  # the part of the baseline that went to parties with no candidate tonight
     room: Floats  # (units,): how much a share can move, 1 for an average unit and less for a lopsided one
-    twin_keys: list[tuple[str, str]]  # (units,): equal for one place in several races
+    shared_unit_keys: list[tuple[str, str]]  # (units,): equal for one place in several races
 
     @classmethod
-    def of(cls, race: Places) -> Self:
-        known, rows = race.known, race.unit_known
-        group = known.group[rows]
+    def of(cls, race: ReportingUnits) -> Self:
+        reference, rows = race.reference, race.unit_known
+        group = reference.group[rows]
         opens_group = np.append(True, group[1:] != group[:-1])
-        votes, electorate = known.baseline[""][rows], known.electorate[rows]
-        guessed = np.isnan(known.size[rows])
-        turnout = known.size[rows] / electorate
-        size = np.where(guessed, electorate * _median(turnout, np.nan), known.size[rows])
+        votes, electorate = reference.baseline[""][rows], reference.electorate[rows]
+        guessed = np.isnan(reference.size[rows])
+        turnout = reference.size[rows] / electorate
+        size = np.where(guessed, electorate * _median(turnout, np.nan), reference.size[rows])
         bulk = np.where(np.isnan(size), electorate, size)
         weight = np.where(np.isnan(bulk), _median(bulk, 1.0), bulk)
 
@@ -64,7 +64,7 @@ class RaceFeatures:
             columns[Feature("turnout", "")] = np.log(turnout.clip(0.05, 2))
             columns[Feature("guessed", "")] = guessed * 1.0
             columns |= _bends(lean, weight, _centred([np.log(bulk)], weight)[0])
-            columns |= {Feature("covariate", name): values[rows] for name, values in known.covariates.items()}
+            columns |= {Feature("covariate", name): values[rows] for name, values in reference.covariates.items()}
         centred = _centred(list(columns.values()), weight)
         varies = (abs(centred).max(axis=1, initial=0) > 1e-9).tolist()
         by_mode = {Feature("mode party", str(at)): mode_lean[:, party] for at, party in enumerate(parties[:2])}
@@ -80,7 +80,7 @@ class RaceFeatures:
             baseline_spread=float(spread),
             unmatched=float(1 - overall[matched].sum()),
             room=room / (weight @ room / weight.sum()),
-            twin_keys=_twin_keys(race),
+            shared_unit_keys=_shared_unit_keys(race),
         )
 
 
@@ -96,16 +96,18 @@ def _bends(lean: Floats, weight: Floats, bulk: Floats) -> dict[Feature, Floats]:
     return bends
 
 
-def _group_means(values: Floats, known: Bools, opens: Bools) -> Floats:
+def _group_means(values: Floats, reference: Bools, opens: Bools) -> Floats:
     """The mean of the known rows in each row's group, shrunk toward zero by one row."""
     starts = np.flatnonzero(opens)
-    means = np.add.reduceat(values * known[:, None], starts) / (np.add.reduceat(known * 1.0, starts) + 1)[:, None]
+    means = (
+        np.add.reduceat(values * reference[:, None], starts) / (np.add.reduceat(reference * 1.0, starts) + 1)[:, None]
+    )
     return np.asarray(means[np.cumsum(opens) - 1])
 
 
-def _twin_keys(race: Places) -> list[tuple[str, str]]:
-    """Wards 1 and 2 of two small races are most likely different places, unless they are also named alike."""
-    names, is_large = race.known.name[race.unit_known].tolist(), len(race.unit_id) >= _TELLING_UNITS
+def _shared_unit_keys(race: ReportingUnits) -> list[tuple[str, str]]:
+    """Keys that are equal for one unit in several races. Two small races' Ward 1 are one only if named alike."""
+    names, is_large = race.reference.name[race.unit_known].tolist(), len(race.unit_id) >= _TELLING_UNITS
     return [
         (unit, name if unit and (name or is_large) else race.race)
         for unit, name in zip(race.unit_id, names, strict=True)
@@ -115,9 +117,9 @@ def _twin_keys(race: Places) -> list[tuple[str, str]]:
 def _centred(columns: Sequence[Floats], weight: Floats) -> Floats:
     """(columns, units), with zero for what is unknown."""
     table = np.reshape(columns, (-1, len(weight)))
-    known = np.isfinite(table)
-    table = np.where(known, table, 0)
-    return np.asarray((table - (table @ weight / np.maximum(known @ weight, 1e-300))[:, None]) * known)
+    reference = np.isfinite(table)
+    table = np.where(reference, table, 0)
+    return np.asarray((table - (table @ weight / np.maximum(reference @ weight, 1e-300))[:, None]) * reference)
 
 
 def _median(values: Floats, otherwise: float) -> float:

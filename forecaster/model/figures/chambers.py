@@ -10,11 +10,10 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.election import Election
 from forecaster.election.forecast import ChamberForecast, PartyTotal
-from forecaster.election.lines import is_candidate
-from forecaster.election.race import Candidate, Race
+from forecaster.election.race import Candidate, Race, is_candidate
 from forecaster.matching.names import party_key
 from forecaster.model.figures.draws import DRAWS, draw_shares
-from forecaster.model.night import NightFit
+from forecaster.model.fit import NightFit
 
 
 def chamber_forecasts(fit: NightFit, election: Election, freedom: float) -> tuple[ChamberForecast, ...]:
@@ -26,8 +25,8 @@ def chamber_forecasts(fit: NightFit, election: Election, freedom: float) -> tupl
 
 
 def _chamber(name: str, races: Sequence[Race], fit: NightFit, election: Election, freedom: float) -> ChamberForecast:
-    layout, posterior, by_id = fit.design.layout, fit.posterior, {race.id: race for race in races}
-    members = {at: by_id[places.race] for at, places in enumerate(layout.places) if places.race in by_id}
+    index, posterior, by_id = fit.design.index, fit.posterior, {race.id: race for race in races}
+    members = {at: by_id[units.race] for at, units in enumerate(index.races) if units.race in by_id}
     totals: defaultdict[str, Ints] = defaultdict(lambda: np.zeros(DRAWS, dtype=np.int64))
     spelling: dict[str, str] = {}
 
@@ -38,10 +37,10 @@ def _chamber(name: str, races: Sequence[Race], fit: NightFit, election: Election
     held = election.holdovers.get(name, {})
     for party, seats in sorted(held.items()):
         totals[spelt(party)] += seats
-    wanted = np.isin(np.arange(len(layout.places)), list(members))
-    for at, draws in draw_shares(layout, wanted, posterior.mean, posterior.own, posterior.loadings, freedom):
+    wanted = np.isin(np.arange(len(index.races)), list(members))
+    for at, draws in draw_shares(index, wanted, posterior.mean, posterior.own, posterior.loadings, freedom):
         contends = fit.design.contends[at, : len(draws)]
-        standing = compress(layout.places[at].ballot, contends)
+        standing = compress(index.races[at].ballot, contends)
         for candidate, seats in zip(standing, _seats(members[at], draws[contends]), strict=True):
             if is_candidate(candidate.name):  # a seat that write-ins take is no party's
                 totals[spelt(_side(candidate))] += seats

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtri, ndtri
 
 from forecaster.election.arrays import Bools, Floats
-from forecaster.model.arrays.layout import Layout
+from forecaster.model.arrays.cell_index import CellIndex
 
 DRAWS = 2000
 _AT_ONCE = 48  # candidates, whose draws then fit the processor's cache
@@ -33,18 +33,18 @@ def _tail_scales(freedom: float) -> Floats:
 
 
 def draw_shares(
-    layout: Layout, wanted: Bools, mean: Floats, own: Floats, loadings: Floats, freedom: float
+    index: CellIndex, wanted: Bools, mean: Floats, own: Floats, loadings: Floats, freedom: float
 ) -> Iterator[tuple[int, Floats]]:
     """Each wanted race, and its (candidates, draws). `loadings` are on the errors that the whole night shares."""
     if not wanted.any():
         return
     night = _normals(f"night {factor}" for factor in range(loadings.shape[2]))
-    for size, alike in layout.by_ballot.items():
+    for size, alike in index.by_ballot.items():
         for races in np.array_split(alike[wanted[alike]], 1 + wanted[alike].sum() * size // _AT_ONCE):
             values, vectors = np.linalg.eigh(own[races, :size, :size])
             root = (vectors * np.sqrt(values.clip(min=0))[:, None, :]) @ vectors.mT
-            places = [layout.places[race] for race in races.tolist()]
-            normals = _normals(f"{race.race}\n{name}" for race in places for name, _ in race.ballot)
+            own_races = [index.races[race] for race in races.tolist()]
+            normals = _normals(f"{race.race}\n{name}" for race in own_races for name, _ in race.ballot)
             draws = root @ normals.reshape(-1, size, DRAWS)
             if len(night):
                 draws += (loadings[races, :size].reshape(-1, len(night)) @ night).reshape(draws.shape)

@@ -8,9 +8,9 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats
 from forecaster.election.forecast import BlocForecast
 from forecaster.election.race import Ballot, Race, Rule
-from forecaster.model.arrays.layout import Layout
+from forecaster.model.arrays.cell_index import CellIndex
+from forecaster.model.distributions import StudentT, first_place_chances, leads
 from forecaster.model.figures.draws import draw_shares
-from forecaster.model.leads import Spread, first_place_chances, leads
 
 _EXACTLY_HALF = 1e-9  # less than one vote: a count that ends on exactly half has no majority
 
@@ -24,7 +24,7 @@ class RuleChances:
 
 
 def rule_chances(
-    races: Sequence[Race], layout: Layout, contends: Bools, share: Spread, covariance: Floats, lead: Spread
+    races: Sequence[Race], index: CellIndex, contends: Bools, share: StudentT, covariance: Floats, lead: StudentT
 ) -> RuleChances:
     needed = np.array([race.share_to_clear for race in races], dtype=float)[:, None] / 100
     limit = np.array([race.recount_limit for race in races])[:, None] / 100
@@ -32,7 +32,7 @@ def rule_chances(
     recount = np.minimum(((lead.above_zero - lead.above(limit)) * contends).sum(axis=1), 1)
     place = np.full(contends.shape, np.nan)
     has_places = np.array([race.places > 1 and race.rule is not Rule.PARTY_LIST for race in races])
-    for at, draws in draw_shares(layout, has_places, share.mean, covariance, covariance[:, :, :0], share.freedom):
+    for at, draws in draw_shares(index, has_places, share.mean, covariance, covariance[:, :, :0], share.freedom):
         standing = np.flatnonzero(contends[at])
         place[at, standing], close = _places(draws[standing], races[at].places, limit[at, 0])
         if races[at].rule is not Rule.MAJORITY:
@@ -40,10 +40,10 @@ def rule_chances(
     blocs = {}
     for at, race in enumerate(races):
         if race.rule is Rule.SUPERMAJORITY:
-            own = Spread(share.mean[at], share.sd[at], share.freedom)
+            own = StudentT(share.mean[at], share.sd[at], share.freedom)
             recount[at] = (own.above(needed[at] - limit[at] / 2) - own.above(needed[at] + limit[at] / 2)).max()
         if race.blocs:
-            blocs[at] = _blocs(race, layout.places[at].ballot, share.mean[at], covariance[at], share.freedom)
+            blocs[at] = _blocs(race, index.races[at].ballot, share.mean[at], covariance[at], share.freedom)
     threshold = np.full(contends.shape, np.nan)
     if not np.isnan(needed).all():
         threshold[contends] = share.above(needed + _EXACTLY_HALF * (needed == 0.5))[contends]
@@ -64,7 +64,7 @@ def _blocs(race: Race, ballot: Ballot, mean: Floats, covariance: Floats, freedom
     for row, bloc in zip(members, race.blocs, strict=True):
         row[: len(ballot)] = [name in bloc.candidates for name, _ in ballot]
     totals, spread = members @ mean, members @ covariance @ members.T
-    share = Spread(totals, np.sqrt(np.maximum(np.diag(spread), 0)), freedom)
+    share = StudentT(totals, np.sqrt(np.maximum(np.diag(spread), 0)), freedom)
     everyone = np.ones((1, len(totals)), dtype=bool)
     largest = first_place_chances(leads(totals[None], spread[None], everyone, freedom), everyone)[0]
     figures = np.column_stack([100 * share.quantile(level).clip(0, 1) for level in (0.5, 0.05, 0.95)] + [largest])

@@ -1,31 +1,33 @@
-"""The posterior as the forecast that people read."""
+"""The posterior as the forecast that people read, with what each race's rests on."""
 
 from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
 
-from forecaster.election.arrays import Bools, Floats
-from forecaster.election.forecast import CandidateForecast, CountState, RaceForecast
+from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.forecast import CandidateForecast, CountState, Grounds, RaceForecast
 from forecaster.election.race import Race
+from forecaster.model.arrays.tally import Progress
 from forecaster.model.constants import Constants
-from forecaster.model.figures.grounds import grounds_of
+from forecaster.model.distributions import StudentT, first_place_chances, leads_by_block
 from forecaster.model.figures.rules import rule_chances
-from forecaster.model.leads import Spread, first_place_chances, leads_by_section
-from forecaster.model.night import NightFit
+from forecaster.model.fit import NightFit
+from forecaster.model.remaining.sizes import NOTHING
 
 _Z90 = 1.6449
+_MOST_PRECINCTS, _ALL_BUT_REACHED = 0.75, 0.9
 
 
 def summarise(
     fit: NightFit, races: Sequence[Race], states: Sequence[CountState], constants: Constants
 ) -> dict[str, RaceForecast]:
-    """Nobody is projected yet: that is the desk's decision."""
-    layout, contends, posterior = fit.design.layout, fit.design.contends, fit.posterior
+    """Turns the posterior into each race's forecast. Nobody is projected yet: that is the desk's decision."""
+    index, contends, posterior = fit.design.index, fit.design.contends, fit.posterior
     covariance = posterior.covariance
-    votes, remaining = fit.tally.race_votes, layout.cell_races.sum(fit.remaining.votes)
-    share = Spread(posterior.mean, np.sqrt(np.maximum(np.einsum("rkk->rk", covariance), 0)), constants.freedom)
-    lead = leads_by_section(fit.tally.sections, posterior.mean, covariance, contends, constants.freedom)
+    votes, remaining = fit.tally.race_votes, index.cell_races.sum(fit.remaining.votes)
+    share = StudentT(posterior.mean, np.sqrt(np.maximum(np.einsum("rkk->rk", covariance), 0)), constants.freedom)
+    lead = leads_by_block(fit.tally.blocks, posterior.mean, covariance, contends, constants.freedom)
     chance = first_place_chances(lead, contends)
     rest = fit.rest_shares
     shares = np.array([share.mean, share.quantile(0.05), share.quantile(0.95)]).clip(0, 1)
@@ -33,17 +35,17 @@ def summarise(
     shares[1:] = shares[1:].clip(least, 1 - (least.sum(axis=1, keepdims=True) - least))
     margins = np.array([lead.quantile(level) for level in (0.5, 0.25, 0.75, 0.05, 0.95)]).clip(-1, 1)
     figures = np.concatenate([100 * shares, 100 * margins, chance[None]])
-    rules = rule_chances(races, layout, contends, share, covariance, lead)
+    rules = rule_chances(races, index, contends, share, covariance, lead)
 
     pool_could_win = _pool_could_win(fit, races, shares)
     in_contest = contends & (~fit.design.is_pool | pool_could_win[:, None])
-    order = np.lexsort((-posterior.mean, -chance, ~contends, ~in_contest, ~layout.on_ballot))
-    standing = np.nonzero(layout.on_ballot)[0], order[layout.on_ballot]  # race by race, favourite first
+    order = np.lexsort((-posterior.mean, -chance, ~contends, ~in_contest, ~index.on_ballot))
+    standing = np.nonzero(index.on_ballot)[0], order[index.on_ballot]  # race by race, favourite first
     optional = np.array([100 * _needed(votes, rest, remaining, contends), rules.threshold, rules.place])[:, *standing]
     rows = map(
         CandidateForecast._make,
         zip(
-            *zip(*(layout.places[race].ballot[k] for race, k in np.transpose(standing).tolist()), strict=True),
+            *zip(*(index.races[race].ballot[k] for race, k in np.transpose(standing).tolist()), strict=True),
             votes[standing].astype(np.int64).tolist(),
             *figures[:, *standing].tolist(),
             [False] * len(standing[0]),
@@ -57,7 +59,7 @@ def summarise(
     return {
         race.id: RaceForecast(
             race,
-            tuple(islice(rows, len(layout.places[at].ballot))),
+            tuple(islice(rows, len(index.races[at].ballot))),
             middle[at],
             low[at],
             high[at],
@@ -92,3 +94,62 @@ def _remaining_range(remaining: Floats, variance: Floats) -> list[list[int]]:
     """The estimate and its 5% and 95% points, taking the votes remaining as lognormal with that median."""
     reach = np.exp(_Z90 * np.sqrt(np.log1p(2 * variance / np.maximum(remaining, 1) ** 2) / 2))
     return list(np.array([remaining, remaining / reach, remaining * reach]).round().astype(np.int64).tolist())
+
+
+def grounds_of(fit: NightFit, order: Ints) -> list[Grounds]:
+    """What each race's forecast rests on. `order` ranks each race's candidates, the favourite first."""
+    design, tally, index = fit.design, fit.tally, fit.design.index
+    progress, whole, races, race = fit.remaining.progress, tally.race_progress, index.unit_races, index.unit_race
+    counted, left = index.cell_units.sum(tally.counted), index.cell_units.sum(fit.remaining.votes)
+    total, is_listed = races.sum(counted), ~index.may_grow[race]
+
+    confirmed = (whole.complete | ~np.isnan(tally.officials.races.left))[race]
+    confirmed |= (progress.complete | ~np.isnan(tally.officials.units.left)) & is_listed
+    expected = (_expects_more(whole, total)[race] | (_expects_more(progress, counted) & is_listed)) & ~confirmed
+    unvouched = ~confirmed & ~expected
+    # A race's own baseline says nothing of how its next votes differ from its first.
+    undescribed = (design.guessed | ~design.several[race]) & (unvouched | ~fit.informed[race])
+    is_out = ((counted == 0) & (left >= 1)) | (progress.precincts_reporting < progress.precincts)
+
+    final, race_final = counted + left, np.maximum(total + races.sum(left), 1)
+
+    def part(votes: Floats, where: Bools) -> Floats:
+        return np.asarray(races.sum(votes * where) / race_final)
+
+    # A party's lead in one total, before any precinct, may be its mail alone, however well that fills a baseline.
+    may_be_mail = design.partisan & ~design.several & ~(whole.precincts_reporting > 0)
+    may_be_mail &= races.sum(progress.precincts_reporting > 0) == 0
+    unvouched_part = part(final, unvouched)
+    is_unvouched = unvouched_part > 0.5
+    has_no_size = (fit.remaining.source == NOTHING) & is_unvouched
+    unmeasured = (index.may_grow | has_no_size) & whole.silent & np.isnan(tally.officials.races.left)
+    columns = (
+        np.where(design.contends, fit.count.mean, -1).argmax(axis=1) == order[:, 0],
+        _prior_weight(fit.posterior.gain, order),
+        unvouched_part,
+        part(final, unvouched & design.guessed) * design.partisan,
+        part(final, expected),
+        part(left, undescribed),
+        races.sum(is_out & undescribed & unvouched) > 0,
+        unmeasured | (may_be_mail & is_unvouched),
+        np.nan_to_num(tally.hours_counting),
+        tally.hours_with_votes,
+    )
+    return list(map(Grounds, *(column.tolist() for column in columns)))
+
+
+def _expects_more(progress: Progress, counted: Floats) -> Bools:
+    """Whether the expected vote vouches for more. One that the count has reached may have been raised to meet it.
+
+    One that the count has all but reached, with many precincts still out, may just be too low.
+    """
+    midway = (progress.precincts_reporting > 0) & (progress.precincts_reporting < _MOST_PRECINCTS * progress.precincts)
+    return np.asarray(progress.expected * np.where(midway, _ALL_BUT_REACHED, 1) > counted)
+
+
+def _prior_weight(gain: Floats, order: Ints) -> Floats:
+    """The prior's weight in the lead: 1 - cᵀ G c / 2, where c is the favourite's share less the next one's."""
+    sides = np.eye(order.shape[1])[order[:, :2]]
+    contrast = sides[:, 0] - sides[:, -1]
+    by_count = np.einsum("rk,rkl,rl->r", contrast, gain, contrast) / 2
+    return np.asarray((1 - by_count).clip(0, 1) * contrast.any(axis=1))

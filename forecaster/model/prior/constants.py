@@ -27,7 +27,7 @@ class PriorConstants:
     daily_drift: float = 0.00384  # in lead per root day since a race's polls were taken
     stretch: float = 0.0898  # part by which a small polled lead grows by election day
     flattening: float = 0.243  # a polled lead L falls short by this × L²
-    homecoming: float = 0.0797  # part of a place's baseline lead that its result adds to its polls
+    homecoming: float = 0.0797  # part of a unit's baseline lead that its result adds to its polls
     shared_error: float = 0.0225  # in lead: the miss that all polls of the night share
 
     # Baselines against the result

@@ -1,25 +1,49 @@
-"""Each race's prior: past results, moved by the night's swing, joined with its polls. See docs/reference/polls.md."""
+"""Each race's prior: past results, moved by the night's swing, joined with its polls. See docs/model.md."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from forecaster.election.arrays import Floats
 from forecaster.election.election import Election
-from forecaster.election.poll import Poll
-from forecaster.election.prior import Prior
+from forecaster.election.polls import Poll, Prior
 from forecaster.election.race import Ballot
-from forecaster.model.prior.belief import Belief
+from forecaster.model.prior.belief import Belief, impose_typed
 from forecaster.model.prior.constants import CONSTANTS, PriorConstants
-from forecaster.model.prior.evidence import Evidence
-from forecaster.model.prior.field import SMALLEST_SHARE, TINY, Field
-from forecaster.model.prior.past import past_shares, past_variance
-from forecaster.model.prior.poll_bias import read_polls
-from forecaster.model.prior.poll_pool import Pool, pool
-from forecaster.model.prior.swing import learn_swing
-from forecaster.model.prior.typed import impose_typed
+from forecaster.model.prior.field import SMALLEST_SHARE, TINY, Field, PartyAxis, find_axis, sums
+from forecaster.model.prior.past import (
+    PastResults,
+    Slates,
+    find_slates,
+    learn_swing,
+    past_results,
+    past_shares,
+    past_variance,
+)
+from forecaster.model.prior.poll_pool import Pool, correct_polls, pool
+from forecaster.model.prior.poll_table import PollTable, tabulate
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PriorEvidence:
+    """The night's ballots, past results and polls, as arrays. Nothing here depends on a constant."""
+
+    election: Election
+    field: Field
+    results: PastResults
+    table: PollTable
+    axis: PartyAxis
+    slates: Slates
+
+    @classmethod
+    def of(cls, election: Election, ballots: Mapping[str, Ballot], polls: Mapping[str, Sequence[Poll]]) -> Self:
+        field = Field.of(ballots)
+        results, table = past_results(election, field), tabulate(election, field, polls)
+        polled = field.normalised(sums(table.slot, table.share, len(field.race)))
+        axis = find_axis(field, np.nan_to_num(results.share) + polled)
+        return cls(election, field, results, table, axis, find_slates(field, axis, results))
 
 
 class Estimate(NamedTuple):
@@ -38,38 +62,39 @@ def race_priors(
     """
     if not ballots:
         return {}
-    evidence = Evidence.of(election, ballots, polls)
+    evidence = PriorEvidence.of(election, ballots, polls)
     belief, _, sources = estimate(evidence, CONSTANTS, discount)
     return dict(zip(ballots, belief.priors(evidence.field, sources), strict=True))
 
 
-def estimate(evidence: Evidence, constants: PriorConstants, discount: float = 1.0) -> Estimate:
-    field, axis, record, table = evidence.field, evidence.axis, evidence.record, evidence.table
-    polls = pool(field, axis, table, read_polls(field, axis, table, constants, discount), constants, discount)
-    share, orphaned = past_shares(field, axis, record, constants)
+def estimate(evidence: PriorEvidence, constants: PriorConstants, discount: float = 1.0) -> Estimate:
+    """Pools the polls, moves past results by the swing that they show, and joins the two."""
+    field, axis, results, table = evidence.field, evidence.axis, evidence.results, evidence.table
+    polls = pool(field, axis, table, correct_polls(field, axis, table, constants, discount), constants, discount)
+    share, orphaned = past_shares(field, axis, results, constants)
     # Results lie further than polls toward each place's habit.
-    habit = field.total(share * axis.side) * evidence.kin.comparable
+    habit = field.total(share * axis.side) * evidence.slates.comparable
     polls = replace(polls, share=axis.moved(field, polls.share, constants.homecoming * habit))
-    swing = learn_swing(field, axis, evidence.kin, share, polls, constants)
+    swing = learn_swing(field, axis, evidence.slates, share, polls, constants)
     share = axis.moved(field, share, swing.shift)
-    variance = past_variance(field, record, share, orphaned, swing.departure, constants)
-    swings = axis.contested & np.isnan(record.history_variance)
+    variance = past_variance(field, results, share, orphaned, swing.departure, constants)
+    swings = axis.contested & np.isnan(results.history_variance)
     past = Belief(share, variance, axis.side * (swing.shared * swings)[field.race], np.zeros(len(share)))
     typed = impose_typed(evidence.election, field, past)
     polled = field.total(polls.polled) > 0
-    sources = list(map(_sources, polled.tolist(), typed, record.source, swing.learnt.tolist()))
+    sources = list(map(_sources, polled.tolist(), typed, results.source, swing.learnt.tolist()))
     return Estimate(_joined(evidence, past, polls, constants), past, sources)
 
 
-def _sources(polled: bool, typed: bool, record: str, borrowed: bool) -> tuple[str, ...]:
-    past = ("typed",) if typed else (record, "other races") if borrowed else (record,) if record else ()
+def _sources(polled: bool, typed: bool, results: str, borrowed: bool) -> tuple[str, ...]:
+    past = ("typed",) if typed else (results, "other races") if borrowed else (results,) if results else ()
     return ("polls", *past) if polled else past
 
 
-def _joined(evidence: Evidence, past: Belief, polls: Pool, constants: PriorConstants) -> Belief:
+def _joined(evidence: PriorEvidence, past: Belief, polls: Pool, constants: PriorConstants) -> Belief:
     """The normal update of the log shares. Polls fix only ratios among those they list, so their level is free."""
     field, swings = evidence.field, past.swing != 0
-    repeated = swings & polls.polled & evidence.kin.comparable[field.race]
+    repeated = swings & polls.polled & evidence.slates.comparable[field.race]
     polled_share = polls.share.clip(min=SMALLEST_SHARE)
     # A vague share is vaguer still in logarithms where it turns out small, or it would inflate minor candidates.
     smaller = np.where(polls.polled, past.share / polled_share, 1).clip(min=1)
@@ -88,7 +113,7 @@ def _joined(evidence: Evidence, past: Belief, polls: Pool, constants: PriorConst
 
 
 def _fitting_left_over(field: Field, share: Floats, polls: Pool, constants: PriorConstants) -> Floats:
-    """Those whom the polls leave out must fit within what the polls leave over, and Other takes part of any excess."""
+    """Fits those whom the polls leave out within what the polls leave over. Other takes part of any excess."""
     unlisted = (field.spread_total(polls.polled) > 0) & ~polls.polled
     left_over = polls.left_over[field.race]
     excess = constants.unlisted_part * (left_over - constants.usual_undecided)

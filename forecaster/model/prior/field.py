@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.lines import is_candidate, is_pool
-from forecaster.election.race import Ballot
+from forecaster.election.race import Ballot, is_candidate, is_pool
 from forecaster.matching.names import main_parties, party_key
 
 SMALLEST_SHARE = 0.001  # keeps logarithms finite
@@ -29,7 +28,7 @@ def numbered(keys: Sequence[object]) -> Ints:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Field:
-    """A slot is one candidate in one race."""
+    """Every candidate of the night, in one flat array. A slot is one candidate in one race."""
 
     ballots: Mapping[str, Ballot]
     first: Ints  # (races + 1,), each race's first slot
@@ -70,7 +69,7 @@ class Field:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Axis:
+class PartyAxis:
     """The night's two main parties, between which swings and pollsters' leans are measured."""
 
     side: Floats  # (slots,): 1 for one party, -1 for the other, else 0
@@ -94,8 +93,8 @@ class Axis:
         return type(self)(side, self.contested[races], self.partisan[races], minor)
 
 
-def find_axis(field: Field, support: Floats) -> Axis:
-    """The main parties are those that stand in most races, and then have most `support` in baselines and polls."""
+def find_axis(field: Field, support: Floats) -> PartyAxis:
+    """Finds the main parties: those that stand in most races, and then have most `support` in baselines and polls."""
     parties = _parties_or_names(field)
     stands = Counter(party for _, party in set(zip(field.race.tolist(), parties, strict=True)) if party)
     strength = {party: float(races) for party, races in stands.items()}
@@ -110,11 +109,11 @@ def find_axis(field: Field, support: Floats) -> Axis:
     entries = numbered(list(zip(field.race.tolist(), field.parties, strict=True)))
     repeats = (np.bincount(entries)[entries] > 1) & (side != 0) & np.array(list(map(bool, field.parties)), np.bool_)
     minor = rare & ~field.other & (field.spread_total(side != 0) > 0)
-    return Axis(side, contested, contested & (field.total(repeats) == 0), minor)
+    return PartyAxis(side, contested, contested & (field.total(repeats) == 0), minor)
 
 
 def _parties_or_names(field: Field) -> list[str]:
-    """A name stands in for a missing party, and for all parties on a night of one party's primaries."""
+    """Each slot's party. A name stands in for a missing one, and for all on a night of one party's primaries."""
     telling = len(set(field.parties) - {""}) > 1
     names = (name for ballot in field.ballots.values() for name, _ in ballot)
     return [

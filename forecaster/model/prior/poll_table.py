@@ -8,14 +8,14 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.election import Election
-from forecaster.election.poll import Poll
+from forecaster.election.polls import Poll
 from forecaster.matching.names import party_key
 from forecaster.model.prior.field import TINY, Field, numbered, sums
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class PollTable:
-    """A row a poll, by race and then oldest first, and a row an answer. A cell is one firm's polls of one race."""
+    """The polls as columns, by race and then oldest first, and their answers. A cell is one firm's polls of a race."""
 
     polls: Sequence[Poll]
     race: Ints  # (polls,)
@@ -41,7 +41,7 @@ class PollTable:
         return np.exp2(-discount * (newest - self.day) / half_life).clip(min=TINY)
 
     def up_to(self, first: int, ends: Ints, slots: slice) -> tuple[Self, Ints, Ints]:
-        """A race for each of `ends`, with one race's polls from `first` to that row; and its rows' places here."""
+        """A race for each of `ends`, with one race's polls from `first` to that row; and those rows' indices here."""
         race, polls = np.nonzero(np.arange(first, ends[-1] + 1) <= ends[:, None])
         start, stop = np.searchsorted(self.poll, [first, ends[-1] + 1])
         answer_race, answers = np.nonzero(self.poll[start:stop] <= ends[:, None])

@@ -10,16 +10,16 @@ from scipy.special import expit
 
 from forecaster.election.arrays import Floats
 from forecaster.model.constants import Constants
+from forecaster.model.distributions import likeliest_scale
 from forecaster.model.regression import Regression, Variances, regress
-from forecaster.model.remaining.progress import UNKNOWN, Evidence, Growth, Progress, log_likelihood, weigh
+from forecaster.model.remaining.growth import UNKNOWN, CountEvidence, Growth, VotesLeft, log_likelihood, weigh
 from forecaster.model.remaining.sizes import BIASES, Sizes
-from forecaster.model.scales import likeliest_scale
 
 _FARTHEST = 10  # standard deviations of an open count's growth: a pool cannot be waiting for more
 _FREAK = 16  # the most that one count's squared surprise adds to the variance
 
 
-def fit_turnout(sizes: Sizes, evidence: Evidence, constants: Constants) -> Progress:
+def fit_turnout(sizes: Sizes, evidence: CountEvidence, constants: Constants) -> VotesLeft:
     """Weighs each count against its advance figure, fits turnout to the counts so weighed, and weighs them again."""
     pools, pool = sizes.pools, sizes.pools.of_row
     due, own = np.log(sizes.votes) - evidence.log_counted, sizes.variance + 0.5 / sizes.votes
@@ -39,12 +39,12 @@ def fit_turnout(sizes: Sizes, evidence: Evidence, constants: Constants) -> Progr
     biased = np.einsum("cb,cb->c", bias, fit.coefficients[:, :BIASES].take(pool, axis=0))
     variance = own + sizes.variance * (scale - 1) + fit.leverage / unexplained
     size = Growth(value - fit.residual / unexplained - biased, variance)
-    progress = _weighed(sizes, evidence, size, fit.coefficients, fit.variances)
+    estimate = _weighed(sizes, evidence, size, fit.coefficients, fit.variances)
     if len(pools) == len(pool) or sizes.of_modes:
-        return progress
+        return estimate
     level = np.einsum("cf,cf->c", sizes.features, fit.by_others[:, BIASES:].take(pool, axis=0))
     by_night = Growth(due + level, _by_features(sizes, sizes.own + fit.by_others_variances))
-    return _with_open_pools(sizes, evidence, progress, by_night, constants)
+    return _with_open_pools(sizes, evidence, estimate, by_night, constants)
 
 
 def _by_features(sizes: Sizes, variances: Floats) -> Floats:
@@ -52,26 +52,26 @@ def _by_features(sizes: Sizes, variances: Floats) -> Floats:
     return np.asarray(np.einsum("cf,cf->c", sizes.features**2, variances[:, BIASES:].take(sizes.pools.of_row, axis=0)))
 
 
-def _weighed(sizes: Sizes, evidence: Evidence, size: Growth, coefficients: Floats, variances: Floats) -> Progress:
+def _weighed(sizes: Sizes, evidence: CountEvidence, size: Growth, coefficients: Floats, variances: Floats) -> VotesLeft:
     """Takes each pool's biases off its expected votes and its precincts."""
     pool, guessed, scale = sizes.pools.of_row, evidence.guessed, evidence.scale
     bias, doubt = (each.T[:BIASES].take(pool, axis=1) for each in (coefficients, variances))
     feed = Growth(evidence.expected.mean - guessed * bias[0], evidence.expected.variance + guessed**2 * doubt[0])
-    signs = Growth(evidence.if_right.mean - scale * bias[1], evidence.if_right.variance + scale**2 * doubt[1])
+    progress = Growth(evidence.if_right.mean - scale * bias[1], evidence.if_right.variance + scale**2 * doubt[1])
     # A guessed size is no evidence against signs that are likely to be right, unless its pool is there to bear it out.
     is_moot = sizes.is_guess & (evidence.counted > 0) & (evidence.log_odds > 0)
     is_moot &= (scale == 0) | (sizes.pools.lengths == 1)[pool]
-    return weigh(evidence, Growth(size.mean, np.where(is_moot, UNKNOWN, size.variance)).joined(feed), signs)
+    return weigh(evidence, Growth(size.mean, np.where(is_moot, UNKNOWN, size.variance)).joined(feed), progress)
 
 
-def _observations(evidence: Evidence, right: Floats, own: Floats) -> tuple[Floats, Floats, Floats]:
+def _observations(evidence: CountEvidence, right: Floats, own: Floats) -> tuple[Floats, Floats, Floats]:
     """Each count's signs and expected vote as one observation: its value, how biases enter it, and its precision."""
-    by_signs = right / (evidence.if_right.variance + own * (1 - right) + 1e-5)
+    by_progress = right / (evidence.if_right.variance + own * (1 - right) + 1e-5)
     if_open = (1 - right) * (evidence.counted > 0) / (evidence.if_open.variance + own)
     by_feed = 1 / evidence.expected.variance
-    precision = by_signs + if_open + by_feed
-    value = by_signs * evidence.if_right.mean + if_open * evidence.if_open.mean + by_feed * evidence.expected.mean
-    bias = np.array([by_feed * evidence.guessed, (by_signs + if_open) * evidence.scale])
+    precision = by_progress + if_open + by_feed
+    value = by_progress * evidence.if_right.mean + if_open * evidence.if_open.mean + by_feed * evidence.expected.mean
+    bias = np.array([by_feed * evidence.guessed, (by_progress + if_open) * evidence.scale])
     return value / precision, (bias / precision).T, precision
 
 
@@ -91,10 +91,10 @@ class _Pooled(NamedTuple):
     @classmethod
     def of(cls, fit: Regression, sizes: Sizes) -> Self:
         coefficients, follows = fit.coefficients[:, :, 0], fit.covariance / sizes.own[:, None, :]
-        heard = sizes.voice[:, None] / sizes.own
-        precisions = heard[:, :, None] * (np.eye(len(sizes.shared)) - follows)
+        weighted = sizes.independence[:, None] / sizes.own
+        precisions = weighted[:, :, None] * (np.eye(len(sizes.shared)) - follows)
         precision = precisions.sum(axis=0) + np.diag(1 / np.maximum(sizes.shared, 1e-14))
-        covariance, pulls = np.linalg.inv(precision), heard * coefficients
+        covariance, pulls = np.linalg.inv(precision), weighted * coefficients
         shared, several = covariance @ pulls.sum(axis=0), sizes.pools.lengths > 1
         without = np.linalg.inv(precision - precisions[several])
         by_others, by_others_variances = np.zeros((2, *pulls.shape))
@@ -112,11 +112,11 @@ class _Pooled(NamedTuple):
 
 
 def _with_open_pools(
-    sizes: Sizes, evidence: Evidence, progress: Progress, by_night: Growth, constants: Constants
-) -> Progress:
-    """Counts that all end far short of what the night predicts show a low turnout, or else all wait for their mail."""
+    sizes: Sizes, evidence: CountEvidence, estimate: VotesLeft, by_night: Growth, constants: Constants
+) -> VotesLeft:
+    """Allows for pools whose counts all end far short of the night's: a low turnout, or else mail still to come."""
     pools, pool, counted = sizes.pools, sizes.pools.of_row, evidence.counted * evidence.unfinished
-    final = (counted + progress.remaining) * (counted > 0)
+    final = (counted + estimate.remaining) * (counted > 0)
     is_expected = evidence.expected.variance < UNKNOWN
     due = counted * np.exp(np.where(is_expected, evidence.expected.mean, by_night.mean))
     shortfall = np.log((pools.sum(due) + 1) / (pools.sum(final) + 1)).clip(min=0)
@@ -132,5 +132,7 @@ def _with_open_pools(
     beyond = final**2 * np.minimum(evidence.if_open.variance, by_night.variance) * ~is_expected
     # As a median would, the estimate takes in the missing votes only once they are likelier than not.
     taken = np.maximum(2 * chance - 1, 0) * missing
-    variance = progress.variance + chance * ((missing - taken) ** 2 + beyond) + (1 - chance) * taken**2
-    return Progress(progress.remaining + taken, variance, progress.right, progress.overdue + taken, chance * missing**2)
+    variance = estimate.variance + chance * ((missing - taken) ** 2 + beyond) + (1 - chance) * taken**2
+    return VotesLeft(
+        estimate.remaining + taken, variance, estimate.right, estimate.overdue + taken, chance * missing**2
+    )

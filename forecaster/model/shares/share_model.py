@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from forecaster.election.arrays import Floats
-from forecaster.model.arrays.tally import Series, Signs, Votes
+from forecaster.model.arrays.tally import CellVotes, Progress, Series
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
 from forecaster.model.regression import Regression, UnitEffects, Variances, regress
@@ -44,10 +44,10 @@ class ShareFit:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class ShareModel:
-    """Of one section."""
+    """The regression of one block's cells' final shares."""
 
     design: Design
-    votes: Votes
+    votes: CellVotes
     constants: Constants
     remaining: Floats  # (cells,)
     doubt: Floats  # (cells,): the variance of that
@@ -64,20 +64,20 @@ class ShareModel:
     def of(
         cls,
         design: Design,
-        votes: Votes,
+        votes: CellVotes,
         series: Series,
-        signs: Signs,
+        progress: Progress,
         remaining: Floats,
         doubt: Floats,
         on_night: Floats,
         constants: Constants,
     ) -> Self:
-        layout, final = design.layout, votes.counted + remaining
-        mix = np.maximum(final / np.maximum(layout.cell_units.sum(final), 1)[layout.cell_unit], 1e-3)
-        so_far = layout.cell_races.sum(votes.present) + 0.5 * layout.on_ballot
+        index, final = design.index, votes.counted + remaining
+        mix = np.maximum(final / np.maximum(index.cell_units.sum(final), 1)[index.cell_unit], 1e-3)
+        so_far = index.cell_races.sum(votes.present) + 0.5 * index.on_ballot
         so_far /= so_far.sum(axis=1, keepdims=True)
-        unit_shape = design.room * design.several[layout.unit_race]
-        trends = Trends.of(layout, series, signs, final, doubt, on_night, constants)
+        unit_shape = design.room * design.several[index.unit_race]
+        trends = Trends.of(index, series, progress, final, doubt, on_night, constants)
         columns, slopes = _columns(design, mix), _slopes(design, constants)
         return cls(
             design,
@@ -96,7 +96,7 @@ class ShareModel:
         )
 
     def fit(self, components: Components) -> ShareFit:
-        design, races = self.design, self.design.layout.cell_races
+        design, races = self.design, self.design.index.cell_races
         trends, evidence = self.trends, self.trends.evidence(components.batches)
         regression = regress(
             races,
@@ -111,43 +111,43 @@ class ShareModel:
     def final_shares(self, fit: ShareFit) -> Floats:
         """(cells, candidates): the posterior mean of θ."""
         regression = fit.regression
-        drift = self.design.layout.cell_races.times(self.trends.drift, regression.coefficients[:, :DRIFTS])
+        drift = self.design.index.cell_races.times(self.trends.drift, regression.coefficients[:, :DRIFTS])
         own_effect = regression.variances.own[:, None] * regression.pull
         return np.asarray(self.trends.shares - drift - regression.residual + own_effect)
 
     def _variances(self, components: Components) -> Variances:
-        """Modes differ in ways that cancel in their unit's total: each has mode / mix, and the unit gives mode back."""
-        design, layout, race = self.design, self.design.layout, self.design.layout.unit_race
+        """The regression's variances. Modes cancel in their unit: each has mode / mix, and the unit gives mode back."""
+        design, index, race = self.design, self.design.index, self.design.index.unit_race
         unit = components.unit[race] * self.unit_shape + design.guessed * design.baseline_spread[race]
-        unit += layout.unit_unplaced * self.constants.unlisted**2 + design.lean_sd**2 * design.several[race]
+        unit += index.unit_unplaced * self.constants.unlisted**2 + design.lean_sd**2 * design.several[race]
         mode = design.split * components.mode[race]
-        own = mode[layout.cell_unit] / self.mix + 1 / np.maximum(self.final, 1)
+        own = mode[index.cell_unit] / self.mix + 1 / np.maximum(self.final, 1)
         noise = np.where(
             self.votes.counted > 0,
-            np.where(self.votes.doubted, _DOUBTED, self.trends.noise(components.batches[layout.cell_race])),
+            np.where(self.votes.doubted, _DOUBTED, self.trends.noise(components.batches[index.cell_race])),
             np.inf,
         )
         slopes = self.slopes.copy()
         slopes[:, STEADY] = components.steady
         slopes[:, CANVASS] = (self.constants.drift_canvass * _drift_scale(design, self.constants)) ** 2
         slopes[:, STRETCHES] = self.constants.drift_stretch**2 * components.batches[:, None]
-        if layout.any_modes:
-            return Variances(noise, own, slopes, UnitEffects(layout.cell_units, layout.unit_races, unit - mode))
+        if index.any_modes:
+            return Variances(noise, own, slopes, UnitEffects(index.cell_units, index.unit_races, unit - mode))
         return Variances(noise, own + unit, slopes)
 
 
 def _drift_scale(design: Design, constants: Constants) -> Floats:
-    """Votes differ less through a count within one mode, and where no parties meet."""
+    """A factor on the drift: votes differ less through a count within one mode, and where no parties meet."""
     return np.asarray(constants.drift_in_modes**design.has_modes * constants.nonpartisan**~design.partisan)
 
 
 def _columns(design: Design, mix: Floats) -> Floats:
     """The race's level, the design's features, and each mode against its unit's mix of modes."""
-    layout, unit = design.layout, design.layout.cell_unit
+    index, unit = design.index, design.index.cell_unit
     columns = [np.ones((len(mix), 1)), design.cell_table]
-    if layout.any_modes:
-        is_mode = layout.cell_mode[:, None] == np.arange(1, len(layout.modes))
-        contrast = is_mode - layout.cell_units.sum(is_mode * mix[:, None]).take(unit, axis=0)
+    if index.any_modes:
+        is_mode = index.cell_mode[:, None] == np.arange(1, len(index.modes))
+        contrast = is_mode - index.cell_units.sum(is_mode * mix[:, None]).take(unit, axis=0)
         columns.append(contrast * design.room[unit][:, None])
     return np.concatenate(columns, axis=1)
 
@@ -164,4 +164,4 @@ def _slopes(design: Design, constants: Constants) -> Floats:
     sds += [
         other.get(kind, constants.covariate_slope * wider) for kind, _ in design.unit_features + design.mode_features
     ]
-    return np.asarray(np.transpose(sds + [mode] * (len(design.layout.modes) - 1)) ** 2)
+    return np.asarray(np.transpose(sds + [mode] * (len(design.index.modes) - 1)) ** 2)

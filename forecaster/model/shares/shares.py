@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecaster.election.arrays import Bools, Floats
+from forecaster.election.arrays import Bools, Floats, row_sums
 from forecaster.election.report import CERTIFIED
 from forecaster.model.arrays.tally import Tally
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
+from forecaster.model.distributions import multinomial
 from forecaster.model.remaining.remaining import Remaining
-from forecaster.model.shares.components import effects_found, learn_components
-from forecaster.model.shares.share_model import Components, ShareModel
-from forecaster.model.shares.totals import race_shares
+from forecaster.model.shares.share_model import Components, ShareFit, ShareModel
+from forecaster.model.shares.variance_components import effects_found, learn_components
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -21,34 +21,96 @@ class CountFit:
     certified: Bools  # (races,)
     mean: Floats  # (races, candidates)
     covariance: Floats  # (races, candidates, candidates)
-    rest: list[Floats]  # (cells, candidates) a section: the likely shares of each cell's uncounted votes
+    rest: list[Floats]  # (cells, candidates) a block: the likely shares of each cell's uncounted votes
 
 
 def fit_shares(design: Design, tally: Tally, remaining: Remaining, constants: Constants) -> CountFit:
-    sections, models = tally.sections, []
+    """Each race's final shares, and the split of each cell's uncounted votes, by the count alone."""
+    blocks, models = tally.blocks, []
     on_night = _on_night(tally, remaining)
-    for at, (*_, cells) in enumerate(sections.each):
-        counts = tally.votes[at], tally.series[at], tally.cell_signs[cells]
+    for at, (*_, cells) in enumerate(blocks.each):
+        counts = tally.votes[at], tally.series[at], tally.cell_progress[cells]
         left = remaining.votes[cells], remaining.variance[cells], on_night[cells]
-        models.append(ShareModel.of(design.sections[at], *counts, *left, constants))
+        models.append(ShareModel.of(design.blocks[at], *counts, *left, constants))
     defaults = [Components.default(model.design, constants) for model in models]
     found = [effects_found(model, model.fit(own)) for model, own in zip(models, defaults, strict=True)]
-    learnt = learn_components(sections, defaults, found, design.independence, constants)
+    learnt = learn_components(blocks, defaults, found, design.independence, constants)
     totals = (
-        race_shares(model, model.fit(own), remaining.race_variance[section.races], remaining.missing[section.races])
-        for model, own, section in zip(models, learnt, sections.each, strict=True)
+        race_shares(model, model.fit(own), remaining.race_variance[block.races], remaining.missing[block.races])
+        for model, own, block in zip(models, learnt, blocks.each, strict=True)
     )
     mean, covariance, rest = zip(*totals, strict=True)
-    started = design.layout.cell_races.sum(tally.counted) > 0
-    return CountFit(
-        started, tally.status == CERTIFIED, sections.of_races(mean), sections.of_races(covariance), list(rest)
-    )
+    started = design.index.cell_races.sum(tally.counted) > 0
+    return CountFit(started, tally.status == CERTIFIED, blocks.of_races(mean), blocks.of_races(covariance), list(rest))
 
 
 def _on_night(tally: Tally, remaining: Remaining) -> Floats:
     """(cells,): the votes that precede the canvass. Cells that have changed since share their race's later votes."""
-    races, race, counted = tally.layout.cell_races, tally.layout.cell_race, tally.counted
-    moved = tally.cell_signs.changed_at > tally.night_ends[race]
+    races, race, counted = tally.index.cell_races, tally.index.cell_race, tally.counted
+    moved = tally.cell_progress.changed_at > tally.night_ends[race]
     later = ((races.sum(counted) - tally.first_night) / np.maximum(races.sum(counted * moved), 1)).clip(0, 1)
     so_far = counted * (1 - later[race] * moved)
     return np.where(np.isnan(so_far), counted + remaining.votes - remaining.overdue, so_far)
+
+
+def race_shares(
+    model: ShareModel, fit: ShareFit, left_variance: Floats, missing: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Each race's mean and covariance of  Σ final vote × θ / Σ final vote,  and the split of each cell's rest."""
+    index, votes, remaining = model.design.index, model.votes, model.remaining
+    races, race, rest = index.cell_races, index.cell_race, _rest_shares(model, model.final_shares(fit))
+    race_final = np.maximum(races.sum(model.final), 1e-9)
+    mean = races.sum(votes.present + remaining[:, None] * rest) / race_final[:, None]
+    mean = np.where(races.sum(votes.counted)[:, None] > 0, mean, model.so_far)
+
+    variance = fit.regression.total_variance(model.final / race_final[race], model.trends.drift)
+    variance += _floor(model, fit, race_final, left_variance) + model.constants.unlisted**2 * missing / race_final**2
+    left = races.sum(remaining) / race_final
+    covariance = variance[:, None, None] * _shape(model, mean, left) + _from_counts(model, rest, mean, race_final)
+    counting = (left > 0) | (races.sum(votes.doubted) > 0)
+    return mean, covariance * counting[:, None, None], rest
+
+
+def _rest_shares(model: ShareModel, final_shares: Floats) -> Floats:
+    """The split of each cell's uncounted votes: whatever takes it from its count to its likely final shares."""
+    index, votes, remaining = model.design.index, model.votes, model.remaining
+    rest = (final_shares * model.final[:, None] - votes.present) / np.maximum(remaining, 1e-9)[:, None]
+    like_whole = (remaining <= 1e-3 * model.final) | votes.doubted
+    rest = np.maximum(np.where(like_whole[:, None], final_shares, rest), 1e-6)
+    rest *= index.on_ballot.take(index.cell_race, axis=0)
+    return np.asarray(rest / row_sums(rest)[:, None])
+
+
+def _floor(model: ShareModel, fit: ShareFit, final: Floats, left_variance: Floats) -> Floats:
+    """The least variance: however smooth the count, what is left may differ in a way that nothing yet shows."""
+    design, constants, races = model.design, model.constants, model.design.index.cell_races
+    left = model.remaining / final[races.of_row]
+    unstarted = left * (model.votes.counted == 0)
+    unmeasured = races.sum(unstarted * design.guessed[design.index.cell_unit])
+    by_unit = constants.unit_floor**2 * fit.components.unit * races.sum(unstarted) ** 2
+    by_unit += (constants.unmeasured_floor * constants.nonpartisan**~design.partisan * unmeasured) ** 2
+    unforeseen = (races.sum(model.in_canvass) / final) ** 2 + left_variance / final**2 * (races.sum(unstarted) == 0)
+    by_drift = (constants.drift_floor * races.sum(left - unstarted)) ** 2 + constants.canvass_floor**2 * unforeseen
+    return np.asarray(by_unit * design.several + by_drift)
+
+
+def _shape(model: ShareModel, mean: Floats, left: Floats) -> Floats:
+    """The shape of each race's covariance: errors are shared among candidates as in a multinomial."""
+    on_ballot = model.design.index.on_ballot
+    shape = multinomial(0.98 * mean + 0.02 * on_ballot / on_ballot.sum(axis=1, keepdims=True))
+    # A lopsided count with much left may be a lopsided corner of an even race.
+    return np.asarray(shape * np.maximum(left / 2 / np.maximum(np.einsum("rkk->r", shape), 1e-3), 1)[:, None, None])
+
+
+def _from_counts(model: ShareModel, rest: Floats, mean: Floats, race_final: Floats) -> Floats:
+    """The covariance that comes from doubt about how many votes are left, and about those counted."""
+    design, votes, races = model.design, model.votes, model.design.index.cell_races
+    # How many are left matters where they differ from the race.
+    swing = (np.sqrt(model.doubt) / race_final[races.of_row])[:, None] * (rest - mean.take(races.of_row, axis=0))
+    by_mode = design.mode_pools.sum(swing.take(design.by_mode, axis=0))
+    covariance = races.cross(swing, swing) + design.race_pools.cross(by_mode, by_mode)
+    if votes.doubted.any():
+        # A doubted count may be wrong by as much as it differs from what the rest predict.
+        slip = races.sum((votes.counted[:, None] * rest - votes.present) * votes.doubted[:, None]) / race_final[:, None]
+        covariance += slip[:, :, None] * slip[:, None, :]
+    return covariance

@@ -13,9 +13,9 @@ from typing import Self
 import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
-from forecaster.model.arrays.layout import Layout
-from forecaster.model.arrays.runs import Runs
-from forecaster.model.arrays.tally import Series, Signs
+from forecaster.model.arrays.cell_index import CellIndex
+from forecaster.model.arrays.segments import Segments
+from forecaster.model.arrays.tally import Progress, Series
 from forecaster.model.constants import Constants
 
 _EDGES = np.array([0, 0.2, 0.55, 0.85, 1])  # of the stretches, as parts of the night's count
@@ -28,22 +28,22 @@ _ROUNDING = 0.001  # small corrections and rounded shares move running totals by
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Trends:
-    """Variances come in two columns: a multiple of the race's variance of batches, and the part from sampling alone."""
+    """What cells' counts say of their final shares. A variance is two columns: a multiple of batches', and sampling."""
 
     earlier: Ints  # (races,): how many earlier counts each has
     shares: Floats  # (cells, candidates): as they stand
     drift: Floats  # (cells, DRIFTS): how the race's drift enters them
     variance: Floats  # (cells, 2): theirs, about θ and the drift
-    races: Runs
+    races: Segments
     steps: Floats  # (counts, DRIFTS + candidates): both less the next count's; zero for a present count
     step_variance: Floats  # (counts, 2)
 
     @classmethod
     def of(
         cls,
-        layout: Layout,
+        index: CellIndex,
         series: Series,
-        signs: Signs,
+        progress: Progress,
         final: Floats,
         doubt: Floats,
         on_night: Floats,
@@ -56,7 +56,7 @@ class Trends:
         shares = series.votes / np.maximum(series.counted, 1)[:, None]
         table = np.concatenate([_drift_columns(done, (on_night / final).clip(0.01, 1)[cell]).T, shares], axis=1)
 
-        precincts = np.where(signs.precincts > 0, signs.precincts, 1 + final / constants.usual_precinct)
+        precincts = np.where(progress.precincts > 0, progress.precincts, 1 + final / constants.usual_precinct)
         per_odds = np.column_stack([1 + constants.few_precincts / precincts, 1 / final])
         variance = per_odds[cell] * (1 / done - 1)[:, None]
         steps, step_variance = (np.diff(each, axis=0, prepend=each[:1]) for each in (table, variance))
@@ -65,9 +65,9 @@ class Trends:
         # Doubt about what is left makes a count less final than its best estimate.
         now = variance[present]
         now[:, 0] += doubt * (done[present] / final) ** 2
-        races = Runs(layout.cell_race[cell])
+        races = Segments(index.cell_race[cell])
         return cls(
-            races.lengths - layout.cell_races.lengths,
+            races.lengths - index.cell_races.lengths,
             shares[present],
             table[present, :DRIFTS],
             now,

@@ -12,11 +12,9 @@ from numpy.typing import ArrayLike
 from forecaster.desk.figures import listed, points
 from forecaster.desk.report_card import Marked, Projection, Stage, stages
 from forecaster.election.arrays import Floats
-from forecaster.site.charts.axis import Axis, per_cent, signed
-from forecaster.site.charts.chart import Band, Chart, Dots, Guide, Line, Mark
-from forecaster.site.filters import clock
-from forecaster.site.theme import Theme
-from forecaster.wording import count_of
+from forecaster.site.charts import Axis, Band, Chart, Dots, Guide, Line, Mark, per_cent, signed
+from forecaster.site.theme import Theme, clock
+from forecaster.text import count_of
 
 _CHARTED = 24  # races, besides those with a wrong or retracted projection
 _NAMED = 8
@@ -120,7 +118,7 @@ def review_text(card: ReportCard) -> str:
 
 
 def _charts(race: Marked, zone: tzinfo) -> list[Chart]:
-    """Against the count, which spreads out the hours in which most votes came, and against the clock."""
+    """A race's forecasts against the count, which spreads out the busiest hours, and against the clock."""
     start = max(int((race.counted > 0).argmax()) - 1, 0)
     times = race.history.times[start:]
     counted = np.minimum.accumulate(100 * race.counted[start:][::-1])[::-1].clip(

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.desk.standing import Standing
-from forecaster.election.look import Look, Outlines
-from forecaster.site.race.unit_table import MOST_ROWS, Places, Row
+from forecaster.election.site_options import Outlines, SiteOptions
+from forecaster.site.race.units import MOST_ROWS, UnitRow, UnitTotals
 
 STRENGTHS = (10, 25)  # the leads, in points, at which a place's shade deepens
 _LARGEST_CIRCLE = 55  # of a drawing 1,000 wide
@@ -33,7 +33,7 @@ class Circle(NamedTuple):
 class Maps:
     width: int
     height: int
-    areas: dict[Shade, list[tuple[str, Row | None]]]  # path data, and what a pointer on it should tell
+    areas: dict[Shade, list[tuple[str, UnitRow | None]]]  # path data, and what a pointer on it should tell
     patterns: dict[str, int]  # of those who lead anywhere; 0 is plain
     circles: list[Circle]  # largest first
     largest: float  # the votes left in the largest circle
@@ -45,28 +45,32 @@ class Maps:
 
 
 class Mapper:
-    def __init__(self, look: Look) -> None:
-        self._atlases = look.atlases
+    def __init__(self, options: SiteOptions) -> None:
+        self._maps = options.maps
         self._drawn: dict[str, tuple[tuple[str, ...], Outlines | None]] = {}
 
-    def maps(self, standing: Standing, places: Places) -> Maps | None:
-        """From the first atlas that is for this race and has shapes for its units."""
-        race, ids = standing.race, tuple(places.id.tolist())
-        if not self._atlases or len(ids) < 2:
+    def maps(self, standing: Standing, positions: UnitTotals) -> Maps | None:
+        """A race's maps, from the first set of shapes that is for it and has its units."""
+        race, ids = standing.race, tuple(positions.id.tolist())
+        if not self._maps or len(ids) < 2:
             return None
         if race.id not in self._drawn or self._drawn[race.id][0] != ids:
             from forecaster.site.race.outlines import outlines  # shapely is slow to load, and most nights have no map
 
-            found = (outlines(atlas, ids, tuple(places.name)) for atlas in self._atlases if atlas.races.holds(race))
+            found = (
+                outlines(unit_shapes, ids, tuple(positions.name))
+                for unit_shapes in self._maps
+                if unit_shapes.races.holds(race)
+            )
             self._drawn[race.id] = ids, next(filter(None, found), None)
         drawing = self._drawn[race.id][1]
-        return _maps(standing, places, drawing) if drawing else None
+        return _maps(standing, positions, drawing) if drawing else None
 
 
-def _maps(standing: Standing, places: Places, drawing: Outlines) -> Maps:
+def _maps(standing: Standing, positions: UnitTotals, drawing: Outlines) -> Maps:
     mapped, count = drawing.area_of >= 0, len(drawing.paths)
-    labels = np.full(count, "", object) if drawing.tiled else places.name[mapped]
-    areas = places.summed(drawing.area_of, labels, labels)
+    labels = np.full(count, "", object) if drawing.tiled else positions.name[mapped]
+    areas = positions.summed(drawing.area_of, labels, labels)
     told = areas.rows(standing, np.arange(count)) if count <= MOST_ROWS and not drawing.tiled else [None] * count
     columns, leads = areas.leaders(standing)
     shades = defaultdict(list)
@@ -82,11 +86,11 @@ def _maps(standing: Standing, places: Places, drawing: Outlines) -> Maps:
         drawing.height,
         dict(sorted(shades.items())),
         {
-            leader: min(place, _PATTERNS)
-            for place, leader in enumerate(sorted({shade.leader for shade in shades} - {""}))
+            leader: min(position, _PATTERNS)
+            for position, leader in enumerate(sorted({shade.leader for shade in shades} - {""}))
         },
         sorted((circle for circle in circles if circle.radius >= _SMALLEST_CIRCLE), key=lambda circle: -circle.radius),
         float(left.max()),
         drawing.tiled,
-        int((~mapped & (places.id != "")).sum()),
+        int((~mapped & (positions.id != "")).sum()),
     )

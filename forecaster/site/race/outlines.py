@@ -7,7 +7,7 @@ import shapely
 from numpy.typing import NDArray
 
 from forecaster.election.arrays import Floats
-from forecaster.election.look import Atlas, Outlines
+from forecaster.election.site_options import Outlines, UnitShapes
 from forecaster.matching.ids import match_ids
 
 _SIDE = 1000  # the drawing's longer side; coordinates are whole numbers
@@ -19,13 +19,13 @@ Shapes = NDArray[np.object_]
 
 
 @lru_cache(maxsize=4)  # races often share their units
-def outlines(atlas: Atlas, ids: tuple[str, ...], names: tuple[str, ...]) -> Outlines | None:
-    """None unless two or more of the units have shapes."""
-    found = match_ids(ids, list(atlas.shapes), feed_names=names)
+def outlines(unit_shapes: UnitShapes, ids: tuple[str, ...], names: tuple[str, ...]) -> Outlines | None:
+    """The drawing of a race's units; None unless two or more have shapes."""
+    found = match_ids(ids, list(unit_shapes.shapes), feed_names=names)
     drawn = [at for at, unit in enumerate(ids) if unit and unit in found]
     if len(drawn) < 2:
         return None
-    shapes = shapely.transform(np.array([atlas.shapes[found[ids[at]]] for at in drawn], object), _fitted)
+    shapes = shapely.transform(np.array([unit_shapes.shapes[found[ids[at]]] for at in drawn], object), _fitted)
     width, height = np.ceil(shapely.total_bounds(shapes)[2:]).astype(int).tolist()
     middles = shapely.get_coordinates(shapely.centroid(shapes)).round().astype(int)
     area_of, tiled = np.full(len(ids), -1), len(drawn) > _MOST_SHAPES
@@ -38,7 +38,7 @@ def outlines(atlas: Atlas, ids: tuple[str, ...], names: tuple[str, ...]) -> Outl
 
 
 def _fitted(points: Floats) -> Floats:
-    """Degrees are drawn true to scale at the middle latitude; anything else is taken as already projected."""
+    """Fits points to the drawing. Degrees are true to scale at the middle latitude; others count as projected."""
     x, y = points.T
     if np.abs(x).max() <= 360 and np.abs(y).max() <= 90:
         x = min(x, x % 360, key=np.ptp) * np.cos(np.radians((y.min() + y.max()) / 2))  # whole across the date line

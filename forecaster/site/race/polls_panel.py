@@ -6,11 +6,10 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from forecaster.election.detail import LeadRange, RaceDetail
-from forecaster.election.prior import AveragePoint, PollAverage, WeighedPoll
-from forecaster.site.charts.axis import Axis, signed
-from forecaster.site.charts.chart import Band, Chart, Dots, Guide, Line
-from forecaster.site.race.lead_chart import lead_axis, lead_label
+from forecaster.election.forecast import LeadRange, RaceDetail
+from forecaster.election.polls import AveragePoint, PollAverage, WeighedPoll
+from forecaster.site.charts import Axis, Band, Chart, Dots, Guide, Line, signed
+from forecaster.site.race.lead_charts import lead_axis, lead_label
 
 _MOST_LISTED = 10
 _CHARTED = timedelta(days=180)
@@ -24,7 +23,7 @@ class PollsPanel:
 
     @property
     def chart(self) -> Chart | None:
-        """None while all the polls ended on one day."""
+        """The chart of the polls by date; None while they all ended on one day."""
         return _chart(self.average)
 
     @property
@@ -33,7 +32,7 @@ class PollsPanel:
 
     @property
     def axis(self) -> Axis:
-        """For the polls' range beside the count's."""
+        """The axis for the polls' range beside the count's."""
         return lead_axis(*(end for lead in (self.now, self.count_alone) if lead for end in (lead.lo90, lead.hi90)))
 
     @property
@@ -66,7 +65,7 @@ def _chart(average: PollAverage) -> Chart | None:
 def polls_chart(
     candidate: str, rival: str, path: Sequence[AveragePoint], polls: Sequence[tuple[date, float, float]]
 ) -> Chart:
-    """Each of `polls` is the day that it ended, its lead and its weight."""
+    """The chart of polls and their average. Each of `polls` is the day that it ended, its lead and its weight."""
     days, middle, low, high = np.array([(point.day.toordinal(), *point[1:]) for point in path]).round(1).T
     if len(days) == 1:  # one day has no width to draw a band across
         days, middle, low, high = days + np.array([-0.5, 0.5]), *(np.repeat(row, 2) for row in (middle, low, high))

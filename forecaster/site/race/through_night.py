@@ -1,6 +1,7 @@
-"""The charts of the forecast through the night."""
+"""A race through the night: the charts of its forecast, and its latest batches against what was expected."""
 
-from datetime import tzinfo
+from datetime import UTC, datetime, tzinfo
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,11 +9,12 @@ from forecaster.desk.figures import chance
 from forecaster.desk.standing import Standing
 from forecaster.election.arrays import Floats
 from forecaster.election.history import RaceHistory
-from forecaster.site.charts.axis import Axis, signed
-from forecaster.site.charts.chart import Band, Chart, Guide, Line
-from forecaster.site.race.lead_chart import deciding_line
+from forecaster.site.charts import Axis, Band, Chart, Guide, Line, signed
+from forecaster.site.race.lead_charts import deciding_line
 
 _RUN_UP = 0.06  # of the time since the first votes: the forecast from before them is drawn this long
+_NEWEST = 20  # moments; older ones have been thinned, and would run batches together
+_ROUNDING = 0.02  # of a batch: a candidate who loses more than this was corrected
 
 
 def night_charts(standing: Standing, history: RaceHistory | None, zone: tzinfo) -> list[Chart]:
@@ -76,3 +78,39 @@ def _chance(standing: Standing, history: RaceHistory, clock: Axis, steps: Floats
         [Guide("y", 50)],
         height=200,
     )
+
+
+class BatchRow(NamedTuple):
+    """One batch in a race's log. Leads are the favourite's over the rival, in points."""
+
+    time: datetime
+    source: str
+    votes: int
+    shares: dict[str, float]  # per cent; empty for a correction
+    lead: float
+    expected: float
+    net: int  # the votes that it added to the favourite's lead
+    moved: float  # the change in the forecast lead
+
+
+def batch_log(standing: Standing, history: RaceHistory | None) -> list[BatchRow]:
+    """A race's latest batches, newest first."""
+    if not history:
+        return []
+    ours, theirs = standing.columns
+    votes, expected, shares = (np.diff(history[name][-_NEWEST:], axis=0) for name in ("votes", "expected", "share"))
+    moved = np.nan_to_num(shares[:, ours] - shares[:, theirs]).tolist()
+    batches = []
+    for back in range(-1, -len(votes) - 1, -1):
+        added, due = votes[back].tolist(), expected[back].tolist()
+        if not any(added):
+            continue
+        size, net = sum(added), added[ours] - added[theirs]
+        is_correction = size <= 0 or min(added) < -_ROUNDING * size
+        scale = 0 if is_correction else 100 / size
+        split = (
+            {} if is_correction else {name: max(scale * own, 0) for name, own in zip(history.names, added, strict=True)}
+        )
+        time, leads = datetime.fromtimestamp(history.times[back], UTC), (scale * net, scale * (due[ours] - due[theirs]))
+        batches.append(BatchRow(time, history.sources[back], round(size), split, *leads, round(net), moved[back]))
+    return batches

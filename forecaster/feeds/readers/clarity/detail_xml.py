@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Candidate, Race
-from forecaster.feeds.collector import Collector
-from forecaster.feeds.conventions import (
+from forecaster.feeds.collector import (
     UNNAMED_COUNTY,
+    Collector,
     added,
     ids_from_titles,
     marked_incumbents,
@@ -27,26 +27,26 @@ from forecaster.feeds.decoding import (
     xml_elements,
     xml_root,
 )
-from forecaster.matching.states import is_state
+from forecaster.matching.names import is_state
 
 _TAGS = ("Timestamp", "Region", "ElectionVoterTurnout", "VoterTurnout", "Contest")
 _WITHHELD = {"", "n/a", "protected", "*"}  # small counts, for privacy; they are still in the totals
 
 
-class _Progress(NamedTuple):
+class _XmlProgress(NamedTuple):
     reporting: int | None = None
     precincts: int | None = None
 
 
-_UNKNOWN, _ONE_IN = _Progress(), _Progress(1, 1)
+_UNKNOWN, _ONE_IN = _XmlProgress(), _XmlProgress(1, 1)
 
 
-class _Contest(NamedTuple):
+class _XmlContest(NamedTuple):
     title: str
     seats: int
     ballot: list[Candidate]
     totals: list[int]
-    progress: dict[str, _Progress]  # by unit
+    progress: dict[str, _XmlProgress]  # by unit
     units: list[str]
     votes: dict[str, list[int]]  # by mode: each choice's in the whole race, then in each unit in turn
 
@@ -62,7 +62,7 @@ class _Site:
 def add_xml(found: Collector, data: bytes, test: bool) -> None:
     if tag_of(xml_root(data, found.source)) != "ElectionResult":
         raise ForecasterError(f"{found.source} is XML whose root is not ElectionResult, so it is not Clarity's.")
-    site, contests = _Site(), dict[str, _Contest]()
+    site, contests = _Site(), dict[str, _XmlContest]()
     for element in xml_elements(data, found.source, _TAGS):
         if element.tag == "Contest":
             contests[spare_key(element.get("key", ""), contests)] = _contest(found, element)
@@ -84,7 +84,7 @@ def _describe(site: _Site, element: Element) -> None:
         site.voters[place.get("name", "").strip()] = (voters, precincts)
 
 
-def _contest(found: Collector, element: Element) -> _Contest:
+def _contest(found: Collector, element: Element) -> _XmlContest:
     """Vote types directly under the contest are undervotes, overvotes and registrations."""
     source, choices = found.source, list(element.iterchildren("Choice"))
     counties = [county for listed in element.iterchildren("ParticipatingCounties") for county in listed]
@@ -104,7 +104,7 @@ def _contest(found: Collector, element: Element) -> _Contest:
     tables = {mode: [0] * (len(rows) * width) for mode in modes}
     for (mode, column), votes in runs.items():
         tables[mode][column::width] = map(votes.get, rows, blank)
-    return _Contest(
+    return _XmlContest(
         text_at(element, "text", source),
         optional_count_at(element, "voteFor") or 1,
         [Candidate(text_at(choice, "text", source), choice.get("party", "")) for choice in choices],
@@ -115,10 +115,10 @@ def _contest(found: Collector, element: Element) -> _Contest:
     )
 
 
-def _progress(element: Element) -> _Progress:
+def _progress(element: Element) -> _XmlProgress:
     """In a county's file, precinctsReporting is the number of precincts in all."""
     total = "precinctsParticipating" if element.get("precinctsParticipating") else "precinctsReporting"
-    return _Progress(optional_count_at(element, "precinctsReported"), optional_count_at(element, total))
+    return _XmlProgress(optional_count_at(element, "precinctsReported"), optional_count_at(element, total))
 
 
 def _vote_type(kind: Element, source: str) -> dict[str, int]:
@@ -144,7 +144,7 @@ def _count(element: Element) -> int:
     return 0 if element.get("votes", "none").lower() in _WITHHELD else votes_at(element, "votes")
 
 
-def _add_contest(found: Collector, race: str, contest: _Contest, site: _Site, test: bool) -> None:
+def _add_contest(found: Collector, race: str, contest: _XmlContest, site: _Site, test: bool) -> None:
     ballot, units = contest.ballot, contest.units
     is_whole = site.lists_counties or (len(units) == 1 and not site.voters and is_state(site.region))
     county = "" if is_whole else site.region or UNNAMED_COUNTY

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Candidate, Race, Rule
-from forecaster.feeds.collector import Collector
-from forecaster.feeds.conventions import added, stamp_of
+from forecaster.feeds.collector import Collector, added, stamp_of
 from forecaster.feeds.decoding import Element, optional_count_at, tag_of, text_at, votes_at, xml_elements, xml_fault
 from forecaster.feeds.readers.czech_volby.names import NUMBERS, ZONE, Names, local_race, refusal
 from forecaster.feeds.reading import Parts
@@ -16,7 +15,7 @@ _NATIONAL = "batch"
 _RULES = {"": Rule.PARTY_LIST, "1": Rule.MAJORITY, "2": Rule.PLURALITY}  # by round
 
 
-class _Batch(NamedTuple):
+class _PrecinctBatch(NamedTuple):
     number: int = 0
     round: str = ""
     precincts: int | None = None  # in the whole country
@@ -34,7 +33,7 @@ class _Precinct(NamedTuple):
 
 def add_batches(found: Collector, files: Parts, names: Names) -> None:
     listed = [item for file in files for item in _items(file, found.source)]
-    batches = [item for item in listed if isinstance(item, _Batch)]
+    batches = [item for item in listed if isinstance(item, _PrecinctBatch)]
     if len({batch.round for batch in batches}) > 1:
         raise ForecasterError(f"{found.source} has batches of more than one round, which cannot be added up.")
     races: dict[str, dict[str, _Precinct]] = {}
@@ -44,21 +43,21 @@ def add_batches(found: Collector, files: Parts, names: Names) -> None:
         _add_race(found, race, list(precincts.values()), max(batches, key=lambda batch: batch.number), names)
 
 
-def _items(data: bytes, source: str) -> Iterator[_Batch | _Precinct]:
+def _items(data: bytes, source: str) -> Iterator[_PrecinctBatch | _Precinct]:
     batch = None
     for element in xml_elements(data, source, ("DAVKA", "OKRSEK", "CHYBA")):
         if tag_of(element) == "CHYBA":
             raise refusal(element, source)
         if tag_of(element) == "DAVKA":
             number, precincts = (optional_count_at(element, name) for name in ("PORADI_DAVKY", "OKRSKY_CELKEM"))
-            yield (batch := _Batch(number or 0, element.get("KOLO", ""), precincts))
+            yield (batch := _PrecinctBatch(number or 0, element.get("KOLO", ""), precincts))
         elif batch is None:
             raise xml_fault(element, source, "comes before any DAVKA")
         else:
             yield _precinct(element, batch, source)
 
 
-def _precinct(element: Element, batch: _Batch, source: str) -> _Precinct:
+def _precinct(element: Element, batch: _PrecinctBatch, source: str) -> _Precinct:
     turnout, rows = next(element.iterchildren("{*}UCAST_OKRSEK"), None), list(element.iterchildren("{*}HLASY_OKRSEK"))
     number = next((name for row in rows[:1] for name in NUMBERS if row.get(name)), NUMBERS[0])
     return _Precinct(
@@ -83,7 +82,7 @@ def _votes(rows: list[Element], number: str, source: str) -> dict[str, int]:
     return {text_at(row, number, source): votes_at(row, "HLASY") for row in rows}
 
 
-def _add_race(found: Collector, local: str, precincts: list[_Precinct], batch: _Batch, names: Names) -> None:
+def _add_race(found: Collector, local: str, precincts: list[_Precinct], batch: _PrecinctBatch, names: Names) -> None:
     race = local or _NATIONAL
     many_votes = local and not batch.round  # a voter has one for each seat on a council, so votes pass the electorate
     numbers = sorted(

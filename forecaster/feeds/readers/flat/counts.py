@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.feeds.readers.flat.places import Places
-from forecaster.feeds.sorting.rows import Rows
+from forecaster.feeds.cleaning.rows import Rows
+from forecaster.feeds.readers.flat.keys import FlatUnits
 from forecaster.inputs import spellings
-from forecaster.inputs.settings.columns import Columns
+from forecaster.inputs.settings.feeds import Columns
 from forecaster.inputs.tables.columns import Column, Table, groups
 from forecaster.inputs.tables.damage import Damage
 
@@ -18,7 +18,7 @@ _RANKS = {status: rank for rank, status in enumerate(_STATUSES)}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Votes:
+class FlatVotes:
     """Lines of a file, with all that places them."""
 
     row: Ints
@@ -55,7 +55,9 @@ def reduced(values: Floats, group: Ints, how: np.ufunc) -> Floats:
     return result
 
 
-def rows_of(table: Table, columns: Columns, places: Places, lines: Votes, modes: list[str], damage: Damage) -> Rows:
+def rows_of(
+    table: Table, columns: Columns, places: FlatUnits, lines: FlatVotes, modes: list[str], damage: Damage
+) -> Rows:
     own = lines[~places.subtotal[lines.row]]
     if not columns.add_repeats:
         own = _without_repeats(table, own, damage)
@@ -91,7 +93,7 @@ def _cell(race: Column, unit: Column, mode: Ints | int, modes: list[str]) -> Int
     return np.asarray(_pair(race, unit) * len(modes) + mode)
 
 
-def _without_repeats(table: Table, lines: Votes, damage: Damage) -> Votes:
+def _without_repeats(table: Table, lines: FlatVotes, damage: Damage) -> FlatVotes:
     keys = [lines.race, lines.county, lines.listed, lines.mode, lines.candidate, lines.printed]
     firsts, line = groups(*(key.codes for key in keys))
     if len(firsts) == len(line):
@@ -99,7 +101,7 @@ def _without_repeats(table: Table, lines: Votes, damage: Damage) -> Votes:
     return replace(lines, by_mode=damage.agreed(table.select(lines.row), line, lines.by_mode))[np.sort(firsts)]
 
 
-def _fill_buckets(own: Votes, places: Places, modes: list[str]) -> None:
+def _fill_buckets(own: FlatVotes, places: FlatUnits, modes: list[str]) -> None:
     """A bucket's name gives the mode that its columns do not."""
     unsplit = ~(own.by_mode[:, 1:] > 0).any(axis=1)
     for place, mode in enumerate(modes[1:], 1):
@@ -107,7 +109,7 @@ def _fill_buckets(own: Votes, places: Places, modes: list[str]) -> None:
         own.by_mode[lines, place] = own.by_mode[lines, 0]
 
 
-def _without_impossible_modes(cells: Votes) -> Votes:
+def _without_impossible_modes(cells: FlatVotes) -> FlatVotes:
     """Modes that add up to more than their total overlap or are wrong, so there the total stands alone."""
     place = groups(cells.race.codes, cells.unit.codes)[1]
     excess = np.nan_to_num(cells.by_mode[:, 1:], posinf=0).sum(axis=1) > cells.by_mode[:, 0]
@@ -115,7 +117,7 @@ def _without_impossible_modes(cells: Votes) -> Votes:
     return cells
 
 
-def _race_totals(own: Votes, subtotals: Votes, columns: Columns) -> Votes:
+def _race_totals(own: FlatVotes, subtotals: FlatVotes, columns: Columns) -> FlatVotes:
     """For races with subtotals: the sum of their units, and of whatever a county's total has beyond its own."""
     own = own[np.isin(own.race.codes, subtotals.race.codes)]
     subtotals = replace(subtotals, by_mode=np.where(np.isinf(subtotals.by_mode), np.nan, subtotals.by_mode))
@@ -136,14 +138,14 @@ def _race_totals(own: Votes, subtotals: Votes, columns: Columns) -> Votes:
     return whole.merged([whole.race, whole.candidate])
 
 
-def _joined(first: Votes, second: Votes) -> Votes:
+def _joined(first: FlatVotes, second: FlatVotes) -> FlatVotes:
     def both(one: Any, other: Any) -> Any:
         return replace(one, codes=np.r_[one.codes, other.codes]) if isinstance(one, Column) else np.r_[one, other]
 
-    return Votes(*(both(getattr(first, field.name), getattr(second, field.name)) for field in fields(Votes)))
+    return FlatVotes(*(both(getattr(first, field.name), getattr(second, field.name)) for field in fields(FlatVotes)))
 
 
-def _progress(table: Table, lines: Votes, modes: list[str], damage: Damage) -> tuple[Ints, Floats]:
+def _progress(table: Table, lines: FlatVotes, modes: list[str], damage: Damage) -> tuple[Ints, Floats]:
     """Each cell's expected votes, precincts in, precincts and status. Any one of a place's rows may give them."""
     names = ("expected_votes", "precincts_reporting", "precincts_total")
     status = table.parsed("status", lambda text: _RANKS.get(spellings.status_name(text), 0), float)
@@ -155,7 +157,7 @@ def _progress(table: Table, lines: Votes, modes: list[str], damage: Damage) -> t
     return cells, np.c_[reduced(listed.by_mode[:, :3], group, np.add), reduced(listed.by_mode[:, 3], group, np.fmin)]
 
 
-def _with_units_counted(progress: tuple[Ints, Floats], real: Votes, modes: list[str]) -> tuple[Ints, Floats]:
+def _with_units_counted(progress: tuple[Ints, Floats], real: FlatVotes, modes: list[str]) -> tuple[Ints, Floats]:
     """A county that is added up from precincts has as many in as have votes, on the day where the file tells."""
     on_the_day = real.by_mode[:, modes.index("election_day")]
     votes = np.where(np.isnan(on_the_day), real.by_mode[:, 0], on_the_day)

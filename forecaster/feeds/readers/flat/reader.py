@@ -13,26 +13,22 @@ from typing import Any
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.election import Units
-from forecaster.election.lines import is_person, is_pool, is_statistic, is_statistic_contest
-from forecaster.election.race import Race, seats_named
+from forecaster.election.election import Units, precinct_id
+from forecaster.election.race import Race, is_person, is_pool, is_statistic, is_statistic_contest, seats_named
 from forecaster.election.report import Counts
+from forecaster.feeds.cleaning import sums
+from forecaster.feeds.cleaning.people import people_of
+from forecaster.feeds.cleaning.rows import Rows, half_filled
+from forecaster.feeds.cleaning.steps import cleaned_reading
 from forecaster.feeds.decoding import only_file
-from forecaster.feeds.readers.flat.counts import Votes, reduced, rows_of
-from forecaster.feeds.readers.flat.lines import Lines
-from forecaster.feeds.readers.flat.places import Places, counties, county_names
-from forecaster.feeds.readers.flat.races import Races, only
-from forecaster.feeds.readers.flat.table import open_table
+from forecaster.feeds.readers.flat.counts import FlatVotes, reduced, rows_of
+from forecaster.feeds.readers.flat.keys import FlatRaces, FlatUnits, counties, county_names, only
+from forecaster.feeds.readers.flat.lines import Lines, open_table
 from forecaster.feeds.reading import Options, Parts, Reading
-from forecaster.feeds.sorting import summing_places
-from forecaster.feeds.sorting.people import people_of
-from forecaster.feeds.sorting.rows import Rows, half_filled
-from forecaster.feeds.sorting.steps import sorted_reading
 from forecaster.inputs import spellings
-from forecaster.inputs.settings.columns import Columns
+from forecaster.inputs.settings.feeds import Columns
 from forecaster.inputs.tables.columns import Column, Table, combined, groups, runs
 from forecaster.inputs.tables.damage import BLANK_AMONG_VOTES, Damage
-from forecaster.matching.ids import precinct_id
 from forecaster.matching.names import fold, is_incumbent, party_key, party_of, without_marks
 
 PRESETS: dict[str, dict[str, Any]] = tomllib.loads(files(__package__).joinpath("presets.toml").read_text("utf-8"))
@@ -47,14 +43,14 @@ def read(preset: str, parts: Parts, source: str, options: Options) -> Reading:
     table = open_table(only_file(parts, source), source, columns, set(given), damage)
     county, lines = counties(table, columns), Lines.of(table, columns, damage)
     damage.refuse_if_mostly_unreadable()
-    races = Races.of(table, columns, county_names(county, columns), lines)
-    places = Places.of(table, columns, county, races, np.bincount(lines.row, lines.sizes, len(table)).astype(float))
+    races = FlatRaces.of(table, columns, county_names(county, columns), lines)
+    places = FlatUnits.of(table, columns, county, races, np.bincount(lines.row, lines.sizes, len(table)).astype(float))
     votes = _placed(table, columns, lines, races, places, damage)
     options = {**options, "fusion": columns.fusion} if options.get("fusion") is None else options
     people = people_of(_by_precinct(votes), _namesakes(table, votes), options)
     votes = replace(votes, candidate=people.name, party=people.party)[people.name.where(bool)]
     if columns.level == "county":  # a precinct that sums others must go before they are added up
-        votes = votes[~summing_places.totals_among(_by_precinct(votes), np.full(len(votes.row), np.nan))]
+        votes = votes[~sums.summing_units(_by_precinct(votes), np.full(len(votes.row), np.nan))]
     rows = rows_of(table, columns, places, votes, lines.modes, damage)
     said = Reading(
         Counts.of(votes=[]),
@@ -64,10 +60,12 @@ def read(preset: str, parts: Parts, source: str, options: Options) -> Reading:
         damage.sentences,
         is_whole=not damage.has_broken_rows,
     )
-    return sorted_reading(rows, said, people.ambiguities, options, crowded=int(columns.primary is None))
+    return cleaned_reading(rows, said, people.ambiguities, options, crowded=int(columns.primary is None))
 
 
-def _placed(table: Table, columns: Columns, lines: Lines, races: Races, places: Places, damage: Damage) -> Votes:
+def _placed(
+    table: Table, columns: Columns, lines: Lines, races: FlatRaces, places: FlatUnits, damage: Damage
+) -> FlatVotes:
     """Without lines that have no name, and those of pools and statistics that cannot be read."""
     row, party = lines.row, table.column("party").map(spellings.optional_text)[lines.row]
     name, race, mode = lines.candidate, races.id[row], table.column("mode").map(spellings.mode_name)[row]
@@ -103,10 +101,10 @@ def _placed(table: Table, columns: Columns, lines: Lines, races: Races, places: 
     printed = combined(
         lambda name, party: f"{fold(without_marks(name))}|{party_key(party_of(name, party))}", name, party
     )
-    return Votes(row, *where, name, party, printed, by_mode)[kept & name.where(bool)]
+    return FlatVotes(row, *where, name, party, printed, by_mode)[kept & name.where(bool)]
 
 
-def _namesakes(table: Table, votes: Votes) -> Ints:
+def _namesakes(table: Table, votes: FlatVotes) -> Ints:
     """For each line, how many of its name and party in its place have a lower candidate's id."""
     if "candidate_id" not in table:
         return np.zeros(len(votes.row), np.int64)
@@ -115,7 +113,7 @@ def _namesakes(table: Table, votes: Votes) -> Ints:
     return np.asarray(person - np.searchsorted(name[firsts], name))
 
 
-def _by_precinct(votes: Votes) -> Rows:
+def _by_precinct(votes: FlatVotes) -> Rows:
     place = only(combined(precinct_id, votes.county, votes.listed), votes.unit.where(bool))
     return Rows(votes.race, place, votes.mode, votes.candidate, votes.party, votes.totalled().by_mode[:, 0], votes.row)
 
@@ -127,7 +125,7 @@ def _says(pattern: re.Pattern[str], table: Table, lines: Lines) -> Bools:
     return table.column("race").where(says)[lines.row] | lines.candidate.where(says)
 
 
-def _races(table: Table, races: Races, votes: Votes, county: Column, damage: Damage) -> list[Race]:
+def _races(table: Table, races: FlatRaces, votes: FlatVotes, county: Column, damage: Damage) -> list[Race]:
     seats = reduced(damage.number(table, "seats"), races.id.codes.astype(np.int64), np.fmax)
     named = list(filter(None, county.distinct()))
     incumbents: dict[int, list[str]] = {}
@@ -144,7 +142,7 @@ def _races(table: Table, races: Races, votes: Votes, county: Column, damage: Dam
     return found
 
 
-def _labels(table: Table, lines: Lines, races: Races) -> dict[str, str]:
+def _labels(table: Table, lines: Lines, races: FlatRaces) -> dict[str, str]:
     """A name that was put together from two cells is checked against the file as those cells, with a bar between."""
     labels = {}
     made = (
@@ -162,7 +160,7 @@ def _labels(table: Table, lines: Lines, races: Races) -> dict[str, str]:
     return labels
 
 
-def _electorates(table: Table, places: Places, lines: Lines, damage: Damage) -> Floats:
+def _electorates(table: Table, places: FlatUnits, lines: Lines, damage: Damage) -> Floats:
     """By unit, from a column or from rows of registered voters; these come again for each race or party."""
     voters = damage.number(table, "electorate")
     registered = _says(_REGISTERED, table, lines)
@@ -171,7 +169,7 @@ def _electorates(table: Table, places: Places, lines: Lines, damage: Damage) -> 
     return np.bincount(places.unit.codes[firsts], np.nan_to_num(reduced(voters, listed, np.fmax))).astype(float)
 
 
-def _units(places: Places, votes: Votes, electorate: Floats) -> dict[str, Units]:
+def _units(places: FlatUnits, votes: FlatVotes, electorate: Floats) -> dict[str, Units]:
     placed = votes[votes.unit.where(bool)]
     lines = groups(placed.race.codes, placed.unit.codes)[0]
     race, rows = placed.race[lines], placed.row[lines]

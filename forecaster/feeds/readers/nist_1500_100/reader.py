@@ -1,20 +1,30 @@
 """NIST SP 1500-100 version 2, as JSON or XML. Parts are the files of one split report."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.lines import is_pool
-from forecaster.election.race import Call, Candidate, Race, Rule
-from forecaster.feeds.collector import Collector
-from forecaster.feeds.conventions import ids_from_titles, stamp_of, votes_in_buckets
-from forecaster.feeds.readers.nist_1500_100.counts import Geography, counts_by_place, finest, whole_count
-from forecaster.feeds.readers.nist_1500_100.layout import Choice, Contest, Person, Progress, Report, read_report
+from forecaster.election.race import Call, Candidate, Race, Rule, is_pool
+from forecaster.feeds.collector import Collector, added, ids_from_titles, mode_of, stamp_of, votes_in_buckets
+from forecaster.feeds.readers.nist_1500_100.schema import (
+    ElectionReport,
+    NistContest,
+    NistPerson,
+    NistSelection,
+    NistStatus,
+    NistUnit,
+    read_report,
+)
 from forecaster.feeds.reading import Options, Parts, Reading
 
+_KINDS_OF_ABSENTEE = {"absentee-mail": "mail", "absentee-in-person": "early", "absentee-fwab": "mail", "uocava": "mail"}
+_MOST_LEVELS = 20
+_NOT_MODES = ("total", "write-in")
+
+Modes = dict[str, list[int]]  # a count a choice; the empty mode is the total
 _RULES = {
     "plurality": Rule.PLURALITY,
     "majority": Rule.MAJORITY,
@@ -25,20 +35,100 @@ _OUTCOMES = {"winner": False, "projected-winner": False, "advanced-to-runoff": T
 _WHOLE_SCOPES = ("state", "country")
 
 
+class Geography:
+    def __init__(self, places: Iterable[NistUnit], source: str) -> None:
+        self._source = source
+        self.places = {place.id.strip(): place for place in places}
+        self._names = {key: str(place.Name).strip() for key, place in self.places.items()}
+        self._within: dict[str, frozenset[str]] = {}
+
+    def within(self, key: str) -> frozenset[str]:
+        """Every place inside this one, at any depth."""
+        if key not in self._within:
+            inside, level = set[str](), {key}
+            for _ in range(_MOST_LEVELS):
+                holders = (self.places[one] for one in level if one in self.places)
+                if not (level := {part.strip() for one in holders for part in one.ComposingGpUnitIds} - inside):
+                    break
+                inside |= level
+            else:
+                raise ForecasterError(f"{self._source} nests its places past the limit of {_MOST_LEVELS} levels.")
+            self._within[key] = frozenset(inside - {key})
+        return self._within[key]
+
+    def name(self, key: str) -> str:
+        return self._names.get(key, "")
+
+
+def counts_by_place(choices: Sequence[NistSelection]) -> dict[str, Modes]:
+    """First-round votes. Counts by device repeat the count that names none."""
+    plain: dict[str, Modes] = {}
+    by_device: dict[str, Modes] = {}
+    for column, choice in enumerate(choices):
+        for count in choice.VoteCounts:
+            if count.Round <= 1 and count.Type != "seats":
+                kinds = (by_device if count.DeviceClass else plain).setdefault(count.GpUnitId.strip(), {})
+                kind = count.OtherType or count.Type if count.Type == "other" else count.Type
+                if kind not in kinds:
+                    kinds[kind] = [0] * len(choices)
+                kinds[kind][column] += round(count.Count)
+    return {key: _modes(by_device.get(key, {}) | plain.get(key, {})) for key in {**plain, **by_device}}
+
+
+def _modes(kinds: Modes) -> Modes:
+    if kinds.keys() == {"total"}:
+        return {"": kinds["total"]}
+    modes: Modes = {}
+    for kind, votes in kinds.items():
+        if kind not in _NOT_MODES and not (kind in _KINDS_OF_ABSENTEE and "absentee" in kinds):
+            mode = _KINDS_OF_ABSENTEE.get(kind) or mode_of(kind)
+            modes[mode] = added((modes[mode], votes)) if mode in modes else votes
+    totals = [modes.pop("", []), added(modes.values()), *(kinds.get(kind, []) for kind in _NOT_MODES)]
+    return {"": [max(column) for column in zip(*filter(None, totals), strict=True)], **modes}
+
+
+def finest(counts: Mapping[str, Modes], geography: Geography, wholes: set[str]) -> list[str]:
+    """The counted places that hold no other. `wholes` hold them all, whether or not the report says so."""
+    return [key for key in counts if key not in wholes and geography.within(key).isdisjoint(counts)]
+
+
+def whole_count(counts: Mapping[str, Modes], units: list[str], geography: Geography, wholes: set[str]) -> list[int]:
+    """The sum of the units, with any excess that a place above them has over its parts."""
+    pieces = {key: counts[key][""] for key in units}
+    taken: set[str] = set()
+    for key in sorted(counts.keys() - pieces.keys() - wholes, key=lambda key: (len(geography.within(key)), key)):
+        inside = geography.within(key)
+        parts = [part for part in inside if part in pieces]
+        # Districts cut across counties: a place is skipped if some of it went into one that it does not hold.
+        if all(
+            part in pieces or part not in taken or any(part in geography.within(p) for p in parts) for part in inside
+        ):
+            pieces[key] = _larger(counts[key][""], added([pieces.pop(part) for part in parts]))
+            taken.update(parts)
+    total = added(pieces.values())
+    for key in wholes & counts.keys():
+        total = _larger(counts[key][""], total)
+    return total
+
+
+def _larger(own: list[int], parts: list[int]) -> list[int]:
+    return list(map(max, own, parts)) if parts else own
+
+
 @dataclass(frozen=True, slots=True)
 class _Directory:
     """What contests refer to by id."""
 
-    report: Report
+    report: ElectionReport
     geography: Geography
-    people: dict[str, Person]
+    people: dict[str, NistPerson]
     parties: dict[str, str]
     has_every_file: bool
 
     def party(self, keys: Iterable[str]) -> str:
         return " / ".join(self.parties.get(key, key) for key in keys)
 
-    def candidate(self, choice: Choice) -> Candidate:
+    def candidate(self, choice: NistSelection) -> Candidate:
         ticket = [self.people[key] for key in choice.CandidateIds if key in self.people]
         party = self.party(
             [one.PartyId for one in ticket[:1] if one.PartyId] or choice.PartyIds or choice.EndorsementPartyIds[:1]
@@ -48,7 +138,7 @@ class _Directory:
             name = "Write-in"
         return Candidate(name or choice.id, party)
 
-    def ballot(self, choices: Sequence[Choice]) -> list[Candidate]:
+    def ballot(self, choices: Sequence[NistSelection]) -> list[Candidate]:
         """Two people of one name and party stay two."""
         lines = [(self.candidate(choice), choice.CandidateIds[:1]) for choice in choices]
         people = Counter(candidate for candidate, _ in set(lines))
@@ -57,7 +147,7 @@ class _Directory:
             for one, ids in lines
         ]
 
-    def status(self, marks: tuple[Progress, ...]) -> str:
+    def status(self, marks: tuple[NistStatus, ...]) -> str:
         """The report's `unofficial-complete` means only that the night's count is over."""
         if not self.has_every_file:
             return ""
@@ -79,7 +169,7 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
     )
     if len({report.SequenceStart for report in reports}) < len(reports):
         raise ForecasterError(f"{source} has two files with one SequenceStart, whose votes would be counted twice.")
-    contests: dict[str, list[Contest]] = {}
+    contests: dict[str, list[NistContest]] = {}
     scopes = {}
     for event in events:
         for contest in event.contests:
@@ -94,7 +184,7 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
     return found.reading(options, is_whole=directory.has_every_file)
 
 
-def _race(race: str, contest: Contest, ballot: list[Candidate], scope: str, directory: _Directory) -> Race:
+def _race(race: str, contest: NistContest, ballot: list[Candidate], scope: str, directory: _Directory) -> Race:
     geography, district = directory.geography, contest.ElectionDistrictId.strip()
     details = (geography.name(district) if district != scope else "", directory.party(contest.PrimaryPartyIds))
     area = geography.places.get(scope)
@@ -127,7 +217,7 @@ def _race(race: str, contest: Contest, ballot: list[Candidate], scope: str, dire
 
 
 def _add_counts(
-    found: Collector, race: str, contest: Contest, ballot: list[Candidate], scope: str, directory: _Directory
+    found: Collector, race: str, contest: NistContest, ballot: list[Candidate], scope: str, directory: _Directory
 ) -> None:
     geography, stamp, test = directory.geography, stamp_of(directory.report.GeneratedDate), directory.report.IsTest
     places = {count.GpUnitId for choice in contest.ContestSelection for count in choice.VoteCounts}

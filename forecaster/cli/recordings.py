@@ -1,0 +1,69 @@
+"""The commands that read saved nights and replies."""
+
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from forecaster.cli.options import FORMAT, Columns, Keep, Night, Port, Recording, Speed
+
+
+def backtest(
+    night: Night,
+    out: Annotated[Path, typer.Option(help="Where to write the forecast table, as CSV.")],
+    at: Annotated[Path | None, typer.Option(help="Times to forecast at, one a line. Default: each update.")] = None,
+    recording: Recording = None,
+) -> None:
+    """Write the forecast table for a recorded night."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from forecaster.recordings.backtest import write_backtest, write_recording_backtest
+
+    with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty(), transient=True) as bar:
+        track = partial(bar.track, description="Forecasting")
+        if recording:
+            write_recording_backtest(night, recording, at, out, track)
+        else:
+            write_backtest(night, at, out, track)
+
+
+def replay(
+    night: Night,
+    recording: Recording = None,
+    speed: Speed = None,
+    port: Port = 0,
+    keep: Keep = None,
+) -> None:
+    """Play a recorded night through the daemon.
+
+    It takes a few minutes, unless --speed is given.
+    """
+    from forecaster.daemon.process import until_stopped
+
+    with until_stopped():
+        from forecaster.recordings.replay import Showing, replay_night, replay_recording
+
+        def announce(address: str) -> None:
+            print(f"The replay is at {address}", flush=True)
+
+        showing = Showing(night.resolve().name, "Replay", announce, sys.stdout.isatty(), speed, port, keep)
+        if recording:
+            replay_recording(night, recording, showing)
+        else:
+            replay_night(night, showing)
+
+
+def read(
+    files: Annotated[list[Path], typer.Argument(help="A saved reply, then any companion files.")],
+    format_name: Annotated[str, FORMAT],
+    totals: Annotated[bool, typer.Option("--totals", help="Print only race, candidate and votes.")] = False,
+    columns: Columns = "",
+) -> None:
+    """Print a saved feed reply as counts rows."""
+    from forecaster.setup.named_feeds import print_saved
+
+    for sentence in print_saved(format_name, files, totals, columns, sys.stdout):
+        print(sentence, file=sys.stderr)

@@ -1,0 +1,138 @@
+"""What every alert of a race is decided from, and the turns of phrase that they share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from forecaster.desk.figures import chance_in_words, points
+from forecaster.desk.standing import Standing
+from forecaster.election.alert import Alert, AlertKind, Rank
+from forecaster.election.forecast import Flag
+from forecaster.election.history import RaceHistory
+from forecaster.election.site_options import Watch
+from forecaster.screening.obstacles import WITHDRAWN
+from forecaster.screening.rules import Fault
+from forecaster.text import count_of
+
+PAUSE = timedelta(minutes=10)  # before a race may reverse its last reversal
+LEAST_COUNTED = 0.05  # what happens among fewer votes than this is no news
+FAVOURED = 0.65  # the chance that makes a clear favourite
+TAKE_BACK_BELOW = 0.9  # under the bar for announcing, so that a race which hovers there is announced once
+OLD_COPY_STANDS = timedelta(minutes=10)  # most have gone by then
+RESTS_ON_DOUBT = "it would rest on a count that is now in doubt"
+TAKEN_BACK = "taken back"  # the mark of an alert that withdraws the one before it
+
+
+class Batch(NamedTuple):
+    """What one update changed. The mappings are by candidate."""
+
+    votes: dict[str, int]
+    expected: dict[str, float]
+    chance_before: dict[str, float]
+    remaining_before: float
+    source: str
+
+    @property
+    def size(self) -> int:
+        return sum(self.votes.values())
+
+
+@dataclass(frozen=True)
+class RaceUpdate:
+    standing: Standing
+    past: Sequence[Alert]  # the race's own, oldest first
+    now: datetime
+    history: RaceHistory | None = None
+    flags: Sequence[Flag] = ()
+    projects: bool = True  # readers are told of the model's projections
+    watches: Sequence[tuple[Watch, str]] = ()  # the user's own alerts, each with its candidate if it names one
+
+    def told(self, *kinds: AlertKind) -> list[Alert]:
+        return [alert for alert in self.past if alert.kind in kinds]
+
+    def last(self, *kinds: AlertKind, of: str | None = None) -> Alert | None:
+        """The newest of these kinds, about the candidate `of` if one is given."""
+        for alert in reversed(self.past):
+            if alert.kind in kinds and of in (None, alert.candidate):
+                return alert
+        return None
+
+    def too_soon_after(self, alert: Alert | None, pause: timedelta = PAUSE) -> bool:
+        return alert is not None and self.now - alert.time < pause
+
+    def tell(self, kind: AlertKind, rank: Rank, news: str, candidate: str = "", mark: str = "") -> Alert:
+        race = self.standing.race
+        name = f"{race.name} ({race.slice_of} only)" if race.slice_of else race.name
+        return Alert(self.now, kind, race.id, candidate, f"{name}: {news}".strip(), rank, mark)
+
+    def note(self, kind: AlertKind, candidate: str, mark: str = "") -> Alert:
+        return Alert(self.now, kind, self.standing.race.id, candidate, "", Rank.ROUTINE, mark)
+
+    @property
+    def projected(self) -> str:
+        """Whom readers were last told that the model projects, if anyone."""
+        last = self.last(AlertKind.PROJECTION, AlertKind.RETRACTION)
+        return last.candidate if last and last.kind is AlertKind.PROJECTION else ""
+
+    @property
+    def may_project(self) -> bool:
+        return self.projects and not self.standing.forecast.held
+
+    @property
+    def may_announce(self) -> bool:
+        """Whether an outcome may be told: the race is whole, its polls have closed, and its count is not in doubt."""
+        race = self.standing.race
+        closed = race.polls_close is not None and self.now >= race.polls_close
+        return (
+            self.may_project
+            and closed
+            and not race.slice_of
+            and not self.standing.waits_for_write_ins
+            and self.standing.part_counted >= LEAST_COUNTED
+            and not self.flags
+            and not self.standing.forecast.obstacles
+        )
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether what was announced must be taken back. An old copy gets a few minutes to pass, as most do."""
+        obstacles = self.standing.forecast.obstacles
+        if obstacles != (WITHDRAWN,):
+            return bool(obstacles)
+        return any(
+            self.now - flag.since >= OLD_COPY_STANDS for flag in self.flags if flag.reason == Fault.OLD_COPY.value
+        )
+
+    @cached_property
+    def batch(self) -> Batch | None:
+        """What this update changed in the count, or None."""
+        history = self.history
+        if history is None or len(history) < 2 or history.times[-1] != self.now.timestamp():
+            return None
+        votes, expected = (history[figure][-1] - history[figure][-2] for figure in ("votes", "expected"))
+        columns = (votes.astype(int), expected, history["win_probability"][-2])
+        new, due, chances = (dict(zip(history.names, column.tolist(), strict=True)) for column in columns)
+        return Batch(new, due, chances, history.remaining[-2], history.sources[-1]) if votes.any() else None
+
+    @property
+    def margin(self) -> str:
+        return f"{count_of(self.standing.gap, 'vote')} ({points(self.standing.counted_lead)} points)"
+
+    @property
+    def lead(self) -> str:
+        return f"{self.standing.leader.candidate} leads by {self.margin}" if self.standing.gap else "nobody leads"
+
+    @property
+    def lead_sentence(self) -> str:
+        return self.lead if self.standing.gap else "Nobody leads"
+
+    @property
+    def progress(self) -> str:
+        part = chance_in_words(self.standing.part_counted)
+        return f"{'about ' if part[0].isdigit() else ''}{part} counted"
+
+
+def stands(alert: Alert | None) -> bool:
+    return alert is not None and alert.mark != TAKEN_BACK

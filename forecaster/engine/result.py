@@ -1,0 +1,118 @@
+"""A forecast with all that pages and alerts need besides, frozen so that they never reach back into the engine."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from forecaster.desk.projection import waiting_notes
+from forecaster.election.alert import CountCheck, NightCheck
+from forecaster.election.forecast import CountPath, NightDetails, NightForecast, RaceDetail
+from forecaster.election.race import Race
+from forecaster.engine.identity import Beliefs, Identities
+from forecaster.matching.ids import id_notes
+from forecaster.model.constants import Constants
+from forecaster.model.figures.details import Assumptions, RaceFit
+from forecaster.model.fit import NightFit
+from forecaster.screening.race_listing import RaceListing
+from forecaster.screening.screen import Screen
+from forecaster.screening.tally import ScreenedTally
+
+
+class Result(NamedTuple):
+    forecast: NightForecast
+    details: Mapping[str, RaceDetail]  # what each race's page tells
+    checks: NightCheck  # flags, notes and the age of each count
+    fit: NightFit | None  # None while no race has a forecast
+
+
+def night_checks(
+    forecast: NightForecast, tally: ScreenedTally, beliefs: Beliefs, screen: Screen, identities: Identities
+) -> NightCheck:
+    """What the desk needs of every race, without the cost of a page's details."""
+    election, races = beliefs.election, {}
+    for at, units in enumerate(tally.index.races):
+        race, names, listing = units.race, units.unit_names, screen.ledger.listings.get(units.race)
+        last_count = datetime.fromtimestamp(listing.path.times[-1], UTC) if listing and listing.path.times else None
+        flags = tuple(flag._replace(unit=names.get(flag.unit) or flag.unit) for flag in screen.flags(tally, at))
+        notes = (*beliefs.notes.get(race, ()), *identities.notes(units), *beliefs.rule_notes.get(race, ()))
+        races[race] = CountCheck(last_count, flags, (*waiting_notes(forecast.races[race]), *notes), names)
+    listed = {race: race for race in races if race in election.races}
+    notes = (*election.notes, *beliefs.notes[""], *id_notes(races, listed, election.races, "race"))
+    return NightCheck(
+        races, notes, [race for race in election.races.values() if race.id not in races], tally.officials.overtaken
+    )
+
+
+class Details(NightDetails):
+    """Works out a race's details only when its page asks, from nothing that a later report can change."""
+
+    def __init__(
+        self,
+        forecast: NightForecast,
+        fit: NightFit,
+        beliefs: Beliefs,
+        checks: NightCheck,
+        listings: Mapping[str, RaceListing],
+        constants: Constants,
+    ) -> None:
+        self._forecast, self._fit, self._beliefs, self._checks = forecast, fit, beliefs, checks
+        self._constants = constants
+        self._index = {race: at for at, race in enumerate(forecast.races)}
+        self._paths = {race: listing.path.frozen(len(listing.columns)) for race, listing in listings.items()}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._index)
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def stamp(self, race: str) -> object:
+        at, tally = self._index[race], self._fit.tally
+        votes = hash(tally.votes_of(at).tobytes())
+        return (
+            votes,
+            tally.index.races[at],
+            self._beliefs.polls.get(race),
+            self._checks.races[race],
+            self._checks.notes,
+        )
+
+    def awaited(self) -> list[Race]:
+        return list(self._checks.awaited)
+
+    @cached_property
+    def _assumptions(self) -> Assumptions:
+        contenders = [self._order(race) for race in self._index]
+        pairs = np.array([(order[0], order[min(1, len(order) - 1)]) for order in contenders])
+        return Assumptions(self._fit, self._beliefs.priors, pairs, self._constants)
+
+    def _order(self, race: str) -> list[int]:
+        names = [candidate.name for candidate in self._beliefs.ballots[race]]
+        return [names.index(candidate.candidate) for candidate in self._forecast.races[race].candidates]
+
+    def __getitem__(self, race: str) -> RaceDetail:
+        at, forecast, order, beliefs = self._index[race], self._forecast.races[race], self._order(race), self._beliefs
+        own = RaceFit(self._fit, at)
+        contest = [candidate.candidate for candidate in forecast.contenders[:2]]
+        contested, sources = len(contest) == 2, beliefs.by_race[race].sources
+        polls = beliefs.averages.average(race, *contest) if contested and beliefs.polls.get(race) else None
+        counting = contested and forecast.counted > 0
+        check, waiting = self._checks.races[race], waiting_notes(forecast)
+        path = self._paths.get(race) or CountPath(np.zeros(0), np.zeros((0, len(order)), np.int64))
+        return RaceDetail(
+            path=replace(path, votes=path.votes[:, [own.units.columns[column] for column in order]]),
+            units=own.units(order),
+            flags=tuple(flag._replace(unit=flag.unit_id) for flag in check.flags),
+            prior_sources=sources,
+            polls=polls,
+            count_alone=self._assumptions.count_alone(at) if counting else None,
+            prior_width=self._assumptions.prior_width(at) if contested and sources else None,
+            poll_discount=self._assumptions.poll_discount(at) if polls else None,
+            tie_probability=own.tie_probability(forecast) if counting else None,
+            notes=(*self._checks.notes, *check.notes[len(waiting) :]),
+            waiting=waiting,
+        )

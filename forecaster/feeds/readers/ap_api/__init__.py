@@ -1,1 +1,0 @@
-"""The Associated Press's Elections API."""

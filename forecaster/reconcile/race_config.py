@@ -1,0 +1,105 @@
+"""The part of the config that says which races there are and what is true of them."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel
+
+from forecaster.election.site_options import matches
+from forecaster.feeds.formats import LIST_ALL_ROWS, LIST_ALL_UNITS
+from forecaster.inputs.config import Config
+from forecaster.inputs.settings.races import RaceSection
+from forecaster.matching.misspellings import is_alike
+
+
+class FeedConfig(NamedTuple):
+    races: list[str] = []  # noqa: RUF012
+    county: str = ""
+    patience: float = 0
+    lists_all_units: bool = False
+    lists_all_rows: bool = False
+
+
+class RaceConfig(BaseModel):
+    """What the config says of races and names. It is stored with the inputs, so it holds no address."""
+
+    aliases: dict[str, str] = {}
+    names: dict[str, str] = {}  # a feed's candidates, as the pages are to spell them
+    earlier_names: list[tuple[str, str]] = []  # entries that `names` had earlier in the night
+    earlier_ids: list[RaceSection] = []  # sections that gave a race an id earlier in the night
+    polls_race: str | None = None
+    feeds: dict[str, FeedConfig] = {}  # the preferred first
+    races: list[RaceSection] = []
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        feeds = {
+            feed.name: FeedConfig(
+                feed.races,
+                feed.county or "",
+                feed.patience,
+                feed.format in LIST_ALL_UNITS,
+                feed.format in LIST_ALL_ROWS,
+            )
+            for feed in config.feeds
+        }
+        return cls(
+            aliases=config.aliases,
+            names=config.names,
+            polls_race=config.polls.race if config.polls else None,
+            feeds=feeds,
+            races=config.races,
+        )
+
+    def after(self, earlier: Self) -> Self:
+        """This config with the names and ids that the earlier gave, under which calls and alerts may be stored."""
+        given = {*earlier.earlier_names, *earlier.names.items()}
+        gone = [one for one in earlier.races if one.id and one not in (*self.races, *earlier.earlier_ids)]
+        return self.model_copy(
+            update={"earlier_names": sorted(given - self.names.items()), "earlier_ids": [*earlier.earlier_ids, *gone]}
+        )
+
+    @cached_property
+    def given_names(self) -> dict[str, list[str]]:
+        """All that the config has called each of the feeds' candidates tonight."""
+        given: dict[str, list[str]] = {}
+        for own, name in (*self.names.items(), *self.earlier_names):
+            given.setdefault(own, []).append(name)
+        return given
+
+    @property
+    def poll_aliases(self) -> dict[str, str]:
+        """The aliases in the pages' names, to which polls are matched, though one may be given in the feed's."""
+        return self.names | {alias: self.names.get(name, name) for alias, name in self.aliases.items()}
+
+    def renamed(self, ballot: Collection[str]) -> dict[str, str]:
+        """Each name as the pages spell it. Only like names may become one, so that a slip cannot merge two rivals."""
+        wanted = {name: self.names.get(name, name) for name in ballot}
+        pairs = combinations(wanted, 2) if len(set(wanted.values())) < len(wanted) else ()
+        merges_rivals = any(wanted[one] == wanted[other] and not is_alike(one, other) for one, other in pairs)
+        return {name: name for name in ballot} if merges_rivals else wanted
+
+    def feed(self, name: str) -> FeedConfig:
+        return self.feeds.get(name) or FeedConfig()
+
+    def sections(self, names: Collection[str], feeds: Collection[str]) -> list[RaceSection]:
+        """The [[races]] sections that speak of a race with these ids and names, given by these feeds."""
+        return [
+            section
+            for section in self.races
+            if (not section.match or matches(section.match, names))
+            and (section.feed is None or section.feed in feeds)
+            and (not section.sum or not set(section.sum).isdisjoint(feeds))
+        ]
+
+
+def combined(sections: Iterable[RaceSection]) -> RaceSection:
+    """Several sections as one. A later section wins, and one with a pattern wins over one without."""
+    ordered = sorted(sections, key=lambda section: bool(section.match))
+    settings = {key: value for one in ordered for key, value in one if value not in (None, [])}
+    return _NOTHING.model_copy(update=settings) if settings else _NOTHING
+
+
+_NOTHING = RaceSection()

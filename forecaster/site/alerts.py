@@ -1,0 +1,207 @@
+"""The alerts as readers get them: the banner on every page, the log, Atom, and a list for notifications."""
+
+import re
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import lru_cache, partial
+from itertools import takewhile
+from typing import NamedTuple
+
+from forecaster.desk.alerts.race_update import TAKEN_BACK
+from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
+from forecaster.election.decision import EDITORS
+from forecaster.election.forecast import NightForecast
+from forecaster.election.site_options import Group
+from forecaster.site.files import File, board_files, group_file, race_file
+from forecaster.text import format_time, json_text
+
+_UNDOES = {
+    AlertKind.RETRACTION: AlertKind.PROJECTION,
+    AlertKind.CALL_WITHDRAWN: AlertKind.CALL,
+    AlertKind.MAJORITY_IN_DOUBT: AlertKind.MAJORITY,
+}
+_HEADINGS = {
+    AlertKind.CALL: "Wire call",
+    AlertKind.FAVOURITE_CHANGE: "New favourite",
+    AlertKind.FLAGGED_COUNT: "Count in doubt",
+    AlertKind.MAJORITY_IN_DOUBT: "Retraction",
+    AlertKind.WATCH: "Watched figure",
+}
+_IN_BANNER, _AT_TOP = 2, 5
+_FRESH = timedelta(minutes=30)  # for this long, an alert keeps lesser ones out of the banner
+_IN_ATOM, _IN_JSON = 500, 1000
+_IDS = uuid.UUID("6f1d5c0e-8a53-4b7c-9d21-3e0b7a4c92f8")  # the namespace of our Atom ids
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class AlertItem(NamedTuple):
+    """An alert as it is shown."""
+
+    number: int  # from 1, in the order told
+    alert: Alert
+    page: str  # empty if it has none
+    withdrawn: bool = False  # by a later alert
+
+    @property
+    def heading(self) -> str:
+        kind = self.alert.kind
+        if kind is AlertKind.CALL and self.alert.mark == EDITORS:
+            return "Editors' call"
+        return "Reversal" if self.alert.mark == TAKEN_BACK else _HEADINGS.get(kind, kind.replace("_", " ").capitalize())
+
+    @property
+    def undoes(self) -> AlertKind | None:
+        return self.alert.kind if self.alert.mark == TAKEN_BACK else _UNDOES.get(self.alert.kind)
+
+
+def alert_items(alerts: Sequence[Alert], forecast: NightForecast) -> list[AlertItem]:
+    items: list[AlertItem] = []
+    latest: dict[tuple[AlertKind | None, str, str, str], int] = {}
+    for alert in alerts:
+        page = race_file(alert.subject) if alert.kind.about == "race" and alert.subject in forecast.races else ""
+        item = AlertItem(len(items) + 1, alert, "index.html" if alert.kind.about == "chamber" else page)
+        caller = alert.mark if AlertKind.CALL in (alert.kind, item.undoes) else ""
+        if (undone := latest.get((item.undoes, alert.subject, alert.candidate, caller))) is not None:
+            items[undone] = items[undone]._replace(withdrawn=True)
+        latest[alert.kind, alert.subject, alert.candidate, caller] = len(items)
+        items.append(item)
+    return items
+
+
+def alerts_by_race(alerts: Sequence[Alert]) -> defaultdict[str, list[Alert]]:
+    of_race = defaultdict(list)
+    for alert in alerts:
+        if alert.kind.about == "race":
+            of_race[alert.subject].append(alert)
+    return of_race
+
+
+def has_pressing_news(alerts: Sequence[Alert], since: datetime) -> bool:
+    """Whether something was taken back, or editors made a call: the race's page must not go on saying otherwise."""
+    recent = takewhile(lambda alert: alert.time >= since, reversed(alerts))
+    return any(alert.kind in _UNDOES or alert.mark in (TAKEN_BACK, EDITORS) for alert in recent)
+
+
+def feed_notices(alerts: Sequence[Alert], feeds: Sequence[FeedHealth]) -> dict[str, list[FeedHealth]]:
+    states = (AlertKind.FEED_FAILING, AlertKind.FEED_SILENT, AlertKind.FEED_RECOVERED)
+    state = {alert.subject: alert.kind for alert in alerts if alert.kind in states}
+    return {
+        "failing": [feed for feed in feeds if feed.failures],
+        "silent": [feed for feed in feeds if state.get(feed.name) is AlertKind.FEED_SILENT and not feed.failures],
+    }
+
+
+def banner_news(newest_first: list[AlertItem]) -> list[AlertItem]:
+    """Picks the banner: a recent retraction, then recent news by rank, so that a busy minute cannot bury either."""
+
+    def weight(item: AlertItem) -> tuple[bool, int]:
+        is_fresh = newest_first[0].alert.time - item.alert.time < _FRESH
+        return (bool(item.undoes) and item.alert.rank is Rank.URGENT, item.alert.rank) if is_fresh else (False, -1)
+
+    news = _one_a_subject([item for item in newest_first if item.alert.rank > Rank.ROUTINE])
+    return _one_a_subject(sorted([*news, *_routine(newest_first)], key=weight, reverse=True))[:_IN_BANNER]
+
+
+def _routine(items: list[AlertItem]) -> list[AlertItem]:
+    return [item for item in items if item.alert.rank is Rank.ROUTINE]
+
+
+def top_news(newest_first: list[AlertItem]) -> list[AlertItem]:
+    """Picks the alerts that head the log, once it is too long to take in."""
+    urgent = _one_a_subject([item for item in newest_first if item.alert.rank is Rank.URGENT])
+    urgent.sort(key=lambda item: item.alert.kind.about != "chamber")
+    return urgent[:_AT_TOP] if len(newest_first) > 3 * _AT_TOP else []
+
+
+def _one_a_subject(items: Sequence[AlertItem]) -> list[AlertItem]:
+    """The first word on each race or chamber, unless it has been withdrawn."""
+    first: dict[tuple[str, str], AlertItem] = {}
+    for item in items:
+        if item.alert.kind.about != "feed" and not item.withdrawn:
+            first.setdefault((item.alert.kind.about, item.alert.subject), item)
+    return list(first.values())
+
+
+def alert_files(
+    render: Callable[..., str],
+    forecast: NightForecast,
+    alerts: Sequence[Alert],
+    feeds: Sequence[FeedHealth],
+    members: Mapping[Group, Collection[str]],
+) -> Iterator[File]:
+    """The alerts' files for the whole night, and for each group of `members`, which holds its races' ids."""
+    items = alert_items(alerts, forecast)
+    groups = _groups_concerned(items, forecast, members)
+    # The list comes first, as a page asks for it once the banner changes.
+    newest = list(zip(items[-_IN_JSON:], groups[-_IN_JSON:], strict=True))
+    yield File("alerts.json", newest, partial(_as_json, newest))
+    own: dict[Group | None, list[AlertItem]] = {None: items} | {group: [] for group in members}
+    for item, concerned in zip(items, groups, strict=True):
+        for group in concerned:
+            own[group].append(item)
+    state = {"time": forecast.time, "newest": len(alerts), **feed_notices(alerts, feeds)}
+    state["unfitted"] = [race.name for race, _ in forecast.unfitted]
+    for whose, told in own.items():
+        yield from _files(render, told, state, whose)
+
+
+def _files(
+    render: Callable[..., str], items: list[AlertItem], state: dict[str, object], group: Group | None
+) -> Iterator[File]:
+    names = board_files(group)
+    newest_first = sorted(items, key=lambda item: (item.alert.time, item.alert.rank, item.number), reverse=True)
+    draw = partial(render, **state, group=group, files=names)
+
+    def log() -> str:
+        return draw("alerts/log.html.j2", items=newest_first, top=top_news(newest_first))
+
+    def atom() -> str:
+        return _NOT_XML.sub("", draw("alerts/feed.atom.j2", items=newest_first[:_IN_ATOM], atom_id=atom_id))
+
+    yield File(names.banner, (items, state), lambda: draw("alerts/banner.html.j2", news=banner_news(newest_first)))
+    yield File(names.log, items, log, can_wait=True)
+    yield File(names.atom, items, atom, can_wait=True)
+
+
+def _groups_concerned(
+    items: Sequence[AlertItem], forecast: NightForecast, members: Mapping[Group, Collection[str]]
+) -> list[list[Group]]:
+    """The groups that hear of each item: those that hold its race, or all of its chamber; for a feed, every one."""
+    sizes = Counter(each.race.chamber for each in forecast.races.values())
+    of_subject = defaultdict(list)
+    for group, races in members.items():
+        inside = Counter(forecast.races[race].race.chamber for race in races)
+        chambers = [("chamber", name) for name in inside if inside[name] == sizes[name]]
+        for subject in (*(("race", race) for race in races), *chambers):
+            of_subject[subject].append(group)
+    subjects = ((item.alert.kind.about, item.alert.subject) for item in items)
+    return [list(members) if about == "feed" else of_subject[about, name] for about, name in subjects]
+
+
+def _as_json(items: Sequence[tuple[AlertItem, list[Group]]]) -> str:
+    entries = [
+        {
+            "number": item.number,
+            "time": item.alert.time,
+            "kind": item.alert.kind,
+            "rank": item.alert.rank,
+            "about": item.alert.kind.about,
+            "subject": item.alert.subject,
+            "heading": item.heading,
+            "text": item.alert.text,
+            "withdrawn": item.withdrawn,
+            "page": item.page,
+            "groups": [group_file(group.name) for group in groups],
+        }
+        for item, groups in items
+    ]
+    return json_text({"version": 1, "alerts": entries})
+
+
+@lru_cache(maxsize=4 * _IN_ATOM)
+def atom_id(*parts: str | datetime) -> str:
+    """An Atom id that is the same for the same parts, in any run."""
+    spelt = [format_time(part) if isinstance(part, datetime) else str(part) for part in parts]
+    return uuid.uuid5(_IDS, repr(spelt)).urn

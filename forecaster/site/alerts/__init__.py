@@ -1,1 +1,0 @@
-"""The alerts as readers get them."""

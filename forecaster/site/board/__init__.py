@@ -1,1 +1,0 @@
-"""The board of a night or of a group, and its other forms."""

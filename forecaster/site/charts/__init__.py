@@ -1,1 +1,0 @@
-"""Axes and charts, as geometry for the templates to draw."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -55,3 +56,9 @@ _ENCODER = msgspec.json.Encoder(enc_hook=_plain)
 
 def json_text(value: object) -> str:
     return _ENCODER.encode(value).decode()
+
+
+@cache
+def in_name_order(name: str) -> str:
+    """A sorting key under which District 2 comes before District 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name.casefold())

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from benchmarks.drill.inspection import shown_rows
 from benchmarks.drill.rig import CLOCK_ERROR, FIT_FAILS, DrillError
-from forecaster.store.copies import back_up
+from forecaster.store.database import back_up
 
 
 def full_disk(rig, update):

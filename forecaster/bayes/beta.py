@@ -19,7 +19,7 @@ class Beta(NamedTuple):
 
     @classmethod
     def matching(cls, mean: float, sd: float) -> Self:
-        """α = m c and β = (1 - m) c, where c = m (1 - m) / v - 1."""
+        """The Beta with this mean and sd: α = m c and β = (1 - m) c, where c = m (1 - m) / v - 1."""
         if sd**2 >= mean * (1 - mean):
             widest = math.sqrt(mean * (1 - mean))
             raise ForecasterError(
@@ -72,7 +72,7 @@ def binomial(successes: ArrayLike, trials: float, share: float) -> Floats:
 
 
 def _log_binomial(yes: Floats | float, no: Floats | float, p: Floats | float, q: Floats | float) -> Floats:
-    """By Stirling's formula, arranged so that its large terms never appear."""
+    """The log of a binomial coefficient, by Stirling's formula, arranged so that its large terms never appear."""
     n = np.add(yes, no)
     excess, scale = yes * q - no * p, np.maximum(n, 1e-300)
     deviance = xlog1py(yes, excess / (scale * p)) + xlog1py(no, -excess / (scale * q))

@@ -59,14 +59,14 @@ class LinePosterior:
 
     @classmethod
     def fit(cls, x: Floats, y: Floats, prior_sd: float) -> Self:
-        """Intercept and slope ~ Normal(0, prior_sd), noise ~ HalfNormal(prior_sd)."""
+        """Fits the line. Intercept and slope ~ Normal(0, prior_sd), noise ~ HalfNormal(prior_sd)."""
         basis, sizes, axes = np.linalg.svd(np.column_stack([np.ones(len(x)), x]), full_matrices=False)
         along = basis.T @ y
         squares = ((y - basis @ along) ** 2).sum()
         sizes, along = sizes[:, None], along[:, None]
 
         def log_density(noise: Floats) -> Floats:
-            """Of log noise, with the coefficients integrated out."""
+            """The posterior's log density of log noise, with the coefficients integrated out."""
             spread = noise**2 + (prior_sd * sizes) ** 2
             fitted = (np.log(spread) + along**2 / spread).sum(axis=0)
             return np.asarray(

@@ -55,7 +55,7 @@ def backup(
     """Copy the database to one file, also while the daemon runs."""
     from forecaster.feeds.formats import FORMATS
     from forecaster.inputs.config import read_config
-    from forecaster.store.copies import back_up
+    from forecaster.store.database import back_up
 
     back_up(read_config(config, FORMATS).election.database, file)
 

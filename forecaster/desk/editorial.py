@@ -1,14 +1,36 @@
-"""What editors decide about the forecast: calls, holds, and an embargo on projections. None moves a figure."""
+"""What editors can decide on, and their calls, holds and embargo on projections. None moves a figure."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from forecaster.election.decision import EDITORS, Act, Decision
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.race import Call, Rule
 
+RACES_FILE, UNITS_FILE = "races.json", "units.json"
 RULINGS = (Act.CALL, Act.HOLD, Act.RELEASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Doubted:
+    unit: str
+    name: str  # the unit's
+    mode: str
+    votes: int
+    figures: Mapping[str, int | None] = field(default_factory=dict)  # those that the desk page shows, by candidate
+
+
+@dataclass(frozen=True, slots=True)
+class RaceLookup:
+    name: str
+    parties: Mapping[str, str]  # by candidate
+    counted: int = 0
+    leader: str = ""  # of the count
+    held: bool = False
+    lines: Sequence[str] = ()  # that hold votes but are no candidates
+    called: Sequence[str] = ()
+    doubted: Sequence[Doubted] = ()
 
 
 def with_rulings(races: Mapping[str, RaceForecast], decisions: Iterable[Decision]) -> dict[str, RaceForecast]:

@@ -12,8 +12,8 @@ from typing import Any
 
 import msgspec
 
+from forecaster.desk.editorial import RACES_FILE, UNITS_FILE, Doubted, RaceLookup
 from forecaster.desk.figures import listed
-from forecaster.desk.race_lookup import RACES_FILE, UNITS_FILE, Doubted, RaceLookup
 from forecaster.election.decision import Act, Decision, in_force
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Candidate
@@ -41,18 +41,18 @@ class Editor:
     def call(self, race: str, candidate: str) -> str:
         race, lookup = self._race(race)
         name = _candidate(lookup, candidate)
-        self._store(Act.CALL, race, candidate=name)
+        self._store(self._decision(Act.CALL, race, candidate=name))
         behind = f" Note that {lookup.leader} leads the count." if lookup.leader not in ("", name) else ""
         return f"{lookup.name}: called for {name}.{behind}"
 
     def hold(self, race: str) -> str:
         race, lookup = self._race(race)
-        self._store(Act.HOLD, race)
+        self._store(self._decision(Act.HOLD, race))
         return f"{lookup.name}: on hold, so the model projects nobody.{_withdrawal(lookup)}"
 
     def release(self, race: str) -> str:
         race, lookup = self._race(race)
-        self._store(Act.RELEASE, race)
+        self._store(self._decision(Act.RELEASE, race))
         return f"{lookup.name}: released to the model.{_withdrawal(lookup)}"
 
     def settle(
@@ -77,7 +77,7 @@ class Editor:
     ) -> str:
         total, place = sum(count.votes for count in counts), _place(counts[0]) if len(counts) == 1 else ""
         _require_unchanged(lookup, "count", total, votes)
-        self._store_all([self._decision(kind, race, unit=c.unit, mode=c.mode, number=c.votes) for c in counts])
+        self._store(*(self._decision(kind, race, unit=c.unit, mode=c.mode, number=c.votes) for c in counts))
         return f"{lookup.name}: {kind}ed {count_of(total, 'vote')} from {place or count_of(len(counts), 'place')}."
 
     def _settle_figure(
@@ -89,7 +89,7 @@ class Editor:
         if len(figures) != 1:
             figures = self._figures(race, lookup, unit, mode, name)
         _require_unchanged(lookup, "figure", (figure := figures[0]).votes, votes)
-        self._store(kind, race, unit=figure.unit, mode=figure.mode, candidate=name, number=figure.votes)
+        self._store(self._decision(kind, race, unit=figure.unit, mode=figure.mode, candidate=name, number=figure.votes))
         return f"{lookup.name}: {kind}ed {count_of(figure.votes, 'vote')} for {name} from {_place(figure)}."
 
     def _figures(self, race: str, lookup: RaceLookup, unit: str | None, mode: str, candidate: str) -> list[Doubted]:
@@ -157,7 +157,7 @@ class Editor:
             units = self._read(UNITS_FILE).get(race, {})
             unit = pick(unit, {key: [name] for key, name in units.items()}, f"place in {lookup.name}")
             place = f" in {units[unit] or unit}"
-        self._store(Act.LEFT, race, unit=unit, number=number)
+        self._store(self._decision(Act.LEFT, race, unit=unit, number=number))
         return f"{lookup.name}: {count_of(number, 'ballot')} left{place}, less any that are counted from now on."
 
     def mark(self, race: str, state: str) -> str:
@@ -165,13 +165,13 @@ class Editor:
         kind = Act(pick(state, dict.fromkeys(map(str, (Act.COMPLETE, Act.CERTIFIED, Act.COUNTING)), ()), "mark"))
         if kind is not Act.COUNTING and not lookup.counted:
             raise ForecasterError(f"{lookup.name} has no counted votes, so it cannot be {kind}.")
-        self._store(kind, race)
+        self._store(self._decision(kind, race))
         return f"{lookup.name}: marked as {kind}, at {count_of(lookup.counted, 'vote')}."
 
     def note(self, race: str) -> str:
         if not self._reason:
             raise ForecasterError("The note is empty.")
-        self._store(Act.NOTE, race and self._race(race)[0])
+        self._store(self._decision(Act.NOTE, race and self._race(race)[0]))
         return "Noted on the desk page."
 
     def _reported(self, race: str, candidate: str = "") -> dict[tuple[str, str], int]:
@@ -196,10 +196,7 @@ class Editor:
     def _decision(self, kind: Act, race: str, **details: Any) -> Decision:
         return Decision(self._now, kind, race, editor=self._name, reason=self._reason, **details)
 
-    def _store(self, kind: Act, race: str, **details: Any) -> None:
-        self._store_all([self._decision(kind, race, **details)])
-
-    def _store_all(self, decisions: Sequence[Decision]) -> None:
+    def _store(self, *decisions: Decision) -> None:
         with closing(Database(self._election.database)) as database, database.writing() as connection:
             add_decisions(connection, decisions)
 

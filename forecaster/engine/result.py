@@ -105,7 +105,7 @@ class Details(NightDetails):
         path = self._paths.get(race) or CountPath(np.zeros(0), np.zeros((0, len(order)), np.int64))
         return RaceDetail(
             path=replace(path, votes=path.votes[:, [own.units.columns[column] for column in order]]),
-            units=own.units(order),
+            units=own.unit_forecasts(order),
             flags=tuple(flag._replace(unit=flag.unit_id) for flag in check.flags),
             prior_sources=sources,
             polls=polls,

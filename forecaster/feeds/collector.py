@@ -15,8 +15,7 @@ from forecaster.election.election import Units
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Candidate, Race
 from forecaster.election.report import Counts
-from forecaster.feeds.cleaning.people import people_of
-from forecaster.feeds.cleaning.rows import Rows
+from forecaster.feeds.cleaning.rows import Rows, people_of
 from forecaster.feeds.cleaning.steps import cleaned_reading, with_lines_added
 from forecaster.feeds.decoding import NO_COUNT
 from forecaster.feeds.reading import Options, Reading
@@ -53,7 +52,7 @@ class Collector:
     """
 
     def __init__(self, source: str, adds_repeats: bool = False) -> None:
-        """`adds_repeats` is for a reader that tells people of one name and party apart itself."""
+        """Starts a reading. `adds_repeats` is for a reader that tells people of one name and party apart itself."""
         self._adds_repeats = adds_repeats
         self.source = source
         self.labels: dict[str, str] = {}
@@ -66,7 +65,7 @@ class Collector:
         self._votes: list[int | None] = []
 
     def race(self, race: Race, label: str = "") -> None:
-        """`label` is what the feed calls the race, where that could not serve as its id."""
+        """Adds a race. `label` is what the feed calls it, where that could not serve as its id."""
         if not race.id:
             raise ForecasterError(f"{self.source}: race number {len(self._races) + 1} has no id or name.")
         self._races[race.id] = race
@@ -117,7 +116,7 @@ class Collector:
         stamp: float,
         test: bool,
     ) -> None:
-        """Many units at once: a mode's list holds each candidate's votes in the first unit, then in the next."""
+        """Adds many units at once: a mode's list holds each candidate's votes in the first unit, then in the next."""
         self.check_room(len(by_mode) * len(units) * len(ballot))
         number = self._ballots.setdefault(tuple(ballot), len(self._ballots))
         for mode, votes in by_mode.items():
@@ -133,7 +132,7 @@ class Collector:
         return ForecasterError(self._sentence(key, cause))
 
     def reading(self, options: Options | None = None, is_whole: bool = False) -> Reading:
-        """`is_whole` says that the format always lists every row."""
+        """All that was gathered, cleaned. `is_whole` says that the format always lists every row."""
         options = options or {}
         rows, namesake = self._rows()
         people = people_of(rows, namesake, options)
@@ -157,7 +156,7 @@ class Collector:
         self._damage.append(self._sentence([_text(key, row) for key in (rows.race, rows.unit, rows.mode)], cause))
 
     def _rows(self) -> tuple[Rows, Ints]:
-        """With each row's count of earlier namesakes. Names are worked on once a ballot, then spread over the cells."""
+        """The rows, with each one's count of earlier namesakes. Names are worked on once a ballot."""
         blocks = np.array(self._blocks, _BLOCK)
         block = np.arange(len(blocks)).repeat(blocks["units"])
         race, mode = (_column(blocks[name].tolist())[block] for name in ("race", "mode"))
@@ -210,7 +209,7 @@ def _units(rows: dict[str, tuple[str, str, float]]) -> Units:
 
 
 def time_of(text: str | None, local_zone: str = "", day_first: bool = False) -> datetime | None:
-    """None if unreadable, as no count should be lost for its stamp. `local_zone` serves feeds that name none."""
+    """Reads a feed's time, or None, as no count should be lost for its stamp. `local_zone` serves if it names none."""
     try:
         time = parse_time((text or "")[:_LONGEST_TIME], day_first)
     except ValueError:
@@ -227,7 +226,7 @@ def stamp_of(text: str | None, local_zone: str = "", day_first: bool = False) ->
 
 
 def expected_votes(counted: int, percent: float | None, step: float) -> int | None:
-    """From the per cent counted, once its rounding to `step` errs by no more than a twentieth."""
+    """The expected vote from the per cent counted, once its rounding to `step` errs by no more than a twentieth."""
     return round(counted * 100 / percent) if percent and percent >= 10 * step else None
 
 
@@ -249,7 +248,7 @@ def marked_incumbents(ballot: Iterable[Candidate]) -> tuple[str, ...]:
 
 
 def votes_in_buckets(units: Iterable[tuple[str, Sequence[int]]]) -> dict[str, list[int]]:
-    """By mode, the votes of named units such as `ABSENTEE 2`. They stay units, so that an empty one is waited for."""
+    """The votes of units such as `ABSENTEE 2`, by mode. They stay units, so that an empty one is waited for."""
     buckets: dict[str, list[Sequence[int]]] = {}
     for name, votes in units:
         if mode := bucket_mode(name):
@@ -258,5 +257,5 @@ def votes_in_buckets(units: Iterable[tuple[str, Sequence[int]]]) -> dict[str, li
 
 
 def added(rows: Iterable[Sequence[int]]) -> list[int]:
-    """Column by column."""
+    """Adds lists of votes, column by column."""
     return list(map(sum, zip(*rows, strict=False)))

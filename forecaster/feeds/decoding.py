@@ -61,7 +61,7 @@ def is_markup(data: bytes) -> bool:
 
 
 def from_json(data: bytes, source: str, shape: type[Shape]) -> Shape:
-    """Numbers may come as text."""
+    """Decodes JSON into a record. Numbers may come as text."""
     data = unpacked(data, source)
     if is_markup(data):
         raise ForecasterError(f"{source} is XML where JSON was due.")
@@ -81,7 +81,7 @@ def from_json(data: bytes, source: str, shape: type[Shape]) -> Shape:
 
 
 def converted(value: object, shape: type[Shape]) -> Shape:
-    """Votes that are no count become NO_COUNT, and any other bad figure that may be missing is."""
+    """Converts to a record. Votes that are no count become NO_COUNT, and a bad optional figure is left out."""
     try:
         return msgspec.convert(value, shape, strict=False)
     except msgspec.ValidationError:
@@ -150,7 +150,7 @@ def votes_at(element: Element, attribute: str) -> int:
 
 
 def optional_count_at(element: Element, attribute: str) -> int | None:
-    """None if it is missing, or no count."""
+    """An XML attribute as a count; None if it is missing, or no count."""
     try:
         return count if 0 <= (count := int(element.get(attribute, ""))) < MOST_VOTES else None
     except ValueError:

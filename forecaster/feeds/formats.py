@@ -34,7 +34,7 @@ LIST_ALL_ROWS = frozenset({"clarity", "enhanced-voting", "nist-1500-100", "nyt-2
 
 @contextmanager
 def told_without_keys(feed: str, addresses: Sequence[str], parts: Parts) -> Iterator[None]:
-    """Whatever the block raises becomes a sentence that is fit for a public page."""
+    """Turns whatever the block raises into a sentence that is fit for a public page."""
     try:
         yield
     except Exception as error:

@@ -11,7 +11,7 @@ from forecaster.election.report import Counts
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """With neither a body nor a problem, nothing has changed since the last reply."""
+    """What one try at a feed brought. With neither a body nor a problem, nothing has changed since the last."""
 
     body: bytes | None = field(default=None, repr=False)  # may repeat a key
     status: int | None = None

@@ -41,7 +41,7 @@ class Keys:
         return without(text, list(self.values))
 
     def environment(self) -> dict[str, str]:
-        """This process's, less the variables that hold a key under any name."""
+        """This process's environment, less the variables that hold a key under any name."""
         spellings = _spellings(list(self.values))
         others = ((name, value) for name, value in os.environ.items() if name not in self.variables)
         return {name: value for name, value in others if not any(key in value for key in spellings)}

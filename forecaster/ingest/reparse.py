@@ -16,9 +16,8 @@ from forecaster.ingest.arrivals import Timeline
 from forecaster.ingest.diff import Differ
 from forecaster.inputs.config import Config, read_config
 from forecaster.inputs.settings.feeds import FeedSection
-from forecaster.store.copies import copy_all_but_parsed
 from forecaster.store.counts import KEYS
-from forecaster.store.database import DaemonLock, Database, require_database
+from forecaster.store.database import DaemonLock, Database, copy_all_but_parsed, require_database
 from forecaster.store.fetches import Fetch, read_replies
 from forecaster.text import format_time
 

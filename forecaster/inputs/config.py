@@ -110,14 +110,14 @@ _CAUSES = {
 
 
 def read_config(path: Path, formats: Collection[str]) -> Config:
-    """`formats` are the names that a feed's `format` may have. Paths come back absolute."""
+    """Reads election.toml, with its paths made absolute. `formats` are the names that a feed's `format` may have."""
     config = _validated(Config, _read_toml(path), path.absolute().parent, formats, f"{path}:")
     config._files = {config.election.database: path.absolute()}
     return config
 
 
 def read_election_section(path: Path) -> ElectionSection:
-    """For commands that must work while the rest of the file is being mended."""
+    """Reads only [election], for commands that must work while the rest of the file is being mended."""
     table = {name: section for name, section in _read_toml(path).items() if name == "election"}
     return _validated(Config, table, path.absolute().parent, (), f"{path}:").election
 

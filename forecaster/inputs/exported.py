@@ -26,7 +26,7 @@ OVERRIDES_FILE = "described.jsonl"  # an overrides a line, as an export may be t
 
 
 def parse_decisions(data: bytes, source: str) -> tuple[Decision, ...]:
-    """In time order, and in the file's order within one time."""
+    """Reads decisions.csv, in time order, and in the file's order within one time."""
     table = read_table(data, source, dict.fromkeys(Decision._fields, ()), ("time", "kind", "race"))
     table.require("time", "kind")
     table.refuse(np.isnan(table.seconds("time")), "is not a time", "time")
@@ -58,7 +58,7 @@ def _cell(value: object) -> object:
 
 
 def parse_contradictions(data: bytes, source: str) -> tuple[Contradiction, ...]:
-    """In time order. A row with no candidate ends one."""
+    """Reads contradictions.csv, in time order. A row with no candidate ends one."""
     table = read_table(data, source, dict.fromkeys(_CONTRADICTION_COLUMNS, ()), _CONTRADICTION_COLUMNS)
     table.require("race", "feed")
     table.refuse(np.isnan(table.seconds("time")), "is not a time", "time")

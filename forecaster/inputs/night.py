@@ -18,9 +18,8 @@ from forecaster.inputs.exported import OVERRIDES_FILE, parse_contradictions, par
 from forecaster.inputs.files import as_utf8, read_file
 from forecaster.inputs.past_results import parse_baselines, parse_chambers, parse_history
 from forecaster.inputs.polls.reader import NO_ALIASES, parse_polls
-from forecaster.inputs.races import parse_races
+from forecaster.inputs.races import parse_races, parse_units
 from forecaster.inputs.tables.values import day_comes_first, parse_time
-from forecaster.inputs.units import parse_units
 from forecaster.matching.ids import id_notes, likely_match, match_ids
 from forecaster.matching.overrides import with_overrides
 

@@ -1,4 +1,4 @@
-"""The races and their rules."""
+"""The lists of races, with their rules, and of each race's units, with their electorates and covariates."""
 
 import io
 import re
@@ -9,12 +9,20 @@ from math import isnan
 
 import numpy as np
 
-from forecaster.election.arrays import Bools, Texts
+from forecaster.election.arrays import Bools, Floats, Texts
+from forecaster.election.election import Units
 from forecaster.election.race import Bloc, Race, Rule, TypedPrior, seats_named
 from forecaster.inputs import spellings
-from forecaster.inputs.tables.columns import Table
-from forecaster.inputs.tables.reader import near_misses, read_table
-from forecaster.inputs.tables.values import BLANKS, bare_number, day_comes_first, parse_closing_time, parse_number
+from forecaster.inputs.tables.columns import Table, runs
+from forecaster.inputs.tables.reader import header_key, near_misses, read_table
+from forecaster.inputs.tables.values import (
+    BLANKS,
+    bare_number,
+    day_comes_first,
+    looks_numeric,
+    parse_closing_time,
+    parse_number,
+)
 from forecaster.inputs.writing import write_rows
 from forecaster.matching.names import fold
 
@@ -44,6 +52,14 @@ _RULE_SPELLINGS = {
 }
 MAJORITY_RULES = (Rule.MAJORITY, Rule.SUPERMAJORITY, Rule.RANKED_CHOICE)
 _RULES = {fold(word).replace(" ", ""): rule for rule, words in _RULE_SPELLINGS.items() for word in (rule, *words)}
+UNIT_COLUMNS = {
+    "race": spellings.RACE,
+    "unit": spellings.UNIT,
+    "name": ("unit name", "precinct name", "county name"),
+    "group": ("region",),
+    "electorate": ("registered voters", "registered", "eligible voters"),
+}
+_IDENTIFIERS = {"id", "index", "row", "unnamed0", *map(header_key, (*spellings.RACE, *spellings.UNIT))}
 
 
 def parse_races(data: bytes, source: str) -> tuple[dict[str, Race], tuple[str, ...]]:
@@ -126,7 +142,7 @@ def _thresholds(table: Table, of_majority: Bools) -> Texts:
 
 
 def parse_threshold(text: str, of_majority: bool) -> float | None:
-    """In per cent, from `50`, `50%`, `50% + 1` or `2/3`. No majority is under one per cent, so there 0.6 is 60%."""
+    """Reads `50`, `50%`, `50% + 1` or `2/3` as per cent. No majority is under one per cent, so there 0.6 is 60%."""
     if fraction := re.fullmatch(r"(\d+) ?/ ?([1-9]\d*)", text):
         value = 100 * int(fraction[1]) / int(fraction[2])
     else:
@@ -175,3 +191,45 @@ def contradiction(race: Race) -> str | None:
     if race.seats > 2 and race.rule is Rule.TOP_TWO:
         return f"a top_two race cannot fill {race.seats} seats; use the rule plurality"
     return None
+
+
+def parse_units(data: bytes, source: str) -> tuple[dict[str, Units], tuple[str, ...]]:
+    """Each race's units, and sentences on cells and columns that are not used."""
+    table = read_table(data, source, UNIT_COLUMNS, ("race", "unit"))
+    table.require("race")
+    race, unit = spellings.one_spelling(table.column("race")), spellings.unit_ids(table.column("unit"))
+    name, group = (table.parsed(key, spellings.optional_text) for key in ("name", "group"))
+    electorate = table.numbers("electorate", 0, counts=True)
+    electorate[electorate == 0] = np.nan
+    covariates, notes = _covariates(table)
+    values = {"name": name, "group": group, "electorate": electorate}
+    rows = table.distinct_rows([race.codes, unit.codes], {**values, **covariates}, "race and unit")
+    ids = unit.texts()
+    units = {
+        race.values[race.codes[own[0]]]: Units(
+            ids[own],
+            name[own],
+            group[own],
+            electorate[own],
+            {fold(table.headers[position]).replace(" ", "_"): column[own] for position, column in covariates.items()},
+        )
+        for own in (rows[run] for run in runs(race.codes[rows]))
+    }
+    return units, (*near_misses(table, UNIT_COLUMNS), *notes)
+
+
+def _covariates(table: Table) -> tuple[dict[int, Floats], list[str]]:
+    """The extra columns that hold mostly numbers. A stray word in one of them is an unknown value."""
+    covariates, notes = {}, []
+    for position in sorted(table.unnamed(), key=lambda position: header_key(table.headers[position])):
+        header, column = table.headers[position], table.column(position).map(bare_number)
+        numeric = column.where(looks_numeric)
+        stray = column.where(bool) & ~numeric
+        if numeric.sum() > 2 * stray.sum() and header_key(header) not in _IDENTIFIERS:
+            covariates[position] = np.full(len(table), np.nan)
+            covariates[position][numeric] = table.select(numeric).numbers(position)
+            notes += [
+                f"{table.source}, row {row}: {header} is not a number, and is taken as unknown."
+                for row in table.rows[stray][:3]
+            ]
+    return covariates, notes

@@ -28,7 +28,7 @@ class _Collection(msgspec.Struct):
 
 
 def read_shapes(path: Path, key: str) -> dict[str, shapely.Geometry]:
-    """Polygons, by each feature's property `key`. Features that share a value are parts of one unit."""
+    """Reads polygons, by each feature's property `key`. Features that share a value are parts of one unit."""
     try:
         features = msgspec.json.decode(as_utf8(read_file(path), str(path)), type=_Collection).features
     except (msgspec.DecodeError, RecursionError) as error:

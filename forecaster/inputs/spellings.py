@@ -54,7 +54,7 @@ def bucket_mode(precinct: str) -> str:
 
 
 def one_spelling(column: Column, within: Column | None = None) -> Column:
-    """Texts that differ only in case or a last full stop take their commonest spelling, in each value of `within`."""
+    """Gives texts that differ only in case or a last full stop their commonest spelling, in each value of `within`."""
     column = column.map(str)
     plain = column.map(lambda text: text.casefold().removesuffix("."))
     if len(plain.values) == len(column.values):
@@ -72,17 +72,17 @@ def unit_ids(column: Column) -> Column:
 
 
 def party_name(text: str) -> str:
-    """For files of past results: `Democratic` is `dem`, an unfamiliar party is in lower case, and none is `other`."""
+    """A party in past results: `Democratic` is `dem`, an unfamiliar one is in lower case, and none is `other`."""
     return party_key(text) if is_common_party(text) else optional_text(text).lower() or "other"
 
 
 def optional_text(text: str) -> str:
-    """Without the words that programs write for an empty cell."""
+    """The text, unless it is one of the words that programs write for an empty cell."""
     return "" if text in ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "\\N", "-", "–", "—") else text
 
 
 def status_name(text: str) -> str:
-    """Any other word, such as `partial`, makes no promise."""
+    """A status as `complete` or `certified`. Any other word, such as `partial`, makes no promise."""
     return _STATUSES.get(text.lower(), "")
 
 

@@ -1,1 +1,1 @@
-"""The classic methods on their own: a function each, and the account that its command gives."""
+"""The classic methods on their own: a function each, and the explanation that its command gives."""

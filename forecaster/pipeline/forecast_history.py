@@ -30,12 +30,12 @@ def expectation(before: RaceFit, after: RaceFit, candidates: list[str]) -> Expec
     """Where a batch came from, and how `candidates` should have split it. Both fits must have just those."""
     if not set(before.names) == set(after.names) == set(candidates):
         return Expectation()
-    rows, was_shown = _earlier_rows(before.race_units, after.race_units), before.shown
+    rows, was_shown = _earlier_rows(before.units, after.units), before.shown
     known = (rows >= 0) & was_shown[rows]
     rise = np.maximum(after.counted - before.counted[rows] * known, 0)
     if not len(moved := rise.nonzero()[0]):
         return Expectation()
-    source = _source(after.race_units, moved, rise[moved])
+    source = _source(after.units, moved, rise[moved])
     if not len(moved := moved[known[moved]]):
         # The first breakdown of votes that were counted as one total is no batch.
         return Expectation(None, source if was_shown.sum() > 1 or not before.counted.any() else "")

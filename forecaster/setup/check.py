@@ -21,7 +21,7 @@ from forecaster.setup.preview import FeedTrial, preview_of, readings_of, try_fee
 from forecaster.setup.race_checks import LACKS, Gap, RaceCheck, check_races
 from forecaster.setup.wording import ambiguities, clipped, damage, from_here, grouped, some
 from forecaster.site.theme import Theme
-from forecaster.text import count_of, printable
+from forecaster.text import count_of, in_name_order, printable
 
 _WRONG = "What would go wrong"
 _MOST_NOTES = 4
@@ -166,7 +166,7 @@ def _table(checks: Sequence[RaceCheck]) -> list[str]:
     rows: list[tuple[str, ...]] = [
         ("race", "feed", "votes", "units matched", "parties matched", "polls", "polls close (UTC)")
     ]
-    for check in sorted(checks, key=lambda check: re.sub(r"\d+", lambda number: number[0].zfill(9), check.race.name)):
+    for check in sorted(checks, key=lambda check: in_name_order(check.race.name)):
         name, close = check.race.name, check.race.polls_close
         rows.append(
             (

@@ -1,11 +1,9 @@
 """Gathers what a board shows: the races, closest and undecided first, chambers, and the polls that close next."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +13,8 @@ from forecaster.desk.standing import Standing
 from forecaster.election.forecast import ChamberForecast, NightForecast, PartyTotal
 from forecaster.election.race import Race, Rule
 from forecaster.site.charts import Axis, Bars, Chart, Guide, signed
-from forecaster.site.colours import Palette
-from forecaster.site.entry import Entry
+from forecaster.site.entry import Entry, Palette
+from forecaster.text import in_name_order
 
 _REACHES = (2, 5, 15)  # points behind that the shared axis may start at; it runs twice as far ahead
 _FEW = 3  # with no more races than this, each gets its sentence on the board too
@@ -46,7 +44,7 @@ def board_view(entries: Sequence[Entry]) -> dict[str, object]:
     informed = [entry for entry in contested if entry.standing.informed]
     still_open = [entry for entry in informed if not entry.standing.settled]
     return {
-        "entries": sorted(entries, key=lambda entry: _in_name_order(entry.standing.race.name)),
+        "entries": sorted(entries, key=lambda entry: in_name_order(entry.standing.race.name)),
         "featured": informed if len(contested) <= _FEW else [],
         "sections": sections,
         "closest": [entry for section in sections for entry in section.entries],
@@ -61,7 +59,7 @@ def closing_next(races: Iterable[Race], now: datetime) -> list[tuple[datetime, l
     for race in races:
         if race.polls_close and race.polls_close > now:
             names[race.polls_close].append(race.name)
-    return [(time, sorted(names[time], key=_in_name_order)) for time in sorted(names)[:_CLOSINGS]]
+    return [(time, sorted(names[time], key=in_name_order)) for time in sorted(names)[:_CLOSINGS]]
 
 
 def _section(standing: Standing) -> str:
@@ -90,12 +88,6 @@ def _closeness(entry: Entry) -> tuple[bool, float, float, str]:
     open_first = 0 if standing.measure else 1 - standing.favourite.win_probability
     doubt = max(open_first, standing.rule_doubt)
     return not standing.informed, -round(doubt * 20), round(standing.favourite.lead_hi90), standing.race.name
-
-
-@cache
-def _in_name_order(name: str) -> str:
-    """A sorting key under which District 2 comes before District 10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name.casefold())
 
 
 def _shared_axis(standings: Sequence[Standing]) -> Axis:

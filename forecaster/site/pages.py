@@ -16,8 +16,7 @@ from forecaster.election.site_options import PLAIN, Group, SiteOptions
 from forecaster.site.alerts import alert_files, alert_items, alerts_by_race, has_pressing_news
 from forecaster.site.board import board_view, chamber_views, closing_next
 from forecaster.site.charts import Axis
-from forecaster.site.colours import Palette
-from forecaster.site.entry import Entry, RaceRenderKey, chamber_render_key
+from forecaster.site.entry import Entry, Palette, RaceRenderKey, chamber_render_key
 from forecaster.site.files import File, board_files, card_file, race_file
 from forecaster.site.race.maps import Mapper
 from forecaster.site.race.page import race_view

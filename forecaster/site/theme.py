@@ -1,12 +1,21 @@
-"""The site's templates, with the user's own in place of ours, and the functions that they may use as filters."""
+"""The Jinja templates, with the user's own in place of ours, and the functions that they may use as filters."""
 
 import logging
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, MutableMapping
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
-from jinja2 import Environment, TemplateSyntaxError
+from jinja2 import (
+    BaseLoader,
+    ChoiceLoader,
+    Environment,
+    FileSystemLoader,
+    PrefixLoader,
+    StrictUndefined,
+    TemplateSyntaxError,
+)
 from markupsafe import Markup
 
 from forecaster.desk import figures
@@ -15,8 +24,9 @@ from forecaster.desk.standing import rule_sentence
 from forecaster.election.errors import ForecasterError
 from forecaster.election.site_options import SiteOptions
 from forecaster.inputs.writing import safe_text
+from forecaster.resources import resource_folder
 from forecaster.site import charts, files, headline
-from forecaster.site.rendering import new_environment
+from forecaster.site.charts import circles, grid
 from forecaster.text import count_of, format_time
 
 _FILTERS: tuple[Callable[..., object], ...] = (
@@ -37,11 +47,36 @@ _FILTERS: tuple[Callable[..., object], ...] = (
 log = logging.getLogger(__name__)
 
 
-def with_filters(templates: Environment, zone: tzinfo) -> Environment:
-    templates.filters.update({function.__name__: function for function in _FILTERS})
+class _Environment(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Merges globals into one dict. Jinja's own ChainMap is walked in Python by every render and import."""
+        return {**self.globals, **(d or {})}
+
+
+def _new_environment(zone: tzinfo, overrides: Path | None = None) -> Environment:
+    """A Jinja environment. A file in `overrides` replaces ours, which it can still reach as `default/NAME`."""
+    ours = FileSystemLoader(resource_folder("templates"))
+    loader: BaseLoader = ours
+    if overrides:
+        loader = ChoiceLoader([FileSystemLoader(overrides, "utf-8-sig"), ours, PrefixLoader({"default": ours})])
+    templates = _Environment(
+        loader=loader,
+        autoescape=lambda name: not (name or "").endswith(".txt.j2"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters.update({function.__name__: function for function in (*_FILTERS, grid, circles, one_line)})
     templates.filters.update(clock=partial(clock, zone=zone), when=partial(when, zone=zone), commas="{:,}".format)
-    templates.filters.update(one_line=one_line)
     return templates
+
+
+_environment = lru_cache(maxsize=4)(_new_environment)
+
+
+def render(template: str, **context: object) -> str:
+    return _environment(UTC).get_template(template).render(context)
 
 
 def one_line(text: str) -> str:
@@ -70,7 +105,7 @@ class Theme:
         self._options, self._failed = options, set[str]()
         self._ours = self._templates = _environment(options.zone or UTC)
         if options.templates:
-            self._templates = with_filters(new_environment(options.templates), options.zone or UTC)
+            self._templates = _new_environment(options.zone or UTC, options.templates)
             self._check_overrides(options.templates)
 
     def render(self, template: str, /, **context: object) -> str:
@@ -100,8 +135,3 @@ class Theme:
                 raise ForecasterError(f"{path}, line {error.lineno}: {(error.message or '').rstrip('.')}.") from None
             except UnicodeDecodeError:
                 raise ForecasterError(f"{path}: a template must be saved as UTF-8.") from None
-
-
-@lru_cache(maxsize=4)
-def _environment(zone: tzinfo) -> Environment:
-    return with_filters(new_environment(), zone)

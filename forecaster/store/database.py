@@ -1,4 +1,4 @@
-"""Opens the night's SQLite file for one daemon, brings its schema up to date, and keeps it whole."""
+"""Opens the night's SQLite file for one daemon, brings its schema up to date, keeps it whole, and copies it."""
 
 import glob
 import secrets
@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, create_engine, func, inspect, select
+from sqlalchemy import URL, Connection, create_engine, func, insert, inspect, select
 from sqlalchemy.exc import DBAPIError
 
 from forecaster.election.errors import ForecasterError
@@ -35,6 +35,8 @@ _CAUSES = {
     sqlite3.SQLITE_CORRUPT: DAMAGED,
     sqlite3.SQLITE_NOTADB: "it is damaged, or is no database; restore a backup or name a new file",
 }
+_PARSED = (tables.reports, tables.lines, tables.counts, tables.sayings)
+_ROWS_AT_ONCE = 20  # a row may hold a whole reply
 
 
 class DaemonLock:
@@ -261,3 +263,22 @@ def latest_time(connection: Connection) -> datetime | None:
     lasts = [select(func.max(table.c.time)) for table in timed]
     lasts.append(select(func.max(tables.decisions.c.time)).where(tables.decisions.c.kind == RECEIPT))
     return max(filter(None, map(connection.scalar, lasts)), default=None)
+
+
+def back_up(path: Path, backup: Path) -> None:
+    """Copies one moment of the database, whatever a daemon writes meanwhile."""
+    require_database(path)
+    if backup.exists():
+        raise ForecasterError(f"{backup} already exists; name a new file, so that nothing is overwritten.")
+    try:
+        with closing(sqlite3.connect(path)) as source:
+            write_copy(source, path, backup)
+    except sqlite3.Error as error:
+        raise unusable(path, error) from error
+
+
+def copy_all_but_parsed(source: Connection, copy: Connection) -> None:
+    for table in tables.metadata.sorted_tables:
+        if table not in _PARSED:
+            for rows in source.execute(select(table)).yield_per(_ROWS_AT_ONCE).partitions():
+                copy.execute(insert(table), [row._asdict() for row in rows])

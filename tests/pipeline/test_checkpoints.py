@@ -17,8 +17,7 @@ from forecaster.pipeline.store_follower import StoreFollower
 from forecaster.screening.ledger import Ledger
 from forecaster.site.table import write_rows
 from forecaster.store import checkpoints, counts
-from forecaster.store.copies import back_up
-from forecaster.store.database import Database
+from forecaster.store.database import Database, back_up
 from forecaster.store.decisions import add_decisions
 from forecaster.store.inputs import latest_version
 from tests.pipeline.newsdesk import Newsdesk, checked_export, feed, query, table

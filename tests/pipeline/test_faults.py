@@ -23,8 +23,7 @@ from forecaster.feeds.reading import Reply
 from forecaster.ingest.arrivals import Arrival
 from forecaster.ingest.reparse import reparse_night
 from forecaster.site.files import race_file
-from forecaster.store.copies import back_up
-from forecaster.store.database import Database, open_as_only_daemon
+from forecaster.store.database import Database, back_up, open_as_only_daemon
 from tests.pipeline.newsdesk import Newsdesk, checked_export, feed, query, shown, table
 
 

@@ -7,7 +7,7 @@ import pytest
 from forecaster.election.errors import ForecasterError
 from forecaster.inputs.config import read_config
 from forecaster.inputs.settings.site import read_site_options
-from forecaster.site.colours import Palette
+from forecaster.site.entry import Palette
 from forecaster.site.files import group_file, race_file
 from tests.site.made_up import START, detail, drawn, duel, night, race, row, wards
 

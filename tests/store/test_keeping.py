@@ -10,8 +10,7 @@ import pytest
 
 from forecaster.election.decision import Act, Decision
 from forecaster.election.errors import ForecasterError
-from forecaster.store.copies import back_up
-from forecaster.store.database import Database, open_as_only_daemon
+from forecaster.store.database import Database, back_up, open_as_only_daemon
 from forecaster.store.decisions import add_decisions
 from tests.deploy.test_after_publish import running
 from tests.deploy.waiting import wait_for

@@ -20,8 +20,7 @@ from forecaster.election.race import (
     is_statistic_contest,
 )
 from forecaster.election.report import UNREADABLE, Counts
-from forecaster.feeds.cleaning.people import are_written_in
-from forecaster.feeds.cleaning.rows import Rows, half_filled
+from forecaster.feeds.cleaning.rows import Rows, are_written_in, half_filled
 from forecaster.feeds.cleaning.sums import summing_lines, summing_units, without_write_in_parts
 from forecaster.feeds.reading import Options, Reading
 from forecaster.inputs.tables.columns import Column, groups, runs
@@ -51,7 +50,7 @@ def with_lines_added(rows: Rows) -> Rows:
 def cleaned_reading(
     rows: Rows, said: Reading, ambiguities: dict[str, str], options: Options, crowded: int = 0
 ) -> Reading:
-    """`said` is all that the reader found but the counts.
+    """Drops totals and statistics, and notes ambiguous races. `said` is all that the reader found but the counts.
 
     A race looks like merged primaries if `crowded` major parties have rivals in it; zero where the format keeps
     contests apart itself. With `options["as_listed"]`, overvotes and spellings stay, for checking a publisher's totals.
@@ -118,7 +117,7 @@ def _counts(rows: Rows) -> Counts:
 
 
 def separate_slates(race: Column, place: Column, name: Column) -> dict[int, list[Slate]]:
-    """By the code of each race whose places fall into groups that share no candidate."""
+    """Finds the races whose units fall into groups that share no candidate, by each race's code."""
     if len(place.used()) < 2:
         return {}
     rows = np.flatnonzero(place.where(bool) & name.where(is_person))

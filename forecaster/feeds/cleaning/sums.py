@@ -13,8 +13,7 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.race import hints_at_a_sum, is_candidate, is_no_vote, is_person, is_pool, is_statistic
-from forecaster.feeds.cleaning.people import are_written_in
-from forecaster.feeds.cleaning.rows import Rows
+from forecaster.feeds.cleaning.rows import Rows, are_written_in
 from forecaster.inputs.tables.columns import groups
 from forecaster.matching.names import party_key
 
@@ -87,7 +86,7 @@ def summing_lines(rows: Rows) -> tuple[Bools, Bools]:
 
 
 def _sums_first_lines(rows: Rows, votes: Floats) -> Bools:
-    """Equal to its place's first two or more lines. Other counts, such as of voters, may come before or after it."""
+    """Finds a line equal to its unit's first two or more. Other counts, as of voters, may come before or after it."""
     order = np.lexsort((rows.line, rows.cell))
     cell, own = rows.cell[order], votes[order].astype(np.int64)
     start = np.searchsorted(cell, cell)

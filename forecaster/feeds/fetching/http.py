@@ -33,7 +33,7 @@ _CAUSES: dict[type[BaseException], str] = {
 
 
 class _RefusedError(Exception):
-    """Its text is a reply's problem."""
+    """A request that we will not make or finish. Its text is a reply's problem."""
 
 
 def open_client() -> httpx.AsyncClient:
@@ -63,7 +63,7 @@ class Web:
         self._conditions = {}
 
     async def get(self, address: str, if_changed: bool) -> Reply:
-        """`if_changed` is for the one address that is asked for again and again."""
+        """Fetches an address. `if_changed` is for the one that is asked for again and again."""
         try:
             request = self._client.build_request("GET", address, headers=self._conditions if if_changed else None)
             async with aclosing(await self._follow_redirects(self._with_key(request))) as response:
@@ -85,7 +85,7 @@ class Web:
         return request
 
     async def _follow_redirects(self, request: httpx.Request) -> httpx.Response:
-        """httpx's own following would read each redirect's body, whatever its size, and would pass the key on."""
+        """Follows redirects. httpx's own way would read each one's body, whatever its size, and pass the key on."""
         for _ in range(MAX_REDIRECTS + 1):
             response = await self._client.send(request, stream=True)
             if response.next_request is None:

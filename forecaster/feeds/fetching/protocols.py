@@ -111,7 +111,7 @@ class ClaritySource(Source[FeedSection]):
         return Reply(parts[0], reply.status, rest=(*parts[1:], *self._site_settings))
 
     def _is_site(self) -> bool:
-        """And not one of its files."""
+        """Whether the address is a whole Clarity site, and not one of its files."""
         if path := self.settings.path:
             return path.name == _VERSION_FILE or path.is_dir()
         return not urlsplit(self.settings.url).path.lower().endswith((".zip", ".xml", ".json"))
@@ -139,7 +139,7 @@ class CzechSource(Source[FeedSection]):
         self._on_trial = set()
 
     async def _read(self) -> Reply:
-        """Batches fetched before a timeout are kept, so a late start catches up over several tries."""
+        """Fetches the new batches. Those before a timeout are kept, so a late start catches up over several tries."""
         if not self._address(1):
             return await super()._read()
         self._on_trial = set()
@@ -177,14 +177,14 @@ class CzechSource(Source[FeedSection]):
         return failure
 
     def _is_to_come(self, reply: Reply) -> bool:
-        """Before the first batch, a missing file may as well be a wrong address."""
+        """Whether a missing batch is only not out yet. Before the first, it may as well be a wrong address."""
         if reply.problem:
             return bool(self._batches) and (reply.status == httpx.codes.NOT_FOUND or bool(self.settings.path))
         body = reply.body or b""
         return b"CHYBA" in body[:_HEAD] or bool(_ENDING.search(body[-_HEAD:]))
 
     def _address(self, number: int) -> str:
-        """Empty where the feed is not in batches."""
+        """The address of a batch; empty where the feed is not in batches."""
         url, parts = self.settings.url, urlsplit(self.settings.url)
         if _PLACEHOLDER in url:
             return url.replace(_PLACEHOLDER, str(number))
@@ -218,7 +218,7 @@ def read_once(feed: FeedSection) -> Reading:
 
 
 def fetch_once(feed: SourceSection) -> Reply:
-    """All the pages of a truncated reply come as its parts."""
+    """Fetches a feed once. All the pages of a truncated reply come as its parts."""
     return asyncio.run(_fetch(feed))
 
 

@@ -89,7 +89,7 @@ async def read_at_rest(path: Path, megabytes: float) -> Reply:
 
 
 def _read(path: Path, megabytes: float) -> tuple[Reply, float]:
-    """With the seconds since the file was last touched."""
+    """Reads the file, and gives the seconds since it was last touched."""
     try:
         found = path.stat()
         if not stat.S_ISREG(found.st_mode):

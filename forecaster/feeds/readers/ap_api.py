@@ -122,7 +122,7 @@ _Ballot = dict[object, Candidate]
 
 
 def read(parts: Parts, source: str, options: Options) -> Reading:
-    """With `options["qualify"]`, no id depends on which other races a reply lists."""
+    """Reads AP's replies. With `options["qualify"]`, no id depends on which other races a reply lists."""
     found = Collector(source)
     for contest in contests(parts, source, options.get("qualify", False)):
         total, places = _levels(contest.reportingUnits or [])
@@ -159,7 +159,7 @@ def _candidate(person: ApCandidate) -> Candidate:
 
 
 def _ballot(people: Sequence[ApCandidate]) -> _Ballot:
-    """Two people of one name stay two."""
+    """The candidates by AP's key. Two people of one name stay two."""
     ballot: _Ballot = {}
     for person in people:
         if _key(person) not in ballot:

@@ -136,7 +136,7 @@ def _race(result: _TseResult) -> Race:
 
 
 def _people(office: _Office) -> list[tuple[_TseCandidate, Candidate]]:
-    """Names arrive with HTML's escapes in them."""
+    """The candidates, whose names arrive with HTML's escapes in them."""
     parties = (party for alliance in office.agr for party in alliance.par)
     return [(one, Candidate(unescape(one.nmu or one.nm).strip(), party.sg)) for party in parties for one in party.cand]
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from forecaster.election.race import is_person
 from forecaster.election.report import Counts
-from forecaster.feeds.cleaning.people import people_of
-from forecaster.feeds.cleaning.rows import Rows, half_filled
+from forecaster.feeds.cleaning.rows import Rows, half_filled, people_of
 from forecaster.feeds.cleaning.steps import cleaned_reading, with_lines_added
 from forecaster.feeds.decoding import only_file
 from forecaster.feeds.reading import Options, Parts, Reading

@@ -109,7 +109,7 @@ def _race(contest: _NytRace) -> Race:
 
 
 def _add_places(found: Collector, contest: _NytRace, ballot: list[Candidate]) -> None:
-    """Townships, where there are any, hold the same votes as the counties and have the expected vote."""
+    """Adds the counties, or else the townships, which hold the same votes and have the expected vote."""
     keys = [person.candidate_key for person in contest.candidates]
     counties = {str(county.fips): county.name for county in contest.counties or ()}
     places = contest.townships or contest.counties or []
@@ -163,7 +163,7 @@ def _add_modes(
     absentee: list[int],
     progress: _NytProgress,
 ) -> None:
-    """Absentee votes are a part of the total. Where there are none, the place may not be telling modes apart."""
+    """Adds absentee votes, which are part of the total. With none, the unit may not be telling modes apart."""
     if any(absentee):
         stamp = stamp_of(progress.last_updated)
         parts = [

@@ -112,7 +112,7 @@ def _wide(table: Table) -> Answers:
 
 
 def _row_candidates(table: Table, headed: Candidate) -> list[Candidate]:
-    """Beside `cand1_pct`, the columns `cand1_name` and `cand1_party` say whose share it is."""
+    """Each row's candidate for a column. Beside `cand1_pct`, `cand1_name` and `cand1_party` say who it is."""
     positions = {header_key(table.headers[position]): position for position in table.unnamed()}
     name, party = (positions.get(header_key(headed.name) + word) for word in ("name", "party"))
     if name is None:
@@ -176,7 +176,7 @@ def _filled_down(table: Table) -> Table:
 
 
 def _shares(table: Table, keys: Sequence[Key]) -> Floats:
-    """In per cent, as rows by keys. A workbook holds 54% as 0.54, beside any cell that stayed text, like `50%[a]`."""
+    """The shares in per cent, rows by keys. A workbook holds 54% as 0.54, beside any cell that stayed text."""
     shares, signed = np.empty((len(table), len(keys))), np.empty((len(table), len(keys)), bool)
     for position, key in enumerate(keys):
         table = table.rewritten(key, lambda text: re.sub(r"^< ?1(?![\d.,])%?", "5e-1%", text))
@@ -200,7 +200,7 @@ def _column_candidate(header: str) -> Candidate:
 
 
 def _candidate(name: str) -> Candidate:
-    """`Candidate Amber (D)` carries its party."""
+    """A candidate from a name, which may carry its party, as `Candidate Amber (D)` does."""
     tagged = re.fullmatch(r"(.+?) ?\(([^()]+)\)", without_footnotes(name))
     if tagged and (is_common_party(tagged[2]) or tagged[2].isupper()):
         return Candidate(tagged[1], tagged[2])

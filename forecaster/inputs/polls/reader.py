@@ -66,7 +66,7 @@ def _rows_of_questions(answers: Answers) -> dict[tuple[Survey, float | None, int
 
 
 def _questions(table: Table, answers: list[_Answer], most: float) -> list[list[_Answer]]:
-    """Nearly always one. Where no column tells a poll's questions apart, candidates repeat."""
+    """Splits a poll's answers into questions: nearly always one. With no column to tell, candidates repeat."""
     names = [answer.candidate.name for answer in answers if answer.candidate.name != OTHER]
     questions = [answers] if len(set(names)) == len(names) else _untangled(table, answers, most)
     for question in questions:
@@ -108,7 +108,7 @@ def _listing(question: list[_Answer]) -> str:
 
 
 def _renamed(question: list[_Answer], renames: Mapping[str, str]) -> tuple[tuple[Candidate, float], ...]:
-    """Answers that aliases give one name, such as the parties of a joint list, are added together."""
+    """Applies the aliases. Answers that get one name, such as the parties of a joint list, are added together."""
     named: dict[str, tuple[Candidate, float]] = {}
     for candidate, share, _ in sorted(question):
         if name := renames.get(fold(candidate.name)):

@@ -62,7 +62,7 @@ _MARGIN_OF_ONE_PERSON = 98.0  # points: 1.96 standard errors of a share near a h
 
 
 class Survey(NamedTuple):
-    """Rows that agree on all of this, and on the sample size, are one question."""
+    """Who asked, where and when. Rows that agree on all of it, and on the sample size, are one question."""
 
     race: str
     contest: str
@@ -95,7 +95,7 @@ def surveys(table: Table, is_wide: bool) -> list[Survey]:
 
 
 def sample_sizes(table: Table) -> Floats:
-    """As given, else what the margin of error implies, else NaN."""
+    """Each poll's sample size: as given, else what the margin of error implies, else NaN."""
     table = table.rewritten("sample_size", _without_population)
     sizes = table.numbers("sample_size", 0, 1e9, counts=True)
     table.refuse(sizes < 1, "is less than one person; leave it empty if it is unknown", "sample_size")
@@ -158,7 +158,7 @@ def _pollster(text: str) -> str:
 
 
 def _tagged_sponsor(pollster: str) -> str:
-    """`Firm (R)` polls for one party; `Firm (R)/Firm (D)` does not."""
+    """The party in a firm's name. `Firm (R)` polls for one party; `Firm (R)/Firm (D)` does not."""
     parties = {party_key(tag) for tag in _PARTY_TAG.findall(pollster) if is_common_party(tag)}
     return parties.pop() if len(parties) == 1 else ""
 
@@ -173,7 +173,7 @@ def _population(text: str) -> str:
 
 
 def _without_population(sample: str) -> str:
-    """`644 (RV)` is 644. Words that name no population stay, to be refused."""
+    """A sample without its population: `644 (RV)` is 644. Words that name none stay, to be refused."""
     sample = without_footnotes(sample)
     return _SAMPLE_WORDS.sub("", sample).strip() if _population(sample) or "=" in sample else sample
 

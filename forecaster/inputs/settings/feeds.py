@@ -156,7 +156,7 @@ class FeedSection(SourceSection):
 
     @property
     def options(self) -> dict[str, Any]:
-        """For the format's reader."""
+        """The settings that the format's reader takes."""
         modes = _json_names(self.version_files)
         # AP's race ids repeat across states, and a reply of changes may hold only one of a pair.
         qualify = not (self.path or re.search(r"(?i)[?&]statePostal=\w\w(&|$)", self.url))

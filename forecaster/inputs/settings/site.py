@@ -53,7 +53,7 @@ class MapSection(Section):
 
 
 def read_site_options(site: SiteSection, groups: Sequence[GroupSection], maps: Sequence[MapSection]) -> SiteOptions:
-    """Groups of one name are one group."""
+    """The pages' options from the config's sections. Groups of one name are one group."""
     if site.templates and not site.templates.is_dir():
         raise ForecasterError(f"{site.templates}: 'templates' in [site] must name a folder, and this is none.")
     patterns: dict[str, tuple[str, ...]] = {}

@@ -58,7 +58,7 @@ class Column:
         return lambda value: padded.get(value, value) if 2 * len(padded) <= len(typed) > 1 else value
 
     def map(self, change: Callable[[str], str]) -> "Column":
-        """With the values changed, merged and sorted, so that codes compare as their texts do."""
+        """The column with its values changed, merged and sorted, so that codes compare as their texts do."""
         changed = list(map(change, self.values))
         values = sorted(set(changed))
         positions = {value: position for position, value in enumerate(values)}
@@ -113,7 +113,7 @@ class Table:
             self.refuse(~self.column(key).where(bool), f"{self._header(key)} is empty; fill it in or remove the row")
 
     def parsed(self, key: Key, parse: Callable[[str], object], dtype: DTypeLike = object) -> NDArray[Any]:
-        """`parse` refuses a value by raising ValueError with the rest of a sentence, such as `is not a number`."""
+        """A column through `parse`, which refuses a value by raising ValueError with the rest of a sentence."""
         column = self.column(key)
         used, values = column.used(), []
         try:
@@ -128,7 +128,7 @@ class Table:
     def numbers(
         self, key: Key, low: float = -inf, high: float = inf, *, counts: bool = False, required: bool = False
     ) -> Floats:
-        """NaN where blank. `counts` says that the values count things, so that `1,234` is a thousand and more."""
+        """A column of numbers, NaN where blank. With `counts`, `1,234` is a thousand and more."""
         mark = self.decimal_mark(key, counts, high)
         values: Floats = self.parsed(key, lambda text: parse_number(text, mark), np.float64)
         self.refuse(np.isnan(values) & required, "is not a number; fill it in or remove the row", key)
@@ -142,7 +142,7 @@ class Table:
         return values
 
     def times(self, key: Key) -> list[datetime | None]:
-        """In UTC; None where blank."""
+        """A column of times in UTC; None where blank."""
         return self.parsed(key, self.time_parser(key)).tolist()  # type: ignore[no-any-return]
 
     def seconds(self, key: Key) -> Floats:
@@ -159,7 +159,7 @@ class Table:
         raise ForecasterError(self.sentence(row, cause, key))
 
     def sentence(self, row: int, cause: str, key: Key | None = None) -> str:
-        """With a `key`, it starts with that cell's header and value."""
+        """An error's sentence about a row. With a `key`, it starts with that cell's header and value."""
         if key is not None:
             column = self.column(key)
             cause = f"{self._header(key)} {column.values[column.codes[row]][:60]!r} {cause}"
@@ -235,7 +235,7 @@ def groups(*codes: NDArray[Any]) -> tuple[Ints, Ints]:
 
 
 def _numbered(key: Ints, size: int) -> tuple[Ints, Ints]:
-    """Keys below `size`. Marking them off in a list is several times faster than sorting, unless it is mostly empty."""
+    """Numbers keys below `size`. Marking them off in a list is far faster than sorting, unless it is mostly empty."""
     if size > _SPARSEST * len(key):
         return np.unique(key, return_index=True, return_inverse=True)[1:]
     firsts = np.full(size, len(key), np.int32)

@@ -72,7 +72,7 @@ class Damage:
         return replace(table, columns=columns, broken=Column(["", "broken"], broken.astype(np.int32))).select(kept)
 
     def votes(self, table: Table, key: Key, is_part: bool = False) -> Floats:
-        """NaN where blank, and infinite where unreadable. In a mode's column beside a total, `NA` is a blank."""
+        """A column of votes: NaN where blank, infinite where unreadable. Beside a total, a mode's `NA` is blank."""
         values = self._counts(table, key)
         column, broken = table.column(key), table.broken.where(bool)
         worded = column.where(lambda text: text.lower() in BLANKS and text not in _EMPTY and text[0] != "#")

@@ -178,7 +178,7 @@ def _clean(cell: str) -> str:
 
 
 def tidied(table: Table, widths: Ints, ends_mid_line: bool, one_cell_will_do: bool, is_feed: bool) -> Table:
-    """`table` has one more column than headers, for whatever lay beyond them; `widths` are its rows' cell counts."""
+    """Drops rows that are no data. `table` has a last column for cells beyond the headers; `widths` count its cells."""
     filled = np.sum([column.where(bool) for column in table.columns], axis=0)
     kept = (filled > 0) & ~_notes(table, filled, one_cell_will_do) & ~_sums(table) & ~_repeated_headers(table)
     cut = ends_mid_line and kept[-1:].any()

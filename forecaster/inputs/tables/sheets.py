@@ -28,7 +28,7 @@ class Sheet:
 
 
 def open_sheets(data: bytes, source: str, encoding: str | None = None, mends_quotes: bool = False) -> list[Sheet]:
-    """`encoding` is the code page of a file that is not Unicode, where its publisher's is known.
+    """A file's sheets. `encoding` is the code page of one that is not Unicode, where its publisher's is known.
 
     `mends_quotes` takes out a stray quotation mark, which would swallow the rows below it.
     """

@@ -60,7 +60,7 @@ def reads_either_way(number: str) -> bool:
 
 
 def parse_number(text: str, decimal_mark: str = ".") -> float:
-    """NaN if the text says that there is no value."""
+    """Reads a number; NaN if the text says that there is no value."""
     if not text.isdecimal():
         if not (number := bare_number(text)):
             return math.nan
@@ -163,7 +163,7 @@ def _zone(name: str | None, offset: int | None) -> tzinfo | None:
 
 
 def parse_closing_time(text: str, day_first: bool | None = None) -> datetime:
-    """In UTC. Raises ValueError with the rest of a sentence.
+    """Reads a closing time, which must name its zone, into UTC.
 
     Elsewhere a time with no zone is UTC, but nobody who types a closing time means that.
     """

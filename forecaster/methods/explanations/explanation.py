@@ -57,7 +57,7 @@ def deliver(explanation: Explanation, as_json: bool, html: Path | None, source: 
 
 
 def as_page(explanation: Explanation) -> str:
-    from forecaster.site.rendering import render  # Jinja is slow to load, and most runs want no page
+    from forecaster.site.theme import render  # Jinja is slow to load, and most runs want no page
 
     return render("methods/explanation.html.j2", explanation=explanation)
 

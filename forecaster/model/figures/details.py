@@ -58,7 +58,7 @@ class RaceFit:
             scales = target / (left / rest.dot(scales)).dot(rest)
         return np.asarray(scales)
 
-    def units(self, order: list[int]) -> UnitForecasts:
+    def unit_forecasts(self, order: list[int]) -> UnitForecasts:
         units, shown = self.units, self.shown
         unit = units.cell_unit[shown]
         ids, known = np.array(units.unit_id, dtype=object), units.unit_known

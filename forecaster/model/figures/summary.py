@@ -13,7 +13,7 @@ from forecaster.model.constants import Constants
 from forecaster.model.distributions import StudentT, first_place_chances, leads_by_block
 from forecaster.model.figures.rules import rule_chances
 from forecaster.model.fit import NightFit
-from forecaster.model.remaining.sizes import NOTHING
+from forecaster.model.remaining.turnout import NOTHING
 
 _Z90 = 1.6449
 _MOST_PRECINCTS, _ALL_BUT_REACHED = 0.75, 0.9

@@ -10,9 +10,8 @@ from forecaster.election.arrays import Floats
 from forecaster.election.election import Election
 from forecaster.election.polls import Poll, Prior
 from forecaster.election.race import Ballot
-from forecaster.model.prior.belief import Belief, impose_typed
 from forecaster.model.prior.constants import CONSTANTS, PriorConstants
-from forecaster.model.prior.field import SMALLEST_SHARE, TINY, Field, PartyAxis, find_axis, sums
+from forecaster.model.prior.field import SMALLEST_SHARE, TINY, Belief, Field, PartyAxis, find_axis, impose_typed, sums
 from forecaster.model.prior.past import (
     PastResults,
     Slates,

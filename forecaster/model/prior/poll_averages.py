@@ -11,10 +11,9 @@ from forecaster.election.election import Election
 from forecaster.election.polls import AveragePoint, Poll, PollAverage, Prior, WeighedPoll
 from forecaster.election.race import Ballot
 from forecaster.model.distributions import StudentT
-from forecaster.model.prior.belief import Belief
 from forecaster.model.prior.constants import CONSTANTS
 from forecaster.model.prior.estimate import PriorEvidence
-from forecaster.model.prior.field import SMALLEST_SHARE, Field, PartyAxis
+from forecaster.model.prior.field import SMALLEST_SHARE, Belief, Field, PartyAxis
 from forecaster.model.prior.poll_pool import CorrectedPolls, Pool, correct_polls, pool
 
 FREEDOM = 5  # degrees of freedom of the Student t that the polls' misses follow

@@ -9,8 +9,7 @@ from forecaster.model.arrays.tally import Progress, Tally
 from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
 from forecaster.model.remaining.growth import CERTAIN, UNKNOWN, CountEvidence, Growth, VotesLeft, fading
-from forecaster.model.remaining.sizes import Sizes, mode_sizes
-from forecaster.model.remaining.turnout import fit_turnout
+from forecaster.model.remaining.turnout import Sizes, fit_turnout, mode_sizes
 
 
 def progress_by_cell(design: Design, tally: Tally) -> Progress:

@@ -12,8 +12,7 @@ from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
 from forecaster.model.remaining.growth import UNKNOWN, CountEvidence, Growth, VotesLeft, fading, progress_odds, weigh
 from forecaster.model.remaining.modes import left_by_mode, progress_by_cell, progress_by_unit, shared_out, with_modes
-from forecaster.model.remaining.sizes import NOTHING, PRECINCTS, size_sources, unit_sizes
-from forecaster.model.remaining.turnout import fit_turnout
+from forecaster.model.remaining.turnout import NOTHING, PRECINCTS, fit_turnout, size_sources, unit_sizes
 
 _LEAST_KEPT = 0.2  # of the units' votes remaining, however many votes are in no known unit
 # Judgements, not fitted: such figures are round, and some ballots are rejected or skip the race.

@@ -11,8 +11,7 @@ from forecaster.model.constants import Constants
 from forecaster.model.design.design import Design
 from forecaster.model.distributions import multinomial
 from forecaster.model.remaining.remaining import Remaining
-from forecaster.model.shares.share_model import Components, ShareFit, ShareModel
-from forecaster.model.shares.variance_components import effects_found, learn_components
+from forecaster.model.shares.share_model import Components, ShareFit, ShareModel, effects_found, learn_components
 
 
 @dataclass(frozen=True, slots=True, eq=False)

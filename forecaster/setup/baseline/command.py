@@ -17,9 +17,9 @@ from forecaster.inputs.config import Config, read_config
 from forecaster.inputs.files import read_file
 from forecaster.inputs.night import find_table
 from forecaster.inputs.past_results import BASELINE_COLUMNS
+from forecaster.inputs.races import UNIT_COLUMNS
 from forecaster.inputs.settings.feeds import FeedSection
 from forecaster.inputs.tables.reader import Spellings, read_table
-from forecaster.inputs.units import UNIT_COLUMNS
 from forecaster.inputs.writing import write_rows
 from forecaster.matching.ids import likely_match
 from forecaster.setup.baseline.choosing import Choice, Chooser, matched_parties

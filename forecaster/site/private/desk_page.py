@@ -10,9 +10,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from forecaster.desk.editorial import editors_calls
+from forecaster.desk.editorial import RACES_FILE, UNITS_FILE, Doubted, RaceLookup, editors_calls
 from forecaster.desk.figures import chance
-from forecaster.desk.race_lookup import RACES_FILE, UNITS_FILE, Doubted, RaceLookup
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, CountCheck, FeedHealth, NightCheck
 from forecaster.election.decision import Decision, undone

@@ -85,7 +85,7 @@ def _describe(site: _Site, element: Element) -> None:
 
 
 def _contest(found: Collector, element: Element) -> _XmlContest:
-    """Vote types directly under the contest are undervotes, overvotes and registrations."""
+    """Reads a contest. Vote types directly under it are undervotes, overvotes and registrations."""
     source, choices = found.source, list(element.iterchildren("Choice"))
     counties = [county for listed in element.iterchildren("ParticipatingCounties") for county in listed]
     progress = {text_at(county, "name", source): _progress(county) for county in counties}
@@ -116,7 +116,7 @@ def _contest(found: Collector, element: Element) -> _XmlContest:
 
 
 def _progress(element: Element) -> _XmlProgress:
-    """In a county's file, precinctsReporting is the number of precincts in all."""
+    """Reads a unit's progress. In a county's file, precinctsReporting is the number of precincts in all."""
     total = "precinctsParticipating" if element.get("precinctsParticipating") else "precinctsReporting"
     return _XmlProgress(optional_count_at(element, "precinctsReported"), optional_count_at(element, total))
 

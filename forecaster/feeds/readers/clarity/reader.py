@@ -35,7 +35,7 @@ class _SettingsFile(Record):
 
 
 def read(parts: Parts, source: str, options: Options) -> Reading:
-    """`options["modes"]` names the files of single vote types, in their order among the parts."""
+    """Reads Clarity's files. `options["modes"]` names those of single vote types, in their order among the parts."""
     found, details = Collector(source), _ElectionDetails()
     documents, tables = [], []
     for part in (unpacked(part, source) for part in parts):

@@ -17,8 +17,16 @@ from forecaster.feeds.decoding import (
     xml_elements,
     xml_root,
 )
-from forecaster.feeds.readers.czech_volby.batches import add_batches
-from forecaster.feeds.readers.czech_volby.names import NUMBERS, ZONE, Names, first_of, name_in, read_names, refusal
+from forecaster.feeds.readers.czech_volby.batches import (
+    NUMBERS,
+    ZONE,
+    Names,
+    add_batches,
+    first_of,
+    name_in,
+    read_names,
+    refusal,
+)
 from forecaster.feeds.reading import Options, Parts, Reading
 
 _NATION = "CR"
@@ -70,7 +78,7 @@ def _place(area: Element, source: str) -> tuple[str, str, str]:
 
 
 def _add_lists(found: Collector, area: Element, stamp: float, national_names: Callable[[], Names]) -> None:
-    """In a European election the regions give only the parties' numbers."""
+    """Adds a party-list election. In a European one the regions give only the parties' numbers."""
     race, unit, name = _place(area, found.source)
     parties = list(area.iterchildren("{*}STRANA", "{*}HLASY_STRANA"))
     if not unit:

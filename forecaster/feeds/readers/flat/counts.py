@@ -110,7 +110,7 @@ def _fill_buckets(own: FlatVotes, places: FlatUnits, modes: list[str]) -> None:
 
 
 def _without_impossible_modes(cells: FlatVotes) -> FlatVotes:
-    """Modes that add up to more than their total overlap or are wrong, so there the total stands alone."""
+    """Drops modes that add up to more than their total, as they overlap or are wrong."""
     place = groups(cells.race.codes, cells.unit.codes)[1]
     excess = np.nan_to_num(cells.by_mode[:, 1:], posinf=0).sum(axis=1) > cells.by_mode[:, 0]
     cells.by_mode[np.isin(place, place[excess]), 1:] = np.nan
@@ -169,7 +169,7 @@ def _with_units_counted(progress: tuple[Ints, Floats], real: FlatVotes, modes: l
 
 
 def _looked_up(keys: Ints, values: Floats, wanted: Ints) -> Floats:
-    """`keys` are sorted. NaN where one is not among them."""
+    """The values of some keys, among `keys` that are sorted; NaN where one is missing."""
     place = np.searchsorted(keys, wanted)
     place[np.append(keys, -1)[place] != wanted] = len(keys)
     return np.asarray(np.vstack([values, np.full(values.shape[1], np.nan)])[place])

@@ -25,7 +25,7 @@ _SUBTOTAL = re.compile(r"(.* )?(sub)?totals?|totals? for .*|cumulative")
 
 @dataclass(frozen=True, slots=True, eq=False)
 class FlatRaces:
-    """By row of the table."""
+    """The race of each row of the table."""
 
     id: Column
     local: Bools  # its county is all of it
@@ -51,12 +51,12 @@ class FlatRaces:
 
 
 def only(column: Column, rows: Bools) -> Column:
-    """Empty in every other row."""
+    """The column in the chosen rows, and empty in every other."""
     return Column([*column.values, ""], np.where(rows, column.codes, len(column.values)).astype(np.int32))
 
 
 def first_spelling(column: Column) -> Column:
-    """Texts that differ only in case and punctuation take the first spelling, which new rows do not change."""
+    """Gives texts that differ only in case and punctuation the first spelling, which new rows do not change."""
     firsts: dict[str, str] = {}
     for code in column.codes[np.sort(groups(column.codes)[0])]:
         firsts.setdefault(fold(column.values[code]), column.values[code])
@@ -118,7 +118,7 @@ def _in_primary(table: Table, columns: Columns, race: Column, party: Column, lin
 
 @dataclass(frozen=True, slots=True, eq=False)
 class FlatUnits:
-    """By row of the table."""
+    """The unit and county of each row of the table."""
 
     county: Column
     listed: Column  # the precinct or town as the file has it
@@ -174,7 +174,7 @@ def _is_total(text: str) -> bool:
 
 
 def _misfiled(total: Bools, county: Column, race: Column, votes: Floats) -> Bools:
-    """Some files put a race's one total under its last county. It is then nearer the sum of every county's rows."""
+    """Finds a race's one total where a file puts it under its last county: it is nearer the sum of all their rows."""
     cell = groups(race.codes, county.codes)[1]
     filed = np.isin(cell, cell[total])
     counties_filed = np.bincount(race.codes[total][groups(cell[total])[0]], minlength=len(race.values))

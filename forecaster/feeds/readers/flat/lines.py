@@ -33,7 +33,7 @@ _ByMode = list[tuple[str, Floats]]
 
 
 def open_table(data: bytes, source: str, columns: Columns, asked: set[str], damage: Damage) -> Table:
-    """Its columns are found by role, or by header where the mapping lists headers. `asked` roles must be there."""
+    """Opens the table, finding columns by role or by the mapping's headers. `asked` roles must be there."""
     listed = [*(columns.modes or ()), *columns.candidates, *columns.tell_apart]
     listed += [header for modes in columns.answers.values() for header in modes.values()]
     known = [header for role in _ROLES for header in getattr(columns, role)]
@@ -173,7 +173,7 @@ def _vote_columns(table: Table, columns: Columns) -> list[tuple[str, Key]]:
 
 
 def _mode_columns(table: Table, has_total: bool) -> list[int]:
-    """With no total to fall back on, a column that is passed over could be lost votes."""
+    """Finds the modes' columns. With no total to fall back on, one that is passed over could be lost votes."""
     spare = [at for at in table.unnamed() if _holds_numbers(table.column(at))]
     modes = [at for at in spare if spellings.mode_name(table.headers[at]) in spellings.MODES]
     for at in sorted(set(spare) - set(modes)) if modes and not has_total else ():

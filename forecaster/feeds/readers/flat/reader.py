@@ -17,8 +17,7 @@ from forecaster.election.election import Units, precinct_id
 from forecaster.election.race import Race, is_person, is_pool, is_statistic, is_statistic_contest, seats_named
 from forecaster.election.report import Counts
 from forecaster.feeds.cleaning import sums
-from forecaster.feeds.cleaning.people import people_of
-from forecaster.feeds.cleaning.rows import Rows, half_filled
+from forecaster.feeds.cleaning.rows import Rows, half_filled, people_of
 from forecaster.feeds.cleaning.steps import cleaned_reading
 from forecaster.feeds.decoding import only_file
 from forecaster.feeds.readers.flat.counts import FlatVotes, reduced, rows_of
@@ -66,7 +65,7 @@ def read(preset: str, parts: Parts, source: str, options: Options) -> Reading:
 def _placed(
     table: Table, columns: Columns, lines: Lines, races: FlatRaces, places: FlatUnits, damage: Damage
 ) -> FlatVotes:
-    """Without lines that have no name, and those of pools and statistics that cannot be read."""
+    """The lines, without those that have no name, and pools and statistics that cannot be read."""
     row, party = lines.row, table.column("party").map(spellings.optional_text)[lines.row]
     name, race, mode = lines.candidate, races.id[row], table.column("mode").map(spellings.mode_name)[row]
     where = (race, places.county[row], places.listed[row], places.unit[row], mode)
@@ -161,7 +160,7 @@ def _labels(table: Table, lines: Lines, races: FlatRaces) -> dict[str, str]:
 
 
 def _electorates(table: Table, places: FlatUnits, lines: Lines, damage: Damage) -> Floats:
-    """By unit, from a column or from rows of registered voters; these come again for each race or party."""
+    """Each unit's electorate, from a column or from rows of registered voters, which recur for each race or party."""
     voters = damage.number(table, "electorate")
     registered = _says(_REGISTERED, table, lines)
     np.fmax.at(voters, lines.row[registered], lines.sizes[registered])

@@ -61,7 +61,7 @@ class Geography:
 
 
 def counts_by_place(choices: Sequence[NistSelection]) -> dict[str, Modes]:
-    """First-round votes. Counts by device repeat the count that names none."""
+    """First-round votes by unit. Counts by device repeat the count that names none."""
     plain: dict[str, Modes] = {}
     by_device: dict[str, Modes] = {}
     for column, choice in enumerate(choices):
@@ -139,7 +139,7 @@ class _Directory:
         return Candidate(name or choice.id, party)
 
     def ballot(self, choices: Sequence[NistSelection]) -> list[Candidate]:
-        """Two people of one name and party stay two."""
+        """A contest's candidates. Two people of one name and party stay two."""
         lines = [(self.candidate(choice), choice.CandidateIds[:1]) for choice in choices]
         people = Counter(candidate for candidate, _ in set(lines))
         return [

@@ -28,7 +28,7 @@ def _run_daemon(config, dials, log, fragile_race):
     fit_night = engine.fit_night
 
     def fit_or_fail(design, *arguments):
-        if dials[FIT_FAILS] and any(places.race == fragile_race for places in design.layout.places):
+        if dials[FIT_FAILS] and any(race.race == fragile_race for race in design.index.races):
             raise ArithmeticError("as the drill asked")
         return fit_night(design, *arguments)
 

@@ -30,7 +30,7 @@ _REACH = 1.5  # from the low end of a 90% range to about the chance that a proje
 
 
 def is_projectable(forecast: RaceForecast, time: datetime) -> bool:
-    """Whether the favourite may be projected. docs/model.md gives the reason for each condition."""
+    """Whether the favourite may be projected. docs/model.md lists the conditions."""
     race, favourite = forecast.race, forecast.candidates[0]
     return (
         favourite.win_probability >= SURE_ENOUGH

@@ -63,8 +63,8 @@ def ballot_from_polls(polls: Sequence[Poll]) -> Ballot:
         counts = (_naming(leaders(poll), asked).total() for asked in (recent, ever))
         return *counts, len(poll.answers), poll.answers
 
-    anchor = max((poll for poll in contested if poll.end_date == newest), key=support)
-    return _with_regulars(_asked(anchor), _naming(leaders(anchor), recent))
+    fullest = max((poll for poll in contested if poll.end_date == newest), key=support)
+    return _with_regulars(_asked(fullest), _naming(leaders(fullest), recent))
 
 
 def leaders(poll: Poll) -> Ballot:

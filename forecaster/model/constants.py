@@ -1,4 +1,4 @@
-"""The live model's constants. docs/model.md gives the equations, and `benchmarks/fit_constants.py` refits them.
+"""The live model's constants. docs/model.md explains the model, and `benchmarks/fit_constants.py` refits them.
 
 A constant is a standard deviation unless its name or comment says otherwise. That of shares is in units of
 √(p (1 - p)): in an even two-way race, 0.01 is one point of lead. That of turnout or of a count is of its logarithm:

@@ -23,7 +23,7 @@ from forecaster.store.database import lineage
 from forecaster.store.decisions import RECEIPT
 from forecaster.store.tables import decisions, fetches, moves, reports, sayings
 
-LEAST_WORK = 100_000  # rows, which take about half a second to fold
+LEAST_WORK = 100_000  # rows, which take about half a second to screen
 _ROWS_A_REPORT = 200  # that cost as much as a report's own overhead
 _BYTES_A_ROW = 600  # a larger checkpoint waits for more work, so that saving stays a small part of it
 _STATE = "state"
@@ -34,7 +34,7 @@ State = TypeVar("State")
 class Checkpoint(Generic[State]):
     def __init__(self, database: Path, name: str) -> None:
         self._database, self._path = database, database.with_name(f"{database.name}-{name}")
-        self._work = 0  # in rows, that a start would have to fold again
+        self._work = 0  # in rows, that a start would have to screen again
         self._size = 0
         _code()
 

@@ -59,6 +59,7 @@ blobs = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
+# Each fetch that brought a change, failed or ended a failure, and otherwise one every five minutes.
 fetches = Table(
     "fetches",
     metadata,
@@ -73,6 +74,7 @@ fetches = Table(
     Column("problem", Text, nullable=False),
 )
 
+# Each reply that changed a count.
 reports = Table(
     "reports",
     metadata,
@@ -91,6 +93,7 @@ sayings = Table(
     Column("races", LargeBinary, nullable=False),
 )
 
+# Each move of a race to another feed. It depends on the feeds' health, so it cannot be derived later.
 moves = Table(
     "moves",
     metadata,
@@ -139,6 +142,7 @@ inputs = Table(
     Column("hash", Text, ForeignKey("blobs.hash")),
 )
 
+# Editors' decisions, and the daemon's receipts, which put those before them into effect.
 decisions = Table(
     "decisions",
     metadata,

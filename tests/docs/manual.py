@@ -1,4 +1,17 @@
-"""The README and docs/, as pages, code blocks and links."""
+"""The README and docs/, as pages, code blocks and links.
+
+The words after a code block's opening fence say what the tests do with it:
+
+    sh                   Run in bash, in the page's own folder. It must succeed.
+    sh fails             Run, and expected to fail.
+    sh keeps-running     Left running, and the address that it prints is opened.
+    text                 Looked for, line by line, in the last command's output. Three dots stand for any text.
+    text log             Waited for, from the command that was left running.
+    csv NAME             Saved in the page's folder.
+    toml, jinja, python  Loaded as a config, drawn as a template, or run.
+
+A command that cannot be run is listed in test_commands.py, with the reason.
+"""
 
 import re
 from pathlib import Path

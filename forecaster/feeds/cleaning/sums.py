@@ -186,8 +186,8 @@ def summing_units(rows: Rows, precincts: Floats) -> Bools:
     has_total = np.bincount(place, ~rows.mode.where(bool)) > 0
     votes = rows.counted * (people & (rows.mode.where(bool) != has_total[place]))
     weights = np.random.default_rng(0).integers(1, 2**64, len(rows.candidate.values), np.uint64)
-    folded = np.zeros(len(firsts), np.uint64)
-    np.add.at(folded, place, votes.astype(np.uint64) * weights[rows.candidate.codes])
+    checksum = np.zeros(len(firsts), np.uint64)
+    np.add.at(checksum, place, votes.astype(np.uint64) * weights[rows.candidate.codes])
     bits, sizes = np.bincount(place, np.log2(votes + 1)), np.bincount(place, votes)
     mix = np.bincount(place, votes * (weights / 2.0**64)[rows.candidate.codes])
     race, names, precincts = rows.race.codes[firsts].astype(np.int64), rows.unit[firsts].texts(), precincts[firsts]
@@ -195,7 +195,7 @@ def summing_units(rows: Rows, precincts: Floats) -> Bools:
     places = np.bincount(race, is_place)[race]
     for _ in range(_LEVELS):
         left, before = np.flatnonzero(is_place & ~is_total), is_total.sum()
-        for at, run, is_the_rest in _sums(folded[left], race[left]):
+        for at, run, is_the_rest in _sums(checksum[left], race[left]):
             whole, parts = left[at], left[run[run != at]]
             counted = parts[sizes[parts] > 0]
             # Places that all vote alike add up as soon as their sizes do.
@@ -214,17 +214,17 @@ def summing_units(rows: Rows, precincts: Floats) -> Bools:
     return is_total[place]
 
 
-def _sums(folded: np.ndarray, race: Ints) -> Iterator[tuple[int, Ints, bool]]:
+def _sums(checksum: np.ndarray, race: Ints) -> Iterator[tuple[int, Ints, bool]]:
     """Each place that equals the sum of a run, that run, and whether it is all the rest of the race."""
-    ends = np.r_[np.uint64(0), np.cumsum(folded)]
+    ends = np.r_[np.uint64(0), np.cumsum(checksum)]
     start, stop = np.searchsorted(race, race), np.searchsorted(race, race, "right")
-    is_the_rest = (folded != 0) & (ends[stop] - ends[start] - folded == folded)
+    is_the_rest = (checksum != 0) & (ends[stop] - ends[start] - checksum == checksum)
     by_value = np.argsort(ends, kind="stable")
-    for wanted, is_before in ((ends[:-1] - folded, True), (ends[1:] + folded, False)):
-        edge = by_value[np.searchsorted(ends[by_value], wanted).clip(max=len(folded))]
-        for at in np.flatnonzero((ends[edge] == wanted) & (folded != 0) & ~is_the_rest).tolist():
+    for wanted, is_before in ((ends[:-1] - checksum, True), (ends[1:] + checksum, False)):
+        edge = by_value[np.searchsorted(ends[by_value], wanted).clip(max=len(checksum))]
+        for at in np.flatnonzero((ends[edge] == wanted) & (checksum != 0) & ~is_the_rest).tolist():
             first, last = (max(edge[at], start[at]), at) if is_before else (at + 1, edge[at])
-            if last <= stop[at] and folded[first:last].sum() == folded[at]:
+            if last <= stop[at] and checksum[first:last].sum() == checksum[at]:
                 yield at, np.arange(first, last), False
     for at in np.flatnonzero(is_the_rest).tolist()[::-1]:
         yield at, np.arange(start[at], stop[at]), True

@@ -2,6 +2,9 @@
 
 poll = the race's standing + its firm's lean + the night's trend since + the gap of a wider sample
        + the firm's error in this race + the poll's own error
+
+A poll's precision is w = 2^(-age / half_life) / (1 / n + poll_noise²), and a firm's is 1 / (1 / Σw + its own errors),
+so a firm gains little by polling again.
 """
 
 from dataclasses import dataclass

@@ -1,0 +1,70 @@
+"""The Python API, on a made-up mayor's race."""
+
+import csv
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import pandas as pd
+import pytest
+
+import forecaster
+import forecaster.api
+
+COUNTS = """time,race,candidate,votes,expected_votes
+2024-11-06T02:00Z,Mayor,Amber,900,10000
+2024-11-06T02:00Z,Mayor,Teal,1100,10000
+2024-11-06T03:00Z,Mayor,Amber,3100,10000
+2024-11-06T03:00Z,Mayor,Teal,2900,10000
+"""
+
+
+@pytest.fixture
+def night(tmp_path):
+    (tmp_path / "counts.csv").write_text(COUNTS)
+    return tmp_path
+
+
+def test_backtest_gives_the_table_that_the_command_writes(night, tmp_path_factory):
+    out = tmp_path_factory.mktemp("out") / "table.csv"
+    subprocess.run([sys.executable, "-m", "forecaster", "backtest", night, "--out", out], check=True)
+    pd.testing.assert_frame_equal(
+        pd.DataFrame(forecaster.backtest(str(night))), pd.read_csv(out, keep_default_na=False), check_dtype=False
+    )
+    assert len(list(csv.DictReader(out.open()))) == 4
+
+
+def test_times_may_be_text_or_datetimes_in_any_order_and_see_only_the_past(night):
+    early = datetime(2024, 11, 6, 2, 30, tzinfo=UTC)
+    rows = forecaster.backtest(night, at=["2024-11-05 22:30 -05:00", early])
+    assert [(row["time"], row["votes"]) for row in rows if row["candidate"] == "Amber"] == [
+        (early, 900),
+        ("2024-11-05 22:30 -05:00", 3100),
+    ]
+
+
+def test_constants_hold_for_one_call_alone(night):
+    before = forecaster.backtest(night)
+    assert forecaster.backtest(night, constants=forecaster.Constants(freedom=30)) != before
+    assert forecaster.backtest(night) == before
+
+
+def test_an_engine_fed_by_hand_agrees_with_backtest(night):
+    election, reports = forecaster.read_night(str(night))
+    engine, rows = forecaster.Engine(election), []
+    for report in reports:
+        engine.take(report)
+        rows += forecaster.table_rows(engine.forecast(report.time))
+    assert rows == forecaster.backtest(night)
+
+
+def test_bad_input_is_named(night):
+    with pytest.raises(forecaster.ForecasterError, match="'soon'"):
+        forecaster.backtest(night, at="soon")
+    with pytest.raises(forecaster.ForecasterError, match="missing"):
+        forecaster.backtest(night / "missing")
+
+
+def test_the_package_offers_all_of_the_api_and_loads_none_of_it_until_asked():
+    assert set(dir(forecaster)) == set(forecaster.api.__all__)
+    subprocess.run([sys.executable, "-c", "import sys, forecaster; assert 'numpy' not in sys.modules"], check=True)

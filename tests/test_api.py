@@ -68,3 +68,42 @@ def test_bad_input_is_named(night):
 def test_the_package_offers_all_of_the_api_and_loads_none_of_it_until_asked():
     assert set(dir(forecaster)) == set(forecaster.api.__all__)
     subprocess.run([sys.executable, "-c", "import sys, forecaster; assert 'numpy' not in sys.modules"], check=True)
+
+
+def mayor(minute=0, **columns):
+    columns = {"race": "Mayor", "candidate": ["Amber", "Teal"], "votes": [5, 4]} | columns
+    return forecaster.Report(datetime(2024, 11, 6, 2, minute, tzinfo=UTC), forecaster.Counts.of(**columns))
+
+
+def test_an_engine_never_goes_back_and_reads_a_time_with_no_zone_as_utc():
+    engine = forecaster.Engine(forecaster.Election())
+    engine.take(mayor(30))
+    for earlier in (lambda: engine.take(mayor(10)), lambda: engine.forecast("2024-11-06T02:10Z")):
+        with pytest.raises(forecaster.ForecasterError, match="is before"):
+            earlier()
+    assert engine.forecast(datetime.fromisoformat("2024-11-06 03:00")).time == datetime(2024, 11, 6, 3, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "columns", [{"unit": 7}, {"party": None}, {"votes": [5, -1]}, {"status": "done"}, {"candidate": "Amber"}]
+)
+def test_counts_that_would_mislead_are_refused(columns):
+    with pytest.raises(forecaster.ForecasterError, match="The report has"):
+        forecaster.Engine(forecaster.Election()).take(mayor(**columns))
+
+
+def test_a_rule_may_be_a_word_and_impossible_settings_are_refused():
+    engine = forecaster.Engine(forecaster.Election(races={"Mayor": forecaster.Race("Mayor", "", rule="party_list")}))
+    engine.take(mayor())
+    assert engine.forecast("2024-11-07").races["Mayor"].race.rule is forecaster.Rule.PARTY_LIST
+    with pytest.raises(forecaster.ForecasterError, match="time zone"):
+        forecaster.Engine(
+            forecaster.Election(races={"r": forecaster.Race("r", "", datetime.fromisoformat("2024-11-06"))})
+        )
+    with pytest.raises(forecaster.ForecasterError, match="above 2"):
+        forecaster.Constants(freedom=2)
+
+
+def test_read_night_gives_the_tables_under_the_counts_ids(night):
+    (night / "races.csv").write_text("race,name\nMAYOR,Mayor of Elm\n")
+    assert forecaster.read_night(night)[0].races["Mayor"].name == "Mayor of Elm"

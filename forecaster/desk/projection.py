@@ -9,7 +9,7 @@ from forecaster.election.race import Rule, is_candidate
 from forecaster.election.report import Contradiction
 
 SURE_ENOUGH = 0.995
-LEAST_COUNTED = 0.03  # of the likely final vote; below this a forecast is still the polls'
+_LEAST_TO_PROJECT = 0.03  # of the likely final vote; below this a forecast is still the polls'
 _FIRST_HOURS = 5  # in which a count that only the clock measures may be a sliver of the vote
 _FIRST_HOURS_WITH_VOTES = 3  # the same from its first votes, as some counts begin the next morning
 _POLLS_OUT = 12  # points of lead
@@ -25,7 +25,7 @@ MAY_BE_MORE = (
     "The model waits for the feed or an editor to give that number or mark the count complete, or for time to tell."
 )
 MAY_DIFFER = "The lead might not outlast the votes left, if they are more than expected or unlike those counted."
-RESTS_ON_DOUBT = "The model is sure only with a count that is in doubt."
+SURE_ONLY_WITH_DOUBT = "The model is sure only with a count that is in doubt."
 _REACH = 1.5  # from the low end of a 90% range to about the chance that a projection needs
 
 
@@ -44,7 +44,7 @@ def is_projectable(forecast: RaceForecast, time: datetime) -> bool:
         and is_safe(forecast, favourite.lead, favourite.lead_lo90)
         and race.polls_close is not None
         and time >= race.polls_close
-        and (counted := forecast.counted) > LEAST_COUNTED * (counted + forecast.remaining)
+        and (counted := forecast.counted) > _LEAST_TO_PROJECT * (counted + forecast.remaining)
     )
 
 
@@ -98,7 +98,7 @@ def with_projections(
             same = otherwise[race].candidates[0].candidate == races[race].candidates[0].candidate
             if not (same and is_projectable(otherwise[race], time)):
                 sure.remove(race)
-                races[race] = replace(races[race], obstacles=(RESTS_ON_DOUBT,))
+                races[race] = replace(races[race], obstacles=(SURE_ONLY_WITH_DOUBT,))
     return {race: _projected(forecast) if race in sure else forecast for race, forecast in races.items()}
 
 

@@ -16,7 +16,8 @@ from forecaster.election.decision import Act, Decision, in_force, undone
 from forecaster.election.election import Election
 from forecaster.election.forecast import NightForecast, RaceForecast, Unfitted
 from forecaster.election.report import Contradiction, Report
-from forecaster.engine.identity import Beliefs, Identities, KnownPolls
+from forecaster.engine.beliefs import Beliefs, KnownPolls
+from forecaster.engine.identity import Identities
 from forecaster.engine.result import Details, Result, night_checks
 from forecaster.matching.candidates import ids_now, name_now
 from forecaster.model.constants import CONSTANTS, Constants

@@ -12,7 +12,8 @@ from forecaster.desk.projection import waiting_notes
 from forecaster.election.alert import CountCheck, NightCheck
 from forecaster.election.forecast import CountPath, NightDetails, NightForecast, RaceDetail
 from forecaster.election.race import Race
-from forecaster.engine.identity import Beliefs, Identities
+from forecaster.engine.beliefs import Beliefs
+from forecaster.engine.identity import Identities
 from forecaster.matching.ids import id_notes
 from forecaster.model.constants import Constants
 from forecaster.model.figures.details import Assumptions, RaceFit

@@ -7,6 +7,8 @@ A constant is a standard deviation unless its name or comment says otherwise. Th
 
 from dataclasses import dataclass
 
+from forecaster.election.errors import ForecasterError
+
 
 @dataclass(frozen=True, slots=True)
 class Constants:
@@ -66,9 +68,7 @@ class Constants:
     drift_stretch: float = 2.13  # multiplies `batches` for a race's lean in each stretch of the night
     drift_steady: float = 0.0756  # a race's trend through the night
     drift_canvass: float = 0.136  # the lean of the votes that come after the night
-    canvass_floor: float = (
-        0.04  # what the canvass so far cannot show of its later votes, or of any that are not foreseen
-    )
+    canvass_floor: float = 0.04  # what the canvass so far cannot show of its later or unforeseen votes
     drift_floor: float = 0.00902  # what no count so far can show of the votes left
     drift_in_modes: float = 0.441  # multiplies the drift within one mode
     nonpartisan: float = 0.627  # multiplies it, `mode_unknown` and `unmeasured_floor` where no two parties meet
@@ -76,12 +76,14 @@ class Constants:
     # Learning from the night, and joining the prior
     race_weight: float = 4.1  # how many effects, or races, a variance's default is worth
     prior_weight: float = 1.0  # the same for a prior's variance, which the night can only widen
-    prior_core: float = (
-        0.502  # multiplies an informed prior's sd in weighing it, as most of its variance lies in its tails
-    )
+    prior_core: float = 0.502  # multiplies an informed prior's sd in weighing it, as its variance is mostly tails
     prior_vague: float = 0.678  # multiplies that of a prior that rests on a ballot of two alone
     recanvass: float = 0.0004  # corrections after the count is complete
     freedom: float = 5.0  # degrees of freedom of the forecast's Student t
+
+    def __post_init__(self) -> None:
+        if not self.freedom > 2:
+            raise ForecasterError(f"freedom is {self.freedom}, but a Student t has a variance only above 2.")
 
 
 CONSTANTS = Constants()

@@ -19,6 +19,7 @@ from forecaster.model.shares.shares import CountFit
 
 _LONG_BALLOT = 10  # candidates, at which equal shares say next to nothing
 _UNFORETOLD = 4  # times its prior share, beyond which a line's count owes nothing to that prior
+_FREED = 10  # times that excess, as a standard deviation: so wide that the count alone decides
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -106,7 +107,7 @@ def combine(design: Design, count: CountFit, priors: Priors, constants: Constant
 def _unforetold(count: CountFit, priors: Priors) -> Floats:
     """More variance for a line far above its prior, as a write-in campaign or the star of a long ballot is."""
     excess = np.maximum(count.mean - _UNFORETOLD * priors.mean, 0) * count.started[:, None]
-    directions = 10 * excess[:, :, None] * (np.eye(excess.shape[1]) - count.mean[:, None, :])
+    directions = _FREED * excess[:, :, None] * (np.eye(excess.shape[1]) - count.mean[:, None, :])
     return np.asarray(directions.mT @ directions)
 
 

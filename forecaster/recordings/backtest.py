@@ -1,6 +1,5 @@
 """The forecast table of a night folder or a recording, with no clock or network."""
 
-import os
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -39,9 +38,7 @@ _NIGHT_FILES = {"counts", "races", "units", "baseline", "polls", "history", "cha
 Progress = Callable[[Iterable[NightForecast], int | None], Iterable[NightForecast]]
 
 
-def read_night(folder: str | os.PathLike[str]) -> tuple[Election, list[Report]]:
-    """A night folder's election, and its reports in time order."""
-    night = Path(folder)
+def read_night(night: Path) -> tuple[Election, list[Report]]:
     if night.suffix == ".toml":
         raise ForecasterError(f"{night} is a config; name the saved files that its feeds are to read with --recording.")
     if is_recording(night):

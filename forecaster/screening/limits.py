@@ -11,7 +11,7 @@ COUNTS_RECALLED_A_CELL = 24
 REVERSAL_WAIT = timedelta(hours=1)
 # A reversal that moves less than this part of the unit's votes is an ordinary correction in a close race.
 REVERSAL_SIZE = 0.01
-# The same wait for any other fall of this part of the unit's votes and this many, and for a one-sided gain.
+# The wait for any other fall of this part of the unit's votes and this many, and for a one-sided gain.
 FALL_WAIT = timedelta(minutes=30)
 FALL_SIZE = 0.02
 FALL_VOTES = 20

@@ -128,7 +128,9 @@ def respellings(
             yield Respelling(old, new, True)
         elif is_same or not (was[PRECINCTS] > 0 and now[PRECINCTS] > 0 and was[PRECINCTS] != now[PRECINCTS]):
             carries_on = was[REPORTING] < was[PRECINCTS] == now[PRECINCTS] and not was[STATUS] > 0
-            yield Respelling(old, new, bool(is_same or listing.lists_empty_units or carries_on))
+            yield Respelling(
+                old, new, bool((is_same and not was[STATUS] > 0) or listing.lists_empty_units or carries_on)
+            )
 
 
 def _reported(cells: Cells, rows: list[int]) -> Ints:

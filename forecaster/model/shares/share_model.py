@@ -2,8 +2,8 @@
 
 θ = the race's level + baseline + features · β + unit + mode + the cell's own
 
-As MacKay (1992) does, each compares the summed squares of its effects, in units of the variance assumed, with the
-number of effects that the data determine.
+As in MacKay (1992), each variance is learnt by comparing the summed squares of its effects, in units of the
+variance assumed, with the number of effects that the data determine.
 """
 
 from collections.abc import Sequence

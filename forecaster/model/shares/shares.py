@@ -44,7 +44,10 @@ def fit_shares(design: Design, tally: Tally, remaining: Remaining, constants: Co
 
 
 def _on_night(tally: Tally, remaining: Remaining) -> Floats:
-    """(cells,): the votes that precede the canvass. Cells that have changed since share their race's later votes."""
+    """(cells,): the votes counted on election night, before the canvass; or those due then, if it is not over.
+
+    Only a race's total at the night's end is kept, so its later votes are shared among the cells that have moved since.
+    """
     races, race, counted = tally.index.cell_races, tally.index.cell_race, tally.counted
     moved = tally.cell_progress.changed_at > tally.night_ends[race]
     later = ((races.sum(counted) - tally.first_night) / np.maximum(races.sum(counted * moved), 1)).clip(0, 1)
@@ -81,13 +84,16 @@ def _rest_shares(model: ShareModel, final_shares: Floats) -> Floats:
 
 
 def _floor(model: ShareModel, fit: ShareFit, final: Floats, left_variance: Floats) -> Floats:
-    """The least variance: however smooth the count, what is left may differ in a way that nothing yet shows."""
+    """The least variance: however smooth the count, what is left may differ in a way that nothing yet shows.
+
+    It has two parts: a lean that all unstarted units may share, and a drift in the rest of the started ones.
+    """
     design, constants, races = model.design, model.constants, model.design.index.cell_races
     left = model.remaining / final[races.of_row]
     unstarted = left * (model.votes.counted == 0)
     unmeasured = races.sum(unstarted * design.guessed[design.index.cell_unit])
     by_unit = constants.unit_floor**2 * fit.components.unit * races.sum(unstarted) ** 2
-    by_unit += (constants.unmeasured_floor * constants.nonpartisan**~design.partisan * unmeasured) ** 2
+    by_unit += (constants.unmeasured_floor * np.where(design.partisan, 1, constants.nonpartisan) * unmeasured) ** 2
     unforeseen = (races.sum(model.in_canvass) / final) ** 2 + left_variance / final**2 * (races.sum(unstarted) == 0)
     by_drift = (constants.drift_floor * races.sum(left - unstarted)) ** 2 + constants.canvass_floor**2 * unforeseen
     return np.asarray(by_unit * design.several + by_drift)

@@ -1,0 +1,100 @@
+"""What is known at a moment besides the count: each race's ballot, its polls matched to that, and its prior."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, time
+from functools import cached_property
+from typing import TypeVar
+
+from forecaster.election.election import Election
+from forecaster.election.polls import Poll, Prior
+from forecaster.election.race import Ballot
+from forecaster.matching.candidates import with_ballot_names
+from forecaster.matching.poll_questions import ballot_from_polls, match_polls
+from forecaster.matching.poll_races import assign_polls
+from forecaster.model.posterior import Priors
+from forecaster.model.prior.estimate import race_priors
+from forecaster.model.prior.poll_averages import PollAverages, poll_averages
+
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True, eq=False)
+class Beliefs:
+    election: Election
+    ballots: Mapping[str, Ballot]  # of every race, in order of id
+    unreported: Mapping[str, Ballot]  # those known only from polls
+    polls: Mapping[str, Sequence[Poll]]
+    notes: Mapping[str, tuple[str, ...]]  # on polls, by race; the empty id holds those on the whole file
+    rule_notes: Mapping[str, tuple[str, ...]]  # on blocs and typed priors, by race
+    _priors: dict[float, Priors] = field(default_factory=dict)
+
+    @cached_property
+    def by_race(self) -> Mapping[str, Prior]:
+        return race_priors(self.election, self.ballots, self.polls)
+
+    @cached_property
+    def averages(self) -> PollAverages:
+        return poll_averages(self.election, self.ballots, self.polls)
+
+    def priors(self, discount: float = 1.0) -> Priors:
+        if discount not in self._priors:
+            by_race = self.by_race if discount == 1 else race_priors(self.election, self.ballots, self.polls, discount)
+            self._priors[discount] = Priors.of([by_race[race] for race in self.ballots])
+        return self._priors[discount]
+
+    def only(self, races: Collection[str]) -> "Beliefs":
+        def kept(by_race: Mapping[str, _Value]) -> dict[str, _Value]:
+            return {race: value for race, value in by_race.items() if race in races}
+
+        return Beliefs(
+            self.election, kept(self.ballots), kept(self.unreported), kept(self.polls), self.notes, self.rule_notes
+        )
+
+
+class KnownPolls:
+    def __init__(self, election: Election) -> None:
+        self._election = election
+        self._polls = sorted(election.polls, key=_known_from)
+        self.times = [_known_from(poll) for poll in self._polls]
+        self._matched: dict[str, tuple[object, tuple[tuple[Poll, ...], tuple[str, ...]]]] = {}
+        self._last: tuple[object, Beliefs] | None = None
+
+    def beliefs(self, moment: datetime, reported: Mapping[str, Ballot]) -> Beliefs:
+        """The ballots, polls and priors known at a moment, given the ballots that feeds have `reported`."""
+        known = bisect_right(self.times, moment)
+        if self._last is None or self._last[0] != (known, reported):
+            self._last = (known, reported), self._beliefs(self._polls[:known], reported)
+        return self._last[1]
+
+    def _beliefs(self, polls: Sequence[Poll], reported: Mapping[str, Ballot]) -> Beliefs:
+        polls = sorted(polls, key=lambda poll: (poll.race, poll.end_date, poll.id, poll.answers))
+        by_race, loose = assign_polls(polls, reported, self._election.races)
+        unreported = {race: ballot_from_polls(own) for race, own in by_race.items() if race not in reported}
+        unreported = {race: ballot for race, ballot in unreported.items() if ballot}
+        ballots = dict(sorted({**reported, **unreported}.items()))
+        matched = {
+            race: self._match(race, ballot, by_race[race]) for race, ballot in ballots.items() if race in by_race
+        }
+        notes = {"": loose} | {race: said for race, (_, said) in matched.items()}
+        typed = (race for race in self._election.races.values() if race.id in ballots and (race.blocs or race.prior))
+        ruled = {race.id: with_ballot_names(race, ballots[race.id]) for race in typed}
+        election = replace(
+            self._election, races={**self._election.races, **{key: race for key, (race, _) in ruled.items()}}
+        )
+        own_polls, rule_notes = (
+            {race: own for race, (own, _) in matched.items()},
+            {race: said for race, (_, said) in ruled.items()},
+        )
+        return Beliefs(election, ballots, unreported, own_polls, notes, rule_notes)
+
+    def _match(self, race: str, ballot: Ballot, polls: list[Poll]) -> tuple[tuple[Poll, ...], tuple[str, ...]]:
+        if race not in self._matched or self._matched[race][0] != (ballot, polls):
+            self._matched[race] = (ballot, polls), match_polls(self._election.race(race), ballot, polls)
+        return self._matched[race][1]
+
+
+def _known_from(poll: Poll) -> datetime:
+    dated = datetime.combine(poll.end_date, time(), UTC)
+    return max(dated, poll.known_at or dated)

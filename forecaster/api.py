@@ -68,7 +68,7 @@ def read_night(folder: str | os.PathLike[str]) -> tuple[Election, list[Report]]:
     return with_race_ids(election, feed_race_ids(election, listed)), reports
 
 
-class Engine:
+class CheckedEngine:
     """Takes reports and gives forecasts, all in time order. The election must spell races' ids as the reports do."""
 
     def __init__(self, election: Election, constants: Constants = CONSTANTS) -> None:
@@ -89,6 +89,9 @@ class Engine:
             )
         self._time = moment
         return moment
+
+
+Engine = CheckedEngine
 
 
 def _time(time: object) -> datetime:

@@ -31,12 +31,13 @@ def editor(config: Path, by: str, why: str) -> "Editor":
 def call(
     config: Config,
     race: Race,
-    candidate: Annotated[str, typer.Argument(help="A name, surname or party.")],
+    candidate: Annotated[str, typer.Argument(help="A name, surname or party; for a measure, also pass or fail.")],
+    runoff: Annotated[bool, typer.Option("--runoff", help="The candidate only goes to a runoff.")] = False,
     by: By = "",
     why: Why = "",
 ) -> None:
     """Call a race for a candidate. The forecast does not move."""
-    print(editor(config, by, why).call(race, candidate))
+    print(editor(config, by, why).call(race, candidate, runoff))
 
 
 def hold(config: Config, race: Race, by: By = "", why: Why = "") -> None:

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from forecaster.election.decision import EDITORS, Act, Decision
+from forecaster.desk.projection import Projections, projected
+from forecaster.desk.seats_won import with_seats_won
+from forecaster.election.decision import EDITORS, TO_RUNOFF, Act, Decision
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.race import Call, Rule
 
@@ -26,7 +28,11 @@ class RaceLookup:
     name: str
     parties: Mapping[str, str]  # by candidate
     counted: int = 0
-    leader: str = ""  # of the count
+    leader: str = ""  # of the count, or the last who has a place in it
+    placed: Sequence[str] = ()  # all whom the count would elect or send on
+    places: int = 1  # that can be called at once
+    has_runoff: bool = False
+    answers: Sequence[str] = ()  # a measure's Yes and No
     held: bool = False
     lines: Sequence[str] = ()  # that hold votes but are no candidates
     called: Sequence[str] = ()
@@ -50,9 +56,10 @@ def _after(forecast: RaceForecast, decision: Decision) -> RaceForecast:
     calls = [call for call in race.calls if call.by != EDITORS]
     if decision.kind is not Act.CALL:
         return replace(forecast, race=replace(race, calls=tuple(calls)), held=decision.kind is Act.HOLD)
-    advances = race.rule is Rule.TOP_TWO
-    earlier = editors_calls(race.calls) if advances or race.seats > 1 else []
-    calls += (Call(each, EDITORS, advances) for each in dict.fromkeys([*earlier, decision.candidate]))
+    call = Call(decision.candidate, EDITORS, race.rule is Rule.TOP_TWO or decision.number == TO_RUNOFF)
+    # A call joins earlier ones of its kind while there is room, and otherwise takes the place of the oldest.
+    earlier = [own for own in race.calls if own[1:] == call[1:] and own != call]
+    calls += [*earlier, call][-(max(race.places, 2) if call.advances else race.seats) :]
     return replace(forecast, race=replace(race, calls=tuple(calls)))
 
 
@@ -60,10 +67,11 @@ def for_readers(forecast: NightForecast) -> NightForecast:
     """The forecast under the embargo. The site and its alerts are drawn from this alone, so no template can leak."""
     withheld = {race: each.race for race, each in forecast.races.items() if _is_voting(each, forecast.time)}
     open_chambers = {race.chamber for race in withheld.values()}
+    races = {race: projected(each, Projections()) for race, each in forecast.races.items() if race not in withheld}
     return replace(
         forecast,
-        races={race: _unprojected(each) for race, each in forecast.races.items() if race not in withheld},
-        chambers=tuple(chamber for chamber in forecast.chambers if chamber.name not in open_chambers),
+        races=races,
+        chambers=with_seats_won((each for each in forecast.chambers if each.name not in open_chambers), races),
         withheld=tuple(withheld.values()),
     )
 
@@ -72,7 +80,3 @@ def _is_voting(forecast: RaceForecast, time: datetime) -> bool:
     """Whether the polls are still open. With no closing time, only counted votes show that they have closed."""
     close = forecast.race.polls_close
     return time < close if close else not forecast.counted
-
-
-def _unprojected(forecast: RaceForecast) -> RaceForecast:
-    return replace(forecast, candidates=tuple(row._replace(projected=False) for row in forecast.candidates))

@@ -1,11 +1,14 @@
-"""The default rule for projecting that a candidate will finish first."""
+"""The default rule for projecting a race's outcome, and who will finish first in it."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
+from typing import NamedTuple
 
+from forecaster.desk.prospects import Prospect, first_place, prospects
 from forecaster.election.forecast import RaceForecast
-from forecaster.election.race import Rule, is_candidate
+from forecaster.election.outcome import Claim, Fate, outcome_of
+from forecaster.election.race import Contest, is_candidate
 from forecaster.election.report import Contradiction
 
 SURE_ENOUGH = 0.995
@@ -29,23 +32,37 @@ SURE_ONLY_WITH_DOUBT = "The model is sure only with a count that is in doubt."
 _REACH = 1.5  # from the low end of a 90% range to about the chance that a projection needs
 
 
-def is_projectable(forecast: RaceForecast, time: datetime) -> bool:
-    """Whether the favourite may be projected. docs/model.md lists the conditions."""
+class Projections(NamedTuple):
+    first: str = ""  # who finishes first
+    claims: tuple[Claim, ...] = ()
+
+
+def projections(forecast: RaceForecast, time: datetime) -> Projections:
+    """What may be projected. docs/model.md lists the conditions."""
     race, favourite = forecast.race, forecast.candidates[0]
-    return (
-        favourite.win_probability >= SURE_ENOUGH
-        and is_candidate(favourite.candidate)
-        and favourite.lead > race.recount_limit
-        and race.rule is not Rule.PARTY_LIST
-        and not race.slice_of
-        and not forecast.held
-        and not forecast.obstacles
-        and forecast.grounds.count_agrees
-        and is_safe(forecast, favourite.lead, favourite.lead_lo90)
-        and race.polls_close is not None
-        and time >= race.polls_close
-        and (counted := forecast.counted) > _LEAST_TO_PROJECT * (counted + forecast.remaining)
+    if race.slice_of or forecast.held or forecast.obstacles or race.polls_close is None or time < race.polls_close:
+        return Projections()
+    if (counted := forecast.counted) <= _LEAST_TO_PROJECT * (counted + forecast.remaining):
+        return Projections()
+    first = first_place(forecast, favourite)
+    is_first = race.contest is not Contest.LISTS and is_candidate(favourite.candidate) and _is_sure(forecast, first)
+    if race.contest is Contest.FIRST and race.threshold is None:
+        return Projections(favourite.candidate, (first.claim,)) if is_first else Projections()
+    claims = (each.claim for each in prospects(forecast) if each.is_news and _is_sure(forecast, each))
+    return Projections(favourite.candidate if is_first else "", tuple(claims))
+
+
+def _is_sure(forecast: RaceForecast, prospect: Prospect) -> bool:
+    if prospect.chance < SURE_ENOUGH or forecast.is_certified:
+        return prospect.chance >= SURE_ENOUGH and (prospect.chance == 1 or prospect.gap > 0)
+    return prospect.gap > recount_limit(forecast) and is_safe(
+        forecast, prospect.gap / prospect.scale, prospect.low / prospect.scale
     )
+
+
+def recount_limit(forecast: RaceForecast) -> float:
+    """The gap, in points, within which nothing is projected. A list's few seats bring no recount of the whole."""
+    return 0 if forecast.race.contest is Contest.LISTS or forecast.is_certified else forecast.race.recount_limit
 
 
 def is_safe(forecast: RaceForecast, margin: float, low: float) -> bool:
@@ -74,13 +91,22 @@ def margin_needed(forecast: RaceForecast) -> float:
 
 def waiting_notes(forecast: RaceForecast) -> tuple[str, ...]:
     """A sentence where the model is sure, and only votes that the feed does not rule out keep it from saying so."""
-    favourite, grounds = forecast.candidates[0], forecast.grounds
-    is_sure = favourite.win_probability >= SURE_ENOUGH and len(forecast.contenders) > 1 and forecast.counted > 0
-    if not is_sure or forecast.race.rule is Rule.PARTY_LIST or forecast.race.slice_of:
+    race = forecast.race
+    if (
+        race.contest is Contest.LISTS
+        or race.slice_of
+        or forecast.is_certified
+        or not (forecast.counted and forecast.contested)
+    ):
         return ()
-    if favourite.lead >= margin_needed(forecast) and not _is_a_sliver(forecast):
+    gaps = [
+        each.gap / each.scale
+        for each in prospects(forecast)
+        if each.is_news and each.chance >= SURE_ENOUGH and each.gap > 0
+    ]
+    if not gaps or (min(gaps) >= margin_needed(forecast) and not _is_a_sliver(forecast)):
         return ()
-    return (MAY_BE_MORE if grounds.unvouched > 0.5 else MAY_DIFFER,)
+    return (MAY_BE_MORE if forecast.grounds.unvouched > 0.5 else MAY_DIFFER,)
 
 
 def with_projections(
@@ -89,17 +115,19 @@ def with_projections(
     flagged: set[str],
     without_flagged: Callable[[set[str]], Mapping[str, RaceForecast]],
 ) -> dict[str, RaceForecast]:
-    """Marks the projected candidates. A race with flagged counts must also be sure with those left out."""
+    """Marks what is projected. A race with flagged counts must also be sure with those left out."""
     races = {race: _with_ambiguity(forecast) for race, forecast in races.items()}
-    sure = {race for race, forecast in races.items() if is_projectable(forecast, time)}
-    if shaky := sure & flagged:
+    sure = {race: own for race, forecast in races.items() if any(own := projections(forecast, time))}
+    if shaky := sure.keys() & flagged:
         otherwise = without_flagged(shaky)
         for race in shaky:
-            same = otherwise[race].candidates[0].candidate == races[race].candidates[0].candidate
-            if not (same and is_projectable(otherwise[race], time)):
-                sure.remove(race)
-                races[race] = replace(races[race], obstacles=(SURE_ONLY_WITH_DOUBT,))
-    return {race: _projected(forecast) if race in sure else forecast for race, forecast in races.items()}
+            (first, claims), then = sure[race], projections(otherwise[race], time)
+            sure[race] = Projections(
+                first * (first == then.first), tuple(each for each in claims if each in then.claims)
+            )
+            if not sure[race].claims and (claims or not sure[race].first):
+                sure[race], races[race] = Projections(), replace(races[race], obstacles=(SURE_ONLY_WITH_DOUBT,))
+    return {race: projected(forecast, sure[race]) if race in sure else forecast for race, forecast in races.items()}
 
 
 def _with_ambiguity(forecast: RaceForecast) -> RaceForecast:
@@ -110,9 +138,18 @@ def _with_ambiguity(forecast: RaceForecast) -> RaceForecast:
     return replace(forecast, obstacles=(*forecast.obstacles, sentence))
 
 
-def _projected(forecast: RaceForecast) -> RaceForecast:
-    favourite, *others = forecast.candidates
-    return replace(forecast, candidates=(favourite._replace(projected=True), *others))
+def projected(forecast: RaceForecast, said: Projections) -> RaceForecast:
+    """The forecast with just these projections. A list's outcome is a seat, or else its threshold."""
+    names = {name for fate, name in said.claims if fate is not Fate.MISSES}
+    if forecast.race.contest is Contest.LISTS and forecast.race.seat_method:
+        names = {name for fate, name in said.claims if fate is Fate.ELECTED}
+    rows = tuple(
+        row
+        if (marks := (row.candidate == said.first, row.candidate in names)) == (row.projected, row.outcome_projected)
+        else row._replace(projected=marks[0], outcome_projected=marks[1])
+        for row in forecast.candidates
+    )
+    return replace(forecast, candidates=rows, projections=said.claims)
 
 
 def with_contradictions(
@@ -146,8 +183,5 @@ def _could_change_winner(forecast: RaceForecast, votes: Mapping[str, int]) -> bo
     first, *rest = moved.values()
     if first - max(rest, default=0) <= doubt:
         return True
-    if (bar := race.share_to_clear) and (favourite.share > bar) != (first > bar):
-        return True
-    likely = sorted(forecast.contenders, key=lambda row: -row.share)
-    inside, outside = ([moved[row.candidate] for row in part] for part in (likely[: race.seats], likely[race.seats :]))
-    return bool(outside) and min(inside) <= max(outside)
+    likely = {row.candidate: row.share for row in forecast.candidates}
+    return not outcome_of(race, likely | moved).is_like(outcome_of(race, likely))

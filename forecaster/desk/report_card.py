@@ -1,36 +1,40 @@
 """Marks what was published against how each race ended. Leads are those of whoever came first, in points."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from forecaster.election.alert import Alert, AlertKind
+from forecaster.desk.figures import party_name, points
+from forecaster.desk.wording import claim_words, outcome_words
+from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind
 from forecaster.election.arrays import Bools, Floats
-from forecaster.election.decision import EDITORS
+from forecaster.election.forecast import ChamberForecast
 from forecaster.election.history import RaceHistory
-from forecaster.election.race import LineKind, Race, is_candidate, line_kind
+from forecaster.election.outcome import Claim, Fate, Outcome, outcome_of
+from forecaster.election.race import Call, Contest, Race, Rule, can_win, is_candidate
 
 # Parts of the final vote. A forecast made from all but the last scraps would only flatter the marks.
 _EDGES = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
 
 
-class Projection(NamedTuple):
-    candidate: str
-    time: datetime
-    counted: float  # of the final vote
-    retracted: datetime | None
-    right: bool
+class Said(NamedTuple):
+    """A projection or a call that readers were told of."""
 
-
-class EditorsCall(NamedTuple):
+    subject: str  # the race's or the chamber's name
+    by: str  # empty for the model
     candidate: str
+    words: str  # that follow "projected that"; empty where the candidate's name says it all
     time: datetime
     withdrawn: datetime | None
-    right: bool  # the candidate ended within the race's places
+    right: bool | None  # None where the result cannot tell
+    result: str
+    is_final: bool
+    counted: float = np.nan  # of the final vote
 
 
 class Stage(NamedTuple):
@@ -54,8 +58,10 @@ class Marked:
     is_final: bool  # or only the last count
     history: RaceHistory
     counted: Floats  # of the final vote
-    projections: tuple[Projection, ...]
-    calls: tuple[EditorsCall, ...]
+    outcome: Outcome
+    result: str  # in a few words
+    projections: tuple[Said, ...]
+    calls: tuple[Said, ...]
 
     def track(self, figure: str) -> Floats:
         return self.history[figure][:, self.history.names.index(self.first)]
@@ -72,46 +78,94 @@ class Marked:
 
     @property
     def is_troubled(self) -> bool:
-        return any(each.retracted or not each.right for each in self.projections)
+        return any(each.withdrawn or each.right is False for each in self.projections)
 
 
 def marked(
     race: Race, votes: Mapping[str, int], is_final: bool, history: RaceHistory, alerts: Sequence[Alert]
 ) -> Marked:
     """Sets a race's history and alerts against its result, whose `votes` are under the history's names."""
-    first, second, *_ = sorted(
-        (name for name in votes if line_kind(name) is not LineKind.CANNOT_WIN), key=lambda name: -votes[name]
-    )
+    first, second, *_ = sorted((name for name in votes if can_win(name)), key=lambda name: -votes[name])
     total, gap = sum(votes.values()), votes[first] - votes[second]
     history = history.moments(np.flatnonzero(np.isfinite(history["lead"][:, history.names.index(first)])).tolist())
     counted = history["votes"].sum(axis=1) / total
-    words = [alert for alert in alerts if alert.kind in (AlertKind.PROJECTION, AlertKind.RETRACTION)]
+    outcome, lead = outcome_of(race, votes), 100 * gap / total
+    result = outcome_words(race, outcome)
+    if race.contest is Contest.FIRST and gap and outcome.elected:
+        result = f"{first} by {points(lead)} points"
+    elif race.answers:
+        result += f" with {100 * votes.get(race.answers[0], 0) / total:.2f}%"
+
+    def said(alert: Alert, by: str, words: str, withdrawn: datetime | None, right: bool | None) -> Said:
+        so_far = min(float(np.interp(alert.time.timestamp(), history.times, counted)), 1.0)
+        return Said(race.name, by, alert.candidate, words, alert.time, withdrawn, right, result, is_final, so_far)
+
     projections = tuple(
-        Projection(
-            alert.candidate,
-            alert.time,
-            min(float(np.interp(alert.time.timestamp(), history.times, counted)), 1.0),
-            following.time if following else None,
-            alert.candidate == first and gap > 0,
+        said(
+            alert,
+            "",
+            "" if alert.claim.fate is Fate.FIRST else claim_words(race, alert.claim),
+            end,
+            outcome.bears_out(alert.claim),
         )
-        for alert, following in zip(words, [*words[1:], None], strict=False)
-        if alert.kind is AlertKind.PROJECTION
+        for kinds in ((AlertKind.PROJECTION, AlertKind.RETRACTION), (AlertKind.THRESHOLD,))
+        for alert, end in _made(alerts, *kinds)
     )
-    calls = tuple(_calls(race, votes, alerts))
-    return Marked(race, first, second, 100 * gap / total, is_final, history, counted, projections, calls)
+    calls = tuple(
+        said(
+            alert,
+            alert.call.by,
+            "to go on" if alert.call.advances else "",
+            end,
+            _bears_out(race, votes, outcome, alert.call),
+        )
+        for alert, end in _made(alerts, AlertKind.CALL, AlertKind.CALL_WITHDRAWN)
+    )
+    return Marked(race, first, second, lead, is_final, history, counted, outcome, result, projections, calls)
 
 
-def _calls(race: Race, votes: Mapping[str, int], alerts: Sequence[Alert]) -> Iterator[EditorsCall]:
-    own = [alert for alert in alerts if alert.mark == EDITORS]
-    for at, call in enumerate(own):
-        if call.kind is AlertKind.CALL:
-            withdrawn = next((later.time for later in own[at + 1 :] if later.candidate == call.candidate), None)
-            level_or_ahead = sum(
-                count >= votes.get(call.candidate, 0)
-                for name, count in votes.items()
-                if line_kind(name) is not LineKind.CANNOT_WIN
+def _made(
+    alerts: Sequence[Alert], kind: AlertKind, undoing: AlertKind | None = None
+) -> Iterator[tuple[Alert, datetime | None]]:
+    """Each alert of a kind, and when it was taken back, if it was."""
+    own = [alert for alert in alerts if alert.kind in (kind, undoing) and alert.text]
+    for at, alert in enumerate(own):
+        if alert.kind is kind and alert.mark != TAKEN_BACK:
+            same = (
+                each
+                for each in own[at + 1 :]
+                if each.candidate == alert.candidate and (kind is not AlertKind.CALL or each.mark == alert.mark)
             )
-            yield EditorsCall(call.candidate, call.time, withdrawn, level_or_ahead <= race.places)
+            following = next(same, None)
+            yield (
+                alert,
+                following.time if following and (following.kind is undoing or following.mark == TAKEN_BACK) else None,
+            )
+
+
+def _bears_out(race: Race, votes: Mapping[str, int], outcome: Outcome, call: Call) -> bool | None:
+    """A county's slice says nothing of a call in the whole race, and with no rule only the first two can go on."""
+    if race.slice_of or race.contest is Contest.LISTS:
+        return None
+    if call.advances and race.contest is not Contest.MAJORITY:
+        outcome = outcome_of(replace(race, rule=Rule.TOP_TWO, threshold=None), votes)
+    advances = call.advances or (race.rule is Rule.TOP_TWO and not race.answers)
+    return outcome.bears_out(Claim(Fate.ADVANCES if advances else Fate.ELECTED, call.candidate))
+
+
+def marked_majorities(
+    chamber: ChamberForecast, seats: Counter[str], is_final: bool, alerts: Sequence[Alert]
+) -> Iterator[Said]:
+    """Marks a chamber's projected majorities. `seats` are those of the races that have a result, by party."""
+    seats = seats + Counter({total.key: total.not_up for total in chamber.parties})
+    needed, unknown = chamber.size // 2 + 1, chamber.size - seats.total()
+    for alert, end in _made(alerts, AlertKind.MAJORITY, AlertKind.MAJORITY_IN_DOUBT):
+        own = sum(seats[total.key] for total in chamber.parties if total.party == alert.candidate)
+        party, right = party_name(alert.candidate), own >= needed or (None if own + unknown >= needed else False)
+        result = f"{party} has {own}, and {needed} make a majority"
+        yield Said(
+            chamber.name, "", alert.candidate, f"{party} will have a majority", alert.time, end, right, result, is_final
+        )
 
 
 def stages(races: Sequence[Marked]) -> list[Stage]:

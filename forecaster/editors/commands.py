@@ -14,7 +14,7 @@ import msgspec
 
 from forecaster.desk.editorial import RACES_FILE, UNITS_FILE, Doubted, RaceLookup
 from forecaster.desk.figures import listed
-from forecaster.election.decision import Act, Decision, in_force
+from forecaster.election.decision import TO_RUNOFF, Act, Decision, in_force
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Candidate
 from forecaster.inputs.config import read_election_section
@@ -27,6 +27,7 @@ from forecaster.store.decisions import add_decisions, read_decisions
 from forecaster.text import LONG_AGO, count_of, format_time
 
 _LONGEST = 2000  # characters in a name or a reason
+_ANSWERS = dict.fromkeys(("pass", "passes", "passed"), 0) | dict.fromkeys(("fail", "fails", "failed"), 1)
 
 
 class Editor:
@@ -38,12 +39,20 @@ class Editor:
         self._now = datetime.now(UTC)  # one time for all that a command decides, by which `undo` knows them
         require_database(self._election.database)
 
-    def call(self, race: str, candidate: str) -> str:
+    def call(self, race: str, candidate: str, to_runoff: bool = False) -> str:
         race, lookup = self._race(race)
-        name = _candidate(lookup, candidate)
-        self._store(self._decision(Act.CALL, race, candidate=name))
-        behind = f" Note that {lookup.leader} leads the count." if lookup.leader not in ("", name) else ""
-        return f"{lookup.name}: called for {name}.{behind}"
+        if to_runoff and not lookup.has_runoff:
+            raise ForecasterError(f"{lookup.name} has no runoff; --runoff is for a race with the rule majority.")
+        answer = _ANSWERS.get(candidate.casefold()) if lookup.answers else None
+        name = _candidate(lookup, candidate) if answer is None else lookup.answers[answer]
+        places = 2 if to_runoff else lookup.places
+        if 1 < places <= len(lookup.called) and name not in lookup.called:
+            raise ForecasterError(
+                f"{lookup.name} is already called for {listed(list(lookup.called))}; undo or release first."
+            )
+        self._store(self._decision(Act.CALL, race, candidate=name, number=TO_RUNOFF if to_runoff else None))
+        where = ", to go to a runoff" if to_runoff else ""
+        return f"{lookup.name}: called for {name}{where}.{_against(lookup, name, to_runoff)}"
 
     def hold(self, race: str) -> str:
         race, lookup = self._race(race)
@@ -210,6 +219,20 @@ def _candidate(lookup: RaceLookup, text: str, lines: Sequence[str] = ()) -> str:
         if (at := find_candidate(ballot, text)) is None:  # which knows nicknames and parties' other names
             raise
         return ballot[at].name
+
+
+def _against(lookup: RaceLookup, name: str, to_runoff: bool) -> str:
+    """A sentence, if the count as it stands would not bear a call out."""
+    if lookup.has_runoff and lookup.placed and to_runoff == (len(lookup.placed) == 1):
+        return f" Note that the count as it stands {'needs no' if to_runoff else 'would go to a'} runoff."
+    if name in lookup.placed or lookup.leader in ("", name):
+        return ""
+    if lookup.answers:
+        return (
+            f" Note that the measure is {'passing' if lookup.leader == lookup.answers[0] else 'failing'} in the count."
+        )
+    leaders = list(lookup.placed or [lookup.leader])
+    return f" Note that {listed(leaders)} lead{'' if leaders[1:] else 's'} the count."
 
 
 def _require_unchanged(lookup: RaceLookup, what: str, votes: int, as_seen: int | None) -> None:

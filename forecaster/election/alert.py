@@ -8,7 +8,11 @@ from typing import NamedTuple
 
 from forecaster.election.decision import Decision
 from forecaster.election.forecast import Flag
-from forecaster.election.race import Race
+from forecaster.election.outcome import Claim, Fate
+from forecaster.election.race import Call, Race
+
+ADVANCES = "\nadvances"  # ends the mark of a call that a candidate goes on, where the rule would also let them win
+TAKEN_BACK = "taken back"  # the mark of an alert that withdraws the one before it
 
 
 class AlertKind(StrEnum):
@@ -59,6 +63,16 @@ class Alert:
     rank: Rank = Rank.NEWS
     mark: str = ""  # what the desk must remember so as not to tell it again
     told_as: tuple[str, str] | None = None  # the subject and candidate as they are stored, if since respelt
+
+    @property
+    def claim(self) -> Claim:
+        """What a projection or a threshold alert says."""
+        return Claim(Fate(self.mark) if self.candidate else Fate.RUNOFF, self.candidate)
+
+    @property
+    def call(self) -> Call:
+        """The call that is made or withdrawn."""
+        return Call(self.candidate, self.mark.removesuffix(ADVANCES), self.mark.endswith(ADVANCES))
 
     @property
     def first_spelling(self) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 EDITORS = "Our decision desk"  # whose call it is, as readers are told
+TO_RUNOFF = 2  # the `number` of a call that a candidate goes to a runoff
 
 
 class Act(StrEnum):

@@ -10,8 +10,9 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats, Texts
 from forecaster.election.decision import Decision
 from forecaster.election.polls import Poll
-from forecaster.election.race import Race
+from forecaster.election.race import Race, Round, Rule
 from forecaster.election.report import Contradiction, VoteTable
+from forecaster.election.titles import with_named_rules
 
 WITHIN = " / "  # parts a county from its precinct in a unit's id
 NO_SIZE = 10  # a baseline's `size_sd` where its votes give only the parties' shares
@@ -47,12 +48,15 @@ class Baseline:
         return replace(self, **{name: getattr(self, name)[rows] for name in given})
 
     @cached_property
+    def party_votes(self) -> dict[str, float]:
+        columns = (self.unit, self.mode, self.party, self.votes)
+        return VoteTable(zip(*(column.tolist() for column in columns), strict=True)).whole
+
+    @cached_property
     def party_shares(self) -> dict[str, float]:
         """Each party's share of the whole race, from 0 to 1."""
-        columns = (self.unit, self.mode, self.party, self.votes)
-        votes = VoteTable(zip(*(column.tolist() for column in columns), strict=True)).whole
-        total = sum(votes.values())
-        return {party: count / total for party, count in votes.items() if count > 0}
+        total = sum(self.party_votes.values())
+        return {party: count / total for party, count in self.party_votes.items() if count > 0}
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,12 +77,17 @@ class Election:
     history: Mapping[str, tuple[PastShare, ...]] = field(default_factory=dict)
     polls: tuple[Poll, ...] = ()
     holdovers: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # chamber -> party -> seats not up
+    last_seats: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # the same for all its seats going in
+    rounds: Mapping[str, tuple[Round, ...]] = field(default_factory=dict)  # typed in; they override a feed's
     notes: tuple[str, ...] = ()  # what reading the files left out or assumed, a sentence each
     decisions: tuple[Decision, ...] = ()  # a recorded night's, each with its time
     contradictions: tuple[Contradiction, ...] = ()  # likewise
 
     def race(self, race_id: str) -> Race:
-        return self.races.get(race_id) or Race(race_id, race_id)
+        race = self.races.get(race_id) or with_named_rules(Race(race_id, race_id))
+        if rounds := self.rounds.get(race_id):
+            return replace(race, rounds=rounds, rule=race.rule or Rule.RANKED_CHOICE)
+        return race
 
 
 def same_units(first: Election, second: Election, race: str) -> bool:

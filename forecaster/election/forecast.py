@@ -7,8 +7,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from forecaster.election.arrays import Floats, Ints, Texts
+from forecaster.election.outcome import Claim
 from forecaster.election.polls import PollAverage
-from forecaster.election.race import Race, is_candidate, is_pool
+from forecaster.election.race import Race, Rule, is_candidate, is_pool
 
 
 class CandidateForecast(NamedTuple):
@@ -28,9 +29,29 @@ class CandidateForecast(NamedTuple):
     win_probability: float  # of finishing first
     projected: bool  # to finish first
     rest_share: float  # the likely share of the uncounted votes
-    needed_share: float | None  # of the uncounted votes, to catch the counted leader; over 100 is out of reach
+    needed_share: float | None  # of the uncounted votes, to draw level for the last place; over 100 is out of reach
     threshold_probability: float | None  # of ending above the race's `share_to_clear`, where it has one
     place_probability: float | None  # of ending within the race's `places`, where it has more than one
+    outcome_probability: float | None = None  # of what the rule decides; None where nothing here can tell
+    outcome_projected: bool = False
+    outright_probability: float | None = None  # of being elected with no runoff or later choices, where there may be
+    seats: int | None = None  # a list's: the median, and its 90% range
+    seats_lo90: int | None = None
+    seats_hi90: int | None = None
+    majority_probability: float | None = None  # of over half of the race's seats
+
+
+class Margin(NamedTuple):
+    """One candidate's final lead over one rival, in points."""
+
+    candidate: str
+    rival: str
+    lead: float
+    lead_lo50: float
+    lead_hi50: float
+    lead_lo90: float
+    lead_hi90: float
+    probability: float  # that it is above zero
 
 
 class BlocForecast(NamedTuple):
@@ -39,6 +60,10 @@ class BlocForecast(NamedTuple):
     share_lo90: float
     share_hi90: float
     largest_probability: float  # of ending ahead of every other bloc
+    seats: int | None = None  # these four as for a list
+    seats_lo90: int | None = None
+    seats_hi90: int | None = None
+    majority_probability: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +104,18 @@ class RaceForecast:
     pool_could_win: bool = False  # write-ins that are not told apart could take a candidate's place
     held: bool = False  # by an editor, so that nobody is projected
     obstacles: tuple[str, ...] = ()  # why nobody may be projected, however sure the model is: a sentence each
+    margin: Margin | None = None  # the one that decides, where it is not the favourite's lead or a threshold
+    tied_lists: tuple[str, ...] = ()  # for the last seat of a finished count
+    projections: tuple[Claim, ...] = ()
+
+    @property
+    def is_certified(self) -> bool:
+        return self.count.status == "certified"
+
+    @property
+    def outright_probability(self) -> float:
+        """The chance that somebody wins with no runoff or later choices."""
+        return min(sum(row.outright_probability or 0 for row in self.candidates), 1.0)
 
     @property
     def counted(self) -> int:
@@ -86,7 +123,7 @@ class RaceForecast:
 
     @property
     def contested(self) -> bool:
-        return len(self.contenders) > self.race.votes_each
+        return len(self.contenders) > (1 if self.race.rule is Rule.PARTY_LIST else self.race.seats)
 
     @property
     def contenders(self) -> tuple[CandidateForecast, ...]:
@@ -106,6 +143,13 @@ class PartyTotal:
     lo90: int
     hi90: int
     majority_probability: float
+    key: str = ""  # the party, spelt alike in every race
+    not_up: int = 0
+    before: int | None = None  # its seats going in, where all are known
+    won: int = 0  # tonight: certified, called, projected or uncontested
+    gains: int = 0  # of those, from another party
+    holds: int = 0
+    losses: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +158,7 @@ class ChamberForecast:
     size: int
     unforecast: int  # seats of races whose candidates are not known yet; no party's total includes them
     parties: tuple[PartyTotal, ...]  # largest first
+    coalitions: tuple[PartyTotal, ...] = ()
 
 
 class Unfitted(NamedTuple):

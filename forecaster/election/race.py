@@ -13,7 +13,6 @@ MERGED_PRIMARIES = (  # an ambiguity that a rule under which all parties share a
     "`primary = true` in a flat feed's columns, or name them apart in the file. If not, set `confirmed = true` on the "
     "race."
 )
-_SEATS = re.compile(r"(?i)(?:\(elect|\bvote for(?: up to| not? more than)?) ([1-9]\d?)(?:\)|$)")
 # A pool's name is these words and no other: `Write-In: Gil Green` and `Ann Amber (Write-In)` are people.
 _WRITE_INS = r"write ?ins?|scatter(ed|ing|ings)?|misc(ellaneous)?|unassigned|not assigned"
 _QUALIFIERS = (
@@ -51,11 +50,6 @@ _A_SUM = re.compile(r"(sub)?totaa?l\w{0,2}|summ?[ae]|somm[ae]|(ins)?gesamt\w*")
 _STRAIGHT = re.compile(r"straight (party|ticket)\b")
 
 
-def seats_named(name: str) -> int:
-    """The seats that a race's name gives, as in "Council (Elect 2)" or "Council, Vote for 2"; otherwise 1."""
-    return int(said[1]) if (said := _SEATS.search(name)) else 1
-
-
 class Candidate(NamedTuple):
     name: str
     party: str = ""
@@ -68,10 +62,33 @@ class Rule(StrEnum):
     UNKNOWN = ""  # the words are "finishes first", never "wins"
     PLURALITY = "plurality"  # the first `seats` win
     MAJORITY = "majority"  # over `threshold` wins outright; otherwise the first two go to a runoff
-    SUPERMAJORITY = "supermajority"  # a measure passes only above `threshold`
+    SUPERMAJORITY = "supermajority"  # a measure passes only with `threshold`
     TOP_TWO = "top_two"  # the first two advance, whatever their shares
-    RANKED_CHOICE = "ranked_choice"  # counts are first choices; only a majority of them settles the race
-    PARTY_LIST = "party_list"  # nobody wins; lists clear `threshold` or do not
+    RANKED_CHOICE = "ranked_choice"  # counts are first choices; short of a majority of them, later rounds decide
+    PARTY_LIST = "party_list"  # lists that clear `threshold` share the `seats`
+
+
+class SeatMethod(StrEnum):
+    UNKNOWN = ""
+    DHONDT = "dhondt"
+    SAINTE_LAGUE = "sainte_lague"
+    MODIFIED_SAINTE_LAGUE = "modified_sainte_lague"
+    HARE = "hare"  # largest remainders, as is the next
+    DROOP = "droop"
+
+
+class Contest(Enum):
+    """What a race's rule and ballot put at stake."""
+
+    FIRST = "first place"
+    PLACES = "several seats, or the top two"
+    MAJORITY = "a win outright, or else a place in a runoff"
+    MEASURE = "whether a question passes"
+    RANKED = "a win by ranked choice"
+    LISTS = "party lists' seats"
+
+
+Round = tuple[tuple[str, int], ...]  # of a ranked-choice count: each continuing candidate's votes
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,22 +142,59 @@ class Race:
     calls: tuple[Call, ...] = ()
     spellings: tuple[Spelling, ...] = ()  # all of every candidate's, if anyone has more than one
     earlier_ids: tuple[str, ...] = ()  # that it may have had tonight, and that no other race has or had
+    holders: tuple[str, ...] = ()  # the party that last held each seat
+    seat_method: SeatMethod = SeatMethod.UNKNOWN
+    levelling_seats: int = 0  # that this district adds to its chamber's, besides its `seats`
+    national_threshold: float | None = None  # per cent of the chamber's votes that lets a list take any seat
+    levelling_threshold: float | None = None  # the same for a levelling seat
+    rounds: tuple[Round, ...] = ()  # as officials last published them
+    answers: tuple[str, ...] = ()  # a measure's Yes and No as the ballot spells them, once it is known
+
+    @property
+    def contest(self) -> Contest:
+        if self.slice_of:
+            return Contest.FIRST
+        if self.answers:
+            return Contest.MEASURE
+        return _CONTESTS.get(self.rule) or (Contest.PLACES if self.seats > 1 else Contest.FIRST)
 
     @property
     def share_to_clear(self) -> float | None:
-        if self.threshold is None and self.rule in (Rule.MAJORITY, Rule.RANKED_CHOICE):
+        if self.threshold is not None:
+            return self.threshold
+        if self.answers or self.rule is Rule.MAJORITY:
             return 50.0
-        return self.threshold
+        return 100 / (self.seats + 1) if self.rule is Rule.RANKED_CHOICE else None
+
+    @property
+    def must_exceed(self) -> bool:
+        """Whether exactly the threshold falls short. A majority is more than half, but two thirds is enough."""
+        return self.share_to_clear == 50 or self.contest in (Contest.MAJORITY, Contest.RANKED)
 
     @property
     def votes_each(self) -> int:
         """How many votes a voter has."""
-        return 1 if self.rule is Rule.PARTY_LIST else self.seats
+        return 1 if self.rule in (Rule.PARTY_LIST, Rule.RANKED_CHOICE) else self.seats
+
+    @property
+    def worth(self) -> int:
+        """What it adds to its chamber."""
+        return self.seats + self.levelling_seats if self.electoral_votes is None else self.electoral_votes
 
     @property
     def places(self) -> int:
         """How many candidates are elected or go on to the next round."""
+        if self.answers:
+            return 1
         return 2 if self.rule in (Rule.MAJORITY, Rule.TOP_TWO) else self.seats
+
+
+_CONTESTS = {
+    Rule.MAJORITY: Contest.MAJORITY,
+    Rule.TOP_TWO: Contest.PLACES,
+    Rule.RANKED_CHOICE: Contest.RANKED,
+    Rule.PARTY_LIST: Contest.LISTS,
+}
 
 
 class LineKind(Enum):
@@ -161,6 +215,10 @@ def line_kind(name: str) -> LineKind:
 
 def is_candidate(name: str) -> bool:
     return line_kind(name) is LineKind.CANDIDATE
+
+
+def can_win(name: str) -> bool:
+    return line_kind(name) is not LineKind.CANNOT_WIN
 
 
 @lru_cache(1 << 16)

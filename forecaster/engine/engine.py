@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from forecaster.desk.editorial import RULINGS, with_rulings
 from forecaster.desk.projection import with_contradictions, with_projections
+from forecaster.desk.seats_won import with_seats_won
 from forecaster.election.alert import NightCheck
 from forecaster.election.decision import Act, Decision, in_force, undone
 from forecaster.election.election import Election
@@ -23,6 +24,7 @@ from forecaster.matching.candidates import ids_now, name_now
 from forecaster.model.constants import CONSTANTS, Constants
 from forecaster.model.design.design import Designer
 from forecaster.model.figures.chambers import chamber_forecasts
+from forecaster.model.figures.list_seats import ListSeats, list_seats
 from forecaster.model.figures.summary import summarise
 from forecaster.model.fit import NightFit, fit_night
 from forecaster.model.posterior import Priors
@@ -167,12 +169,14 @@ class Engine:
         """Screens, fits and summarises, and then applies the desk's rules."""
         tally = self.screen.tally(beliefs.unreported, only=beliefs.ballots)
         fit = fit_night(self._designer.design(tally.blocks), tally, beliefs.priors(), self._constants)
-        races = self.screen.with_obstacles(tally, self._summarised(fit, tally, beliefs), time)
+        races, lists = self._summarised(fit, tally, beliefs)
+        races = self.screen.with_obstacles(tally, races, time)
         races = with_rulings(races, self._rulings(races))
         races = with_contradictions(races, [*self.election.contradictions, *self.contradictions], time)
         flagged = {tally.index.races[race].race for race in tally.index.cell_race[tally.doubted]}
         races = with_projections(races, time, flagged, partial(self._without_flagged, beliefs))
-        forecast = NightForecast(time, races, chamber_forecasts(fit, self.election, self._constants.freedom))
+        chambers = chamber_forecasts(fit, self.election, races, lists, self._constants)
+        forecast = NightForecast(time, races, with_seats_won(chambers, races) if chambers else ())
         _require_finite(forecast)
         return _Fitted(forecast, fit, tally, beliefs)
 
@@ -187,11 +191,14 @@ class Engine:
         blocks, design = self._designer.apart(races)
         priors = Priors.of([beliefs.by_race[race.race] for race in blocks.night.races])
         tally = self.screen.tally_of(blocks).without_doubted()
-        return self._summarised(fit_night(design, tally, priors, self._constants), tally, beliefs)
+        return self._summarised(fit_night(design, tally, priors, self._constants), tally, beliefs)[0]
 
-    def _summarised(self, fit: NightFit, tally: ScreenedTally, beliefs: Beliefs) -> dict[str, RaceForecast]:
-        rules = [beliefs.election.race(race.race) for race in tally.index.races]
-        return summarise(fit, rules, self.screen.states(tally), self._constants)
+    def _summarised(
+        self, fit: NightFit, tally: ScreenedTally, beliefs: Beliefs
+    ) -> tuple[dict[str, RaceForecast], ListSeats]:
+        rules = [beliefs.races[race.race] for race in tally.index.races]
+        lists = list_seats(fit, rules, self._constants)
+        return summarise(fit, rules, self.screen.states(tally), lists, self._constants), lists
 
 
 def _failing_races(fit: Callable[[Beliefs], object], beliefs: Beliefs, races: Sequence[str]) -> list[Unfitted]:

@@ -9,14 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.desk.projection import waiting_notes
+from forecaster.desk.standing import Standing
 from forecaster.election.alert import CountCheck, NightCheck
 from forecaster.election.forecast import CountPath, NightDetails, NightForecast, RaceDetail
-from forecaster.election.race import Race
+from forecaster.election.outcome import bar_of
+from forecaster.election.race import Contest, Race
 from forecaster.engine.beliefs import Beliefs
 from forecaster.engine.identity import Identities
 from forecaster.matching.ids import id_notes
 from forecaster.model.constants import Constants
-from forecaster.model.figures.details import Assumptions, RaceFit
+from forecaster.model.figures.details import Assumptions, Comparison, RaceFit
 from forecaster.model.fit import NightFit
 from forecaster.screening.race_listing import RaceListing
 from forecaster.screening.screen import Screen
@@ -87,9 +89,16 @@ class Details(NightDetails):
 
     @cached_property
     def _assumptions(self) -> Assumptions:
-        contenders = [self._order(race) for race in self._index]
-        pairs = np.array([(order[0], order[min(1, len(order) - 1)]) for order in contenders])
-        return Assumptions(self._fit, self._beliefs.priors, pairs, self._constants)
+        return Assumptions(self._fit, self._beliefs.priors, list(map(self._comparison, self._index)), self._constants)
+
+    def _comparison(self, race: str) -> Comparison:
+        standing, order = Standing(self._forecast.races[race]), self._order(race)
+        if not standing.contested:
+            return Comparison(order[0], order[0], False, np.nan)
+        if row := standing.against_threshold:
+            return Comparison(order[standing.forecast.candidates.index(row)], 0, False, bar_of(standing.race))
+        ours, theirs = standing.columns
+        return Comparison(order[ours], order[theirs], standing.place == 1, np.nan)
 
     def _order(self, race: str) -> list[int]:
         names = [candidate.name for candidate in self._beliefs.ballots[race]]
@@ -102,6 +111,11 @@ class Details(NightDetails):
         contested, sources = len(contest) == 2, beliefs.by_race[race].sources
         polls = beliefs.averages.average(race, *contest) if contested and beliefs.polls.get(race) else None
         counting = contested and forecast.counted > 0
+        standing = Standing(forecast)
+        may_tie = counting and standing.contested and forecast.race.contest is not Contest.RANKED
+        may_tie = may_tie and (
+            not standing.against_threshold or (bool(standing.measure) and forecast.race.share_to_clear == 50)
+        )
         check, waiting = self._checks.races[race], waiting_notes(forecast)
         path = self._paths.get(race) or CountPath(np.zeros(0), np.zeros((0, len(order)), np.int64))
         return RaceDetail(
@@ -110,10 +124,10 @@ class Details(NightDetails):
             flags=tuple(flag._replace(unit=flag.unit_id) for flag in check.flags),
             prior_sources=sources,
             polls=polls,
-            count_alone=self._assumptions.count_alone(at) if counting else None,
+            count_alone=self._assumptions.count_alone(at, *order[:2]) if counting else None,
             prior_width=self._assumptions.prior_width(at) if contested and sources else None,
             poll_discount=self._assumptions.poll_discount(at) if polls else None,
-            tie_probability=own.tie_probability(forecast) if counting else None,
+            tie_probability=own.tie_probability(forecast, standing.favourite, standing.rival) if may_tie else None,
             notes=(*self._checks.notes, *check.notes[len(waiting) :]),
             waiting=waiting,
         )

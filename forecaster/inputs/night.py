@@ -19,13 +19,15 @@ from forecaster.inputs.files import as_utf8, read_file
 from forecaster.inputs.past_results import parse_baselines, parse_chambers, parse_history
 from forecaster.inputs.polls.reader import NO_ALIASES, parse_polls
 from forecaster.inputs.races import parse_races, parse_units
+from forecaster.inputs.rounds import parse_rounds
 from forecaster.inputs.tables.values import day_comes_first, parse_time
 from forecaster.matching.ids import id_notes, likely_match, match_ids
+from forecaster.matching.names import fold
 from forecaster.matching.overrides import with_overrides
 
 _Parsed = TypeVar("_Parsed")
 
-_TABLES = ("races", "units", "baseline", "history", "chambers", "polls", "decisions", "contradictions")
+_TABLES = ("races", "units", "baseline", "history", "chambers", "rounds", "polls", "decisions", "contradictions")
 _OTHER_NAMES = {"baselines": "baseline", "poll": "polls", "race": "races", "unit": "units", "chamber": "chambers"}
 _SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xls", "html", "htm", "csv.gz", "tsv.gz", "csv.csv", "csv.txt")
 _Value = TypeVar("_Value")
@@ -55,6 +57,7 @@ def parse_election(files: Mapping[str, bytes], name: str = "", aliases: Mapping[
     units, unit_notes = parsed("units", parse_units) or ({}, ())
     seats = {race.id: race.seats for race in races.values()}
     polls, poll_notes = parsed("polls", partial(parse_polls, aliases=aliases, seats=seats)) or ((), ())
+    holdovers, last_seats = parsed("chambers", parse_chambers) or ({}, {})
     election = Election(
         name=name,
         races=races,
@@ -62,7 +65,9 @@ def parse_election(files: Mapping[str, bytes], name: str = "", aliases: Mapping[
         baselines=parsed("baseline", parse_baselines) or {},
         history=parsed("history", parse_history) or {},
         polls=polls,
-        holdovers=parsed("chambers", parse_chambers) or {},
+        holdovers=holdovers,
+        last_seats=last_seats,
+        rounds=parsed("rounds", parse_rounds) or {},
         decisions=parsed("decisions", parse_decisions) or (),
         contradictions=parsed("contradictions", parse_contradictions) or (),
         notes=(*race_notes, *unit_notes, *poll_notes),
@@ -108,15 +113,20 @@ def find_table(folder: Path, table: str) -> Path | None:
 def reconciled(election: Election) -> Election:
     """The election with ids spelt as its lists of races and of units spell them, and notes on what they lack."""
     ids, race_notes, unit_notes = list(election.races or election.units), list[str](), list[str]()
+    chambers = {fold(race.chamber) for race in election.races.values()}
     listed = "the list of races" if election.races else "the list of units"
 
     def respelt(by_race: Mapping[str, _Value], name: str) -> dict[str, _Value]:
         found = match_ids(list(by_race), ids)
-        race_notes.extend(id_notes(by_race, found, ids, "race", f"the {name}", listed))
+        race_notes.extend(
+            id_notes(
+                [race for race in by_race if fold(race) not in chambers], found, ids, "race", f"the {name}", listed
+            )
+        )
         return {found.get(race, race): value for race, value in by_race.items()}
 
     units, baselines = respelt(election.units, "list of units"), respelt(election.baselines, "baseline")
-    history = respelt(election.history, "history")
+    history, rounds = respelt(election.history, "history"), respelt(election.rounds, "rounds")
     for race in sorted(baselines.keys() & units.keys()):
         earlier, known = baselines[race].unit.tolist(), units[race].id.tolist()
         if not set(earlier).issubset(known):
@@ -124,7 +134,9 @@ def reconciled(election: Election) -> Election:
             unit_notes += id_notes(earlier, found, known, "unit", f"the baseline of '{race}'", "the list of units")
             baselines[race] = replace(baselines[race], unit=np.array([found.get(own, own) for own in earlier], object))
     notes = (note for kind in (race_notes, unit_notes, _chamber_notes(election)) for note in islice(kind, _MOST_NOTES))
-    return replace(election, units=units, baselines=baselines, history=history, notes=(*election.notes, *notes))
+    return replace(
+        election, units=units, baselines=baselines, history=history, rounds=rounds, notes=(*election.notes, *notes)
+    )
 
 
 def _chamber_notes(election: Election) -> Iterator[str]:

@@ -30,7 +30,13 @@ _HISTORY_COLUMNS = {
     "share": ("pct", "percent", "percentage", "vote share"),
     "votes": spellings.VOTES,
 }
-_CHAMBER_COLUMNS = {"chamber": (), "party": spellings.PARTY, "seats": ("seats not up", "holdovers", "not up")}
+_Seats = dict[str, dict[str, int]]
+_CHAMBER_COLUMNS = {
+    "chamber": (),
+    "party": spellings.PARTY,
+    "seats": ("seats not up", "holdovers", "not up"),
+    "before": ("seats before", "last seats", "previous seats"),
+}
 
 
 def parse_baselines(data: bytes, source: str) -> dict[str, Baseline]:
@@ -87,12 +93,22 @@ def _shares(table: Table, key: str, sizes: Floats, election: Ints) -> Floats:
     return sizes / whole
 
 
-def parse_chambers(data: bytes, source: str) -> dict[str, dict[str, int]]:
-    table = read_table(data, source, _CHAMBER_COLUMNS, tuple(_CHAMBER_COLUMNS))
+def parse_chambers(data: bytes, source: str) -> tuple[_Seats, _Seats]:
+    """By chamber and party: the seats that are not up tonight, and all those held going in."""
+    table = read_table(data, source, _CHAMBER_COLUMNS, ("chamber", "party"))
+    if "seats" not in table and "before" not in table:
+        raise ForecasterError(f"{source} has neither a 'seats' nor a 'before' column; add one.")
     table.require("chamber", "party")
     chamber, party = spellings.one_spelling(table.column("chamber")), table.column("party").map(spellings.party_name)
-    seats = table.whole_numbers("seats", 0, 10_000, required=True)
-    holdovers: dict[str, dict[str, int]] = {}
-    for row in table.distinct_rows([chamber.codes, party.codes], {"seats": seats}, "chamber and party"):
-        holdovers.setdefault(chamber.values[chamber.codes[row]], {})[party.values[party.codes[row]]] = int(seats[row])
-    return holdovers
+    seats = {
+        key: table.whole_numbers(key, 0, 10_000, required=key == "seats" and "before" not in table)
+        for key in ("seats", "before")
+    }
+    found: tuple[_Seats, _Seats] = {}, {}
+    for row in table.distinct_rows([chamber.codes, party.codes], seats, "chamber and party"):
+        for own, column in zip(found, seats.values(), strict=True):
+            if np.isfinite(column[row]):
+                own.setdefault(chamber.values[chamber.codes[row]], {})[party.values[party.codes[row]]] = int(
+                    column[row]
+                )
+    return found

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from math import isnan
@@ -11,7 +12,8 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Texts
 from forecaster.election.election import Units
-from forecaster.election.race import Bloc, Race, Rule, TypedPrior, seats_named
+from forecaster.election.race import Bloc, Race, Rule, SeatMethod, TypedPrior
+from forecaster.election.titles import exact_share, with_named_rules
 from forecaster.inputs import spellings
 from forecaster.inputs.tables.columns import Table, runs
 from forecaster.inputs.tables.reader import header_key, near_misses, read_table
@@ -40,6 +42,11 @@ _COLUMNS = {
     "prior_candidate": ("prior party",),
     "prior_lead": ("prior mean", "prior margin"),
     "prior_sd": (),
+    "holder": ("holders", "held by", "last holder", "incumbent party"),
+    "seat_method": ("apportionment", "allocation method"),
+    "levelling_seats": ("leveling seats", "adjustment seats"),
+    "national_threshold": (),
+    "levelling_threshold": ("leveling threshold",),
 }
 _RULE_SPELLINGS = {
     Rule.UNKNOWN: ("unknown",),
@@ -47,11 +54,20 @@ _RULE_SPELLINGS = {
     Rule.MAJORITY: ("runoff", "majority with runoff", "majority runoff", "majority or runoff", "two round"),
     Rule.SUPERMAJORITY: ("qualified majority",),
     Rule.TOP_TWO: ("top 2", "top two primary", "jungle", "jungle primary"),
-    Rule.RANKED_CHOICE: ("rcv", "irv", "ranked", "ranked choice voting", "instant runoff", "alternative vote"),
+    Rule.RANKED_CHOICE: ("rcv", "irv", "ranked", "ranked choice voting", "instant runoff", "alternative vote", "stv"),
     Rule.PARTY_LIST: ("list", "lists", "pr", "list pr", "proportional", "proportional representation"),
 }
 MAJORITY_RULES = (Rule.MAJORITY, Rule.SUPERMAJORITY, Rule.RANKED_CHOICE)
 _RULES = {fold(word).replace(" ", ""): rule for rule, words in _RULE_SPELLINGS.items() for word in (rule, *words)}
+_METHOD_SPELLINGS = {
+    SeatMethod.UNKNOWN: (),
+    SeatMethod.DHONDT: ("jefferson", "hagenbach bischoff"),
+    SeatMethod.SAINTE_LAGUE: ("webster", "st lague"),
+    SeatMethod.MODIFIED_SAINTE_LAGUE: ("sainte lague modified", "modified st lague"),
+    SeatMethod.HARE: ("largest remainder", "largest remainders", "hare niemeyer", "hamilton"),
+    SeatMethod.DROOP: (),
+}
+_METHODS = {fold(word).replace(" ", ""): own for own, words in _METHOD_SPELLINGS.items() for word in (own, *words)}
 UNIT_COLUMNS = {
     "race": spellings.RACE,
     "unit": spellings.UNIT,
@@ -79,7 +95,7 @@ def _races(table: Table) -> Iterator[Race]:
     name = table.parsed("name", spellings.optional_text)
     chamber = spellings.one_spelling(table.column("chamber").map(spellings.optional_text)).texts()
     closes, priors = table.parsed("polls_close", _closing_parser(table)), _priors(table)
-    rule, blocs = table.parsed("rule", parse_rule), table.parsed("blocs", _blocs)
+    rule, blocs = table.parsed("rule", parse_rule), table.parsed("blocs", parse_blocs)
     threshold = _thresholds(table, np.array([one in MAJORITY_RULES for one in rule], bool))
     seats = table.whole_numbers("seats", 1, 10_000)
     electors = table.whole_numbers("electoral_votes", 0, 10_000)
@@ -88,22 +104,32 @@ def _races(table: Table) -> Iterator[Race]:
     table.refuse(
         fraction, "could be points or a fraction; write half a point as 0.5, or as the text 0.5%", "recount_limit"
     )
+    method, holders = table.parsed("seat_method", parse_seat_method), table.parsed("holder", parse_holders)
+    levelling = np.nan_to_num(table.whole_numbers("levelling_seats", 0, 10_000))
+    national, for_levelling = (
+        table.parsed(key, partial(parse_threshold, of_majority=False))
+        for key in ("national_threshold", "levelling_threshold")
+    )
     for row, race_id in enumerate(table.texts("race")):
-        race = Race(race_id, name[row] or race_id)
-        named = seats_named(race.name) if rule[row] in (Rule.UNKNOWN, Rule.PLURALITY) else 1
-        yield Race(
-            race.id,
-            race.name,
+        race = Race(
+            race_id,
+            name[row] or race_id,
             polls_close=closes[row],
-            rule=rule[row],
+            rule=rule[row] or (Rule.PARTY_LIST if method[row] else Rule.UNKNOWN),
             threshold=threshold[row],
-            seats=named if isnan(seats[row]) else int(seats[row]),
-            recount_limit=race.recount_limit if isnan(recount[row]) else float(recount[row]),
+            seats=1 if isnan(seats[row]) else int(seats[row]),
             chamber=chamber[row],
             electoral_votes=None if isnan(electors[row]) else int(electors[row]),
             blocs=blocs[row],
             prior=priors[row],
+            holders=holders[row],
+            seat_method=method[row],
+            levelling_seats=int(levelling[row]),
+            national_threshold=national[row],
+            levelling_threshold=for_levelling[row],
         )
+        race = race if isnan(recount[row]) else replace(race, recount_limit=float(recount[row]))
+        yield with_named_rules(race, has_seats=not isnan(seats[row]))
 
 
 def _closing_parser(table: Table) -> Callable[[str], datetime | None]:
@@ -134,6 +160,18 @@ def parse_rule(text: str) -> Rule:
     return _RULES[key]
 
 
+def parse_seat_method(text: str) -> SeatMethod:
+    key = fold(spellings.optional_text(text)).replace(" ", "")
+    if key not in _METHODS:
+        raise ValueError(f"is not a way of sharing seats; use one of {', '.join(filter(None, SeatMethod))}")
+    return _METHODS[key]
+
+
+def parse_holders(text: str) -> tuple[str, ...]:
+    """Reads `Dem`, or `Dem + Dem + Rep` for several seats."""
+    return tuple(filter(None, map(str.strip, re.split(r"[+;]", spellings.optional_text(text)))))
+
+
 def _thresholds(table: Table, of_majority: Bools) -> Texts:
     thresholds = np.empty(len(table), object)
     for rows, majority in ((of_majority, True), (~of_majority, False)):
@@ -157,10 +195,10 @@ def parse_threshold(text: str, of_majority: bool) -> float | None:
             value = round(100 * value, 10)
     if value <= 0 or value >= 100:
         raise ValueError("is not between 0% and 100%")
-    return None if isnan(value) else value
+    return None if isnan(value) else exact_share(value)
 
 
-def _blocs(text: str) -> tuple[Bloc, ...]:
+def parse_blocs(text: str) -> tuple[Bloc, ...]:
     blocs = []
     for part in filter(str.strip, re.split(r"[;\n]", spellings.optional_text(text))):
         name, _, listed = part.rpartition(":")
@@ -186,7 +224,9 @@ def contradiction(race: Race) -> str | None:
         return "a supermajority needs a threshold of 50% or more, such as 60% or 2/3"
     if race.rule in (Rule.PLURALITY, Rule.TOP_TWO) and race.threshold is not None:
         return f"a {race.rule} race has no threshold; remove it, or use the rule majority or supermajority"
-    if race.seats > 1 and race.rule in MAJORITY_RULES:
+    if race.seat_method and race.rule is not Rule.PARTY_LIST:
+        return f"a seat_method is for the rule party_list, not {race.rule or 'none'}"
+    if race.seats > 1 and race.rule in (Rule.MAJORITY, Rule.SUPERMAJORITY):
         return f"a {race.rule} race fills one seat, not {race.seats}; for several, use plurality or no rule"
     if race.seats > 2 and race.rule is Rule.TOP_TWO:
         return f"a top_two race cannot fill {race.seats} seats; use the rule plurality"

@@ -12,8 +12,9 @@ from forecaster.election.alert import Alert
 from forecaster.election.election import Baseline, Election
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.polls import Poll
-from forecaster.election.race import OTHER, Ballot, Candidate, Race, Spelling
+from forecaster.election.race import OTHER, Ballot, Candidate, Race, Spelling, is_candidate
 from forecaster.election.site_options import Watch
+from forecaster.election.titles import answers_of
 from forecaster.matching.names import ballot_party, likeness, party_key
 
 _NO_BASELINE = ("", "other", "wi", "write in")  # parties that no baseline is expected to have
@@ -60,8 +61,12 @@ def party_notes(ballot: Ballot, parties: Sequence[str]) -> tuple[str, ...]:
 
 
 def with_ballot_names(race: Race, ballot: Ballot) -> tuple[Race, tuple[str, ...]]:
-    """The race with its blocs and typed prior in the ballot's names, and a sentence for each that is not on it."""
+    """The race with its answers, blocs, rounds and typed prior in the ballot's names, and a note of any not on it."""
     notes = []
+    if race.seats == 1 and not race.slice_of and (answers := answers_of(ballot)):
+        race = replace(race, answers=answers)
+    if not (race.blocs or race.prior or race.rounds):
+        return race, ()
 
     def named(text: str, where: str) -> str:
         if (at := find_candidate(ballot, _typed(race, Candidate(text)).name)) is not None:
@@ -76,7 +81,13 @@ def with_ballot_names(race: Race, ballot: Ballot) -> tuple[Race, tuple[str, ...]
         for bloc in race.blocs
     )
     prior = race.prior and replace(race.prior, candidate=named(race.prior.candidate, "typed prior"))
-    return replace(race, blocs=blocs, prior=prior), tuple(notes)
+    names = {
+        text: named(text, "rounds") or text
+        for text in dict.fromkeys(text for own in race.rounds for text, _ in own)
+        if is_candidate(text)
+    }
+    rounds = tuple(tuple((names.get(text, text), votes) for text, votes in own) for own in race.rounds)
+    return replace(race, blocs=blocs, prior=prior, rounds=rounds), tuple(notes)
 
 
 def known_as(spellings: tuple[Spelling, ...], asked: Candidate) -> str:

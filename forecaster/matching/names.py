@@ -142,3 +142,8 @@ def is_state(text: str) -> bool:
     """Whether it is the name or postal code of a US state."""
     name = fold(text).removeprefix("state of ").removeprefix("commonwealth of ").removesuffix(" state")
     return name in STATES or name in STATES.values()
+
+
+def party_side(candidate: Candidate) -> str:
+    """Whose a candidate's seat is, spelt alike in every race: their party's, or else their own."""
+    return ballot_party(candidate) or candidate.name

@@ -111,7 +111,7 @@ def _units(rows: Mapping[str, tuple[UnitInfo, int]], given: Units | None, whole:
 
 
 def race_ids(election: Election) -> list[str]:
-    tables = (election.races, election.units, election.baselines, election.history)
+    tables = (election.races, election.units, election.baselines, election.history, election.rounds)
     return sorted({race for table in tables for race in table} | {poll.race for poll in election.polls} - {""})
 
 
@@ -133,5 +133,6 @@ def with_race_ids(election: Election, new: Mapping[str, str]) -> Election:
         units=respelt(election.units),
         baselines=respelt(election.baselines),
         history=respelt(election.history),
+        rounds=respelt(election.rounds),
         polls=tuple(replace(poll, race=new.get(poll.race, poll.race)) for poll in election.polls),
     )

@@ -81,6 +81,11 @@ class Constants:
     recanvass: float = 0.0004  # corrections after the count is complete
     freedom: float = 5.0  # degrees of freedom of the forecast's Student t
 
+    # Outcomes; benchmarks/ranked_choice.py fits the first two
+    transfer_pull: float = 0.049  # the part of two finalists' lead among themselves that transfers repeat
+    transfer_spread: float = 0.166  # the net gain of one over the other, as a part of the votes that transfer
+    party_correlation: float = 0.25  # between one party's own errors in two races of a chamber
+
     def __post_init__(self) -> None:
         if not self.freedom > 2:
             raise ForecasterError(f"freedom is {self.freedom}, but a Student t has a variance only above 2.")

@@ -80,6 +80,12 @@ def leads(mean: Floats, covariance: Floats, contends: Bools, freedom: float) -> 
     return StudentT(mean - best, np.sqrt(np.maximum(lead_variance, 0)), freedom)
 
 
+def pair_leads(mean: Floats, covariance: Floats, freedom: float) -> StudentT:
+    """(candidates, candidates): each one's lead over each other, in one race."""
+    own = np.diag(covariance)
+    return StudentT(mean[:, None] - mean, np.sqrt((own[:, None] + own - 2 * covariance).clip(min=0)), freedom)
+
+
 def first_place_chances(lead: StudentT, contends: Bools) -> Floats:
     chances = lead.above_zero * contends
     return np.asarray(chances / np.maximum(chances.sum(axis=1, keepdims=True), 1e-300))

@@ -32,7 +32,18 @@ def fit_night(design: Design, tally: Tally, priors: Priors, constants: Constants
     """Fits every race at once, in three steps: the votes left, the shares by the count alone, and the prior."""
     remaining = votes_remaining(design, tally, constants)
     count = fit_shares(design, tally, remaining, constants)
+    posterior, rest = final_shares(design, tally, remaining, count, priors, constants)
+    return NightFit(design, replace(tally, series=[]), remaining, count, priors.informed, posterior, rest)
+
+
+def final_shares(
+    design: Design, tally: Tally, remaining: Remaining, count: CountFit, priors: Priors, constants: Constants
+) -> tuple[Posterior, Floats]:
+    """The posterior, and the split of the uncounted votes that it implies."""
     posterior = combine(design, count, priors, constants)
+    if (is_fact := count.certified & count.started).any():
+        doubt = ~is_fact[:, None, None]
+        posterior = replace(posterior, own=posterior.own * doubt, loadings=posterior.loadings * doubt)
 
     # Counted votes stay counted, so the forecast is the count plus some split of the rest.
     votes, left = tally.race_votes, design.index.cell_races.sum(remaining.votes).round()[:, None]
@@ -40,5 +51,4 @@ def fit_night(design: Design, tally: Tally, priors: Priors, constants: Constants
     rest = np.maximum(posterior.mean * final - votes, 0)
     total = rest.sum(axis=1, keepdims=True)
     rest = np.where((left > 0) & (total > 0), rest / np.maximum(total, 1e-300), posterior.mean)
-    posterior = replace(posterior, mean=np.where(final > 0, (votes + left * rest) / np.maximum(final, 1), rest))
-    return NightFit(design, replace(tally, series=[]), remaining, count, priors.informed, posterior, rest)
+    return replace(posterior, mean=np.where(final > 0, (votes + left * rest) / np.maximum(final, 1), rest)), rest

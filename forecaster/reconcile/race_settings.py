@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from forecaster.election.election import Election
 from forecaster.election.metadata import Overrides, UnitInfo
-from forecaster.election.race import MERGED_PRIMARIES, Race, Rule, Spelling
+from forecaster.election.race import MERGED_PRIMARIES, Race, Rule, SeatMethod, Spelling
 from forecaster.election.site_options import matches
+from forecaster.election.titles import rules_named
 from forecaster.inputs.races import contradiction
 from forecaster.inputs.settings.races import RaceSection
 from forecaster.matching.ids import likely_match
+from forecaster.matching.names import fold
 from forecaster.matching.overrides import feed_race_ids, race_ids
 from forecaster.reconcile.race_config import RaceConfig, combined
 from forecaster.reconcile.race_sources import FeedRace, RaceMatcher, RaceSource
@@ -34,6 +36,9 @@ def overrides_of(
     typed = {ids.get(race, race): value for race, value in election.races.items()}
     races, baselines, left_out, notes = {}, {}, [], matcher.notes
     earlier_ids = _earlier_ids(config, joined)
+    chambers = {fold(each.chamber or "") for each in typed.values()} | {
+        fold(each.chamber or "") for each in config.races
+    }
     for race in sorted({*joined, *typed, *(ids.get(poll.race, poll.race) for poll in election.polls if poll.race)}):
         own = joined.get(race)
         sections = matcher.sections(race, list(own.names) if own else [])
@@ -41,8 +46,11 @@ def overrides_of(
         if not own and (chosen.skip or race in matcher.listed):
             left_out.append(race)
             continue
-        layers = [*(_from_feeds(own, matcher, race) if own else ()), *_from_user(sections, typed.get(race))]
-        settled = _settled(race, layers, notes)
+        if not own and race not in typed and fold(race) in chambers:
+            continue  # polls of a whole chamber
+        settled = _settled(
+            race, _layers(race, list(_from_feeds(own, matcher, race)) if own else [], sections, typed.get(race)), notes
+        )
         if chosen.confirmed or (settled.ambiguity == MERGED_PRIMARIES and _all_parties_run_together(settled)):
             settled = replace(settled, ambiguity="")
         if own and (spellings := _spellings(own, config)):
@@ -139,10 +147,20 @@ def _spellings(own: Joined, config: RaceConfig) -> tuple[Spelling, ...]:
     return found if len(found) > len(parties) else ()
 
 
-def _from_user(sections: Sequence[RaceSection], typed: Race | None) -> Iterator[dict[str, Any]]:
-    yield from (section.settings for section in sections if not section.match)
-    yield _stated(typed) if typed else {}
-    yield from (section.settings for section in sections if section.match)
+def _layers(
+    race: str, fed: Sequence[dict[str, Any]], sections: Sequence[RaceSection], typed: Race | None
+) -> list[dict[str, Any]]:
+    """A race's settings, weakest first. A rule for every race yields to ranked choice or a threshold stated for one."""
+    of_all, own = ([each.settings for each in sections if bool(each.match) == matched] for matched in (False, True))
+    own.insert(0, _stated(typed) if typed else {})
+    name = next((layer["name"] for layer in reversed([*fed, *own]) if "name" in layer), race)
+    stated = [rules_named(name), *fed]
+    special = [
+        {key: layer[key] for key in ("rule", "threshold") if key in layer}
+        for layer in stated
+        if layer.get("rule") in (Rule.RANKED_CHOICE, Rule.SUPERMAJORITY)
+    ]
+    return [*stated, *of_all, *(special if of_all else ()), *own]
 
 
 def _stated(race: Race) -> dict[str, Any]:
@@ -159,7 +177,7 @@ def _settled(race_id: str, layers: Sequence[Mapping[str, Any]], notes: list[str]
     race = Race(race_id, **settings)
     if cause := contradiction(race):
         notes.append(f"Race {race_id!r} is given no rule, as {cause}.")
-        return replace(race, rule=Rule.UNKNOWN, threshold=None)
+        return replace(race, rule=Rule.UNKNOWN, threshold=None, seat_method=SeatMethod.UNKNOWN)
     return race
 
 

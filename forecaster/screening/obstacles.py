@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forecaster.election.arrays import Bools, Floats
+from forecaster.election.arrays import Floats
 from forecaster.election.forecast import RaceForecast
+from forecaster.election.outcome import Outcome, outcome_of
 from forecaster.election.race import Race, Rule, is_candidate, is_pool
 from forecaster.election.report import CERTIFIED, further
 from forecaster.matching.misspellings import alike_candidates
@@ -50,7 +51,7 @@ def obstacles(ledger: Ledger, tally: ScreenedTally, at: int, forecast: RaceForec
             yield JUST_LISTED
         elif now < first_report_ends(listing, race) and not tally.status[at] and _is_unchecked(ledger, tally, at):
             yield LONE_COUNT
-    yield from _misspellings(ledger, tally, at, listing)
+    yield from _misspellings(ledger, tally, at, listing, 1 if race.rule is Rule.PARTY_LIST else race.places)
     if units.race in tally.doubts:
         yield from _stakes(ledger, tally, at, forecast)
 
@@ -98,14 +99,14 @@ def _is_lone(listing: RaceListing, forecast: RaceForecast, now: float) -> bool:
     return now < first_report_ends(listing, forecast.race) or not is_whole
 
 
-def _misspellings(ledger: Ledger, tally: ScreenedTally, at: int, listing: RaceListing) -> Iterator[str]:
+def _misspellings(ledger: Ledger, tally: ScreenedTally, at: int, listing: RaceListing, places: int) -> Iterator[str]:
     """Finds like names that may be one person. They are two if they have votes in the same units, and gain together."""
     units = tally.index.races[at]
     if (len(units.cell_row) == 1 and not listing.latecomers) or not (pairs := alike_candidates(units.ballot)):
         return
     votes = tally.votes_of(at)
     totals, ranked = votes.sum(axis=0), np.sort(votes.sum(axis=0))
-    gaps = -np.diff(ranked[::-1])[: units.reference.votes_each]
+    gaps = -np.diff(ranked[::-1])[:places]
     for pair in map(list, pairs):
         names, fewer = [units.ballot[each].name for each in pair], totals[pair].min()
         if not fewer or (fewer < limits.TRIVIAL_SHARE * totals.sum() and _CAUTION * fewer < gaps.min()):
@@ -128,7 +129,10 @@ def _stakes(ledger: Ledger, tally: ScreenedTally, at: int, forecast: RaceForecas
     stakes = stakes_of(ledger.cells, tally.doubts[units.race], largest)
     listing, rows = ledger.listings[units.race], forecast.candidates
     columns = [listing.columns[row.candidate] for row in rows]
-    can_win = np.array([is_candidate(row.candidate) or is_pool(row.candidate) for row in rows])
+
+    def outcome(votes: Floats) -> Outcome:
+        return outcome_of(race, dict(zip((row.candidate for row in rows), votes.tolist(), strict=True)))
+
     counted = np.array([row.votes for row in rows], float)
     final = np.array([row.share for row in rows]) / 100 * (forecast.counted + forecast.remaining)
     shifts = stakes.shifts[:, columns]
@@ -137,23 +141,14 @@ def _stakes(ledger: Ledger, tally: ScreenedTally, at: int, forecast: RaceForecas
         helps = shifts - shifts[:, :1] > 0
         share_of_shift = shifts - shifts.sum(axis=1, keepdims=True) * final / final.sum()
         worst = [*(helps.T @ shifts), *((share_of_shift < 0).T @ shifts), *((share_of_shift > 0).T @ shifts)]
-        result = _result(race, final, can_win)
-        if any(_result(race, np.maximum(final + _CAUTION * shift, 0), can_win) != result for shift in worst):
+        result = outcome(final)
+        if not all(outcome(np.maximum(final + _CAUTION * shift, 0)).is_like(result) for shift in worst):
             yield IN_DOUBT
             return
     if len(stakes.withdrawals):
         rest = np.maximum(counted + stakes.withdrawals[:, columns].sum(axis=0), 0)
-        if not rest.any() or _result(race, rest, can_win) != _result(race, counted, can_win):
+        if not rest.any() or not outcome(rest).is_like(outcome(counted)):
             yield WITHDRAWN
-
-
-def _result(race: Race, votes: Floats, can_win: Bools) -> tuple[object, ...]:
-    """Who is first, who is elected or goes on, and who clears the threshold."""
-    order = np.argsort(-votes * can_win, kind="stable").tolist()
-    bar = race.share_to_clear
-    clears = () if bar is None else tuple((100 * votes > bar * votes.sum()).tolist())
-    has_no_runoff = race.rule is Rule.MAJORITY and any(clears)
-    return order[0], set(order[: 1 if has_no_runoff else race.places]), clears
 
 
 class Stakes(NamedTuple):

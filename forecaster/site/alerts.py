@@ -9,8 +9,7 @@ from functools import lru_cache, partial
 from itertools import takewhile
 from typing import NamedTuple
 
-from forecaster.desk.alerts.race_update import TAKEN_BACK
-from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
+from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, FeedHealth, Rank
 from forecaster.election.decision import EDITORS
 from forecaster.election.forecast import NightForecast
 from forecaster.election.site_options import Group
@@ -47,7 +46,7 @@ class AlertItem(NamedTuple):
     @property
     def heading(self) -> str:
         kind = self.alert.kind
-        if kind is AlertKind.CALL and self.alert.mark == EDITORS:
+        if kind is AlertKind.CALL and self.alert.call.by == EDITORS:
             return "Editors' call"
         return "Reversal" if self.alert.mark == TAKEN_BACK else _HEADINGS.get(kind, kind.replace("_", " ").capitalize())
 
@@ -81,7 +80,7 @@ def alerts_by_race(alerts: Sequence[Alert]) -> defaultdict[str, list[Alert]]:
 def has_pressing_news(alerts: Sequence[Alert], since: datetime) -> bool:
     """Whether something was taken back, or editors made a call: the race's page must not go on saying otherwise."""
     recent = takewhile(lambda alert: alert.time >= since, reversed(alerts))
-    return any(alert.kind in _UNDOES or alert.mark in (TAKEN_BACK, EDITORS) for alert in recent)
+    return any(alert.kind in _UNDOES or alert.mark == TAKEN_BACK or alert.call.by == EDITORS for alert in recent)
 
 
 def feed_notices(alerts: Sequence[Alert], feeds: Sequence[FeedHealth]) -> dict[str, list[FeedHealth]]:

@@ -66,17 +66,19 @@ def _section(standing: Standing) -> str:
     """A race's section of the board. A call that the model doubts stays undecided, where readers will see both."""
     race = standing.race
     called = {call.candidate for call in race.calls}
-    is_called = len(called) >= race.seats and not race.slice_of
-    if standing.settled or (is_called and (standing.favourite.candidate in called or not standing.informed)):
+    places = max(race.places, 2) if any(call.advances for call in race.calls) else race.seats
+    is_called = len(called) >= places and not race.slice_of
+    agrees = standing.outlook[0].candidate in called or not standing.informed
+    if standing.settled or (
+        is_called and (agrees or (standing.forecast.is_certified and called == set(standing.outcome.elected)))
+    ):
         return "decided"
     if not standing.counted:
         return "waiting"
+    if standing.complete and standing.outcome.is_open:
+        return "undecided"
     no_recount = race.slice_of or race.rule is Rule.PARTY_LIST or standing.forecast.recount_probability < 0.5
-    return (
-        "counted"
-        if standing.forecast.count.status == "certified" or (standing.complete and no_recount)
-        else "undecided"
-    )
+    return "counted" if standing.forecast.is_certified or (standing.complete and no_recount) else "undecided"
 
 
 def _closeness(entry: Entry) -> tuple[bool, float, float, str]:
@@ -85,13 +87,11 @@ def _closeness(entry: Entry) -> tuple[bool, float, float, str]:
     Of races equally in doubt, one known to be close comes before one of which little is known.
     """
     standing = entry.standing
-    open_first = 0 if standing.measure else 1 - standing.favourite.win_probability
-    doubt = max(open_first, standing.rule_doubt)
-    return not standing.informed, -round(doubt * 20), round(standing.favourite.lead_hi90), standing.race.name
+    return not standing.informed, -round(standing.doubt * 20), round(standing.margin.lead_hi90), standing.race.name
 
 
 def _shared_axis(standings: Sequence[Standing]) -> Axis:
-    needed = max((max(-row.favourite.lead_lo90, row.favourite.lead_hi90 / 2) for row in standings), default=0)
+    needed = max((max(-row.margin.lead_lo90, row.margin.lead_hi90 / 2) for row in standings), default=0)
     reach = next((reach for reach in _REACHES if reach >= needed), _REACHES[-1])
     return Axis(-reach, 2 * reach, spell=signed)
 
@@ -105,6 +105,11 @@ class ChamberView:
     sides: list[PartyTotal]  # the largest two, by name, so that they never change places
     colours: dict[str, str]
     charts: dict[str, Chart]  # by party, for the sides unless their totals are all but certain
+    is_fact: bool  # every race is certified, and has filled its seats
+
+    @property
+    def label(self) -> str:
+        return "certified" if self.is_fact else "forecast"
 
 
 def chamber_views(forecast: NightForecast, standings: Sequence[Standing], palette: Palette) -> list[ChamberView]:
@@ -118,12 +123,13 @@ def chamber_views(forecast: NightForecast, standings: Sequence[Standing], palett
 def _view(chamber: ChamberForecast, standings: Sequence[Standing], palette: Palette) -> ChamberView:
     electoral = any(row.race.chamber == chamber.name and row.race.electoral_votes for row in standings)
     unit, majority = "electoral votes" if electoral else "seats", chamber.size // 2 + 1
-    parties = [party for party in chamber.parties if party.hi90]
+    parties = [party for party in chamber.parties if party.hi90 or party.before]
     sides = sorted(parties[:2], key=lambda row: row.party)
     charts = {row.party: _total_chart(row, unit, majority) for row in sides if row.chances.max() < 1 - _UNSEEN}
-    return ChamberView(
-        chamber, unit, majority, parties, sides, palette.of_parties(row.party for row in parties), charts
-    )
+    is_certified = all(row.forecast.is_certified for row in standings if row.race.chamber == chamber.name)
+    is_fact = is_certified and not chamber.unforecast and all(party.chances.max() == 1 for party in parties)
+    colours = palette.of_parties(row.party for row in parties)
+    return ChamberView(chamber, unit, majority, parties, sides, colours, charts, is_fact)
 
 
 def _total_chart(party: PartyTotal, unit: str, majority: int) -> Chart:

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from forecaster.desk.figures import as_shown
 from forecaster.election.arrays import Floats, telling_rows
-from forecaster.election.forecast import CandidateForecast
+from forecaster.election.forecast import Margin
 from forecaster.text import json_text
 
 _MOST_STEPS = 5  # as many labels as fit across a phone
@@ -248,7 +248,7 @@ def strip(values: Sequence[float], axis: Axis, line: float = 0) -> Markup:
     return Markup(f'<svg class="strip" aria-hidden="true">{_GROUND}{bar}{_guide(axis.at(line))}{mark}</svg>')
 
 
-def two_sided_strip(row: CandidateForecast, axis: Axis, ours: str, theirs: str) -> Markup:
+def two_sided_strip(row: Margin, axis: Axis, ours: str, theirs: str) -> Markup:
     """The favourite's likely lead: each side of a tie in the colour of whoever would be ahead."""
     low, middle, high = as_shown((row.lead_lo90, row.lead, row.lead_hi90))
     tie, start = axis.at(0), axis.at(max(low, 0))

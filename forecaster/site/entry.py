@@ -6,13 +6,14 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from forecaster.desk.figures import chance, rounded, share, signed_points
-from forecaster.desk.standing import Standing, rule_sentence
+from forecaster.desk.standing import Standing
+from forecaster.desk.wording import rule_sentence
 from forecaster.election.alert import Alert
-from forecaster.election.forecast import CandidateForecast, ChamberForecast, RaceForecast
+from forecaster.election.forecast import CandidateForecast, ChamberForecast, Margin, RaceForecast
 from forecaster.election.race import is_candidate
 from forecaster.election.site_options import Group
 from forecaster.matching.names import fold, party_key
-from forecaster.site.headline import caveat, status
+from forecaster.site.status import caveat, status
 
 # Mid tones, so that each shows on both light and dark paper.
 _HUES = {
@@ -84,26 +85,63 @@ class RaceRenderKey:
 
 def _race(standing: Standing) -> object:
     forecast = standing.forecast
-    verdicts = (standing.informed, standing.settled, rule_sentence(standing)) if standing.contested else ()
+    verdicts = (
+        (standing.informed, standing.settled, rule_sentence(standing), _margin(standing.margin))
+        if standing.contested
+        else ()
+    )
     return (
         (forecast.race, forecast.count, status(standing), caveat(standing), standing.complete, verdicts),
         [_candidate(row) for row in forecast.candidates],
         [rounded(votes) for votes in (forecast.remaining, forecast.remaining_lo90, forecast.remaining_hi90)],
         (chance(standing.part_counted), chance(forecast.recount_probability)),
-        [(bloc.name, *map(share, bloc[1:4]), chance(bloc.largest_probability)) for bloc in forecast.blocs],
+        [
+            (
+                bloc.name,
+                *map(share, bloc[1:4]),
+                chance(bloc.largest_probability),
+                *bloc[5:8],
+                chance(bloc.majority_probability or 0),
+            )
+            for bloc in forecast.blocs
+        ],
     )
 
 
 def chamber_render_key(chamber: ChamberForecast) -> object:
-    totals = [(row.party, row.median, row.lo90, row.hi90, chance(row.majority_probability)) for row in chamber.parties]
+    totals = [
+        (
+            row.party,
+            row.median,
+            row.lo90,
+            row.hi90,
+            chance(row.majority_probability),
+            row.not_up,
+            row.before,
+            row.won,
+            row.gains,
+            row.losses,
+        )
+        for row in (*chamber.parties, *chamber.coalitions)
+    ]
     return chamber.name, chamber.size, chamber.unforecast, totals
+
+
+def _margin(margin: Margin) -> object:
+    return margin[:2], [signed_points(lead) for lead in (margin.lead, margin.lead_lo90, margin.lead_hi90)]
 
 
 def _candidate(row: CandidateForecast) -> object:
     shares = row.share, row.share_lo90, row.share_hi90, row.rest_share, row.needed_share
-    chances = row.win_probability, row.threshold_probability, row.place_probability
+    chances = (
+        row.win_probability,
+        row.threshold_probability,
+        row.place_probability,
+        row.outcome_probability,
+        row.majority_probability,
+    )
     return (
-        (row.candidate, row.party, row.votes, row.projected),
+        (row.candidate, row.party, row.votes, row.outcome_projected, row.seats, row.seats_lo90, row.seats_hi90),
         [share(each) for each in shares if each is not None],
         [signed_points(lead) for lead in (row.lead, row.lead_lo90, row.lead_hi90)],
         [chance(each) for each in chances if each is not None],

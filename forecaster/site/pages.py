@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from markupsafe import Markup
 
-from forecaster.desk.alerts.first_place import lapsed_projection
+from forecaster.desk.alerts.projections import lapsed_projection
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, FeedHealth
 from forecaster.election.forecast import NightDetails, NightForecast, RaceDetail

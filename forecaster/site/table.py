@@ -7,7 +7,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import TextIO
 
-from forecaster.election.forecast import NightForecast
+from forecaster.election.forecast import CandidateForecast, NightForecast
 from forecaster.inputs.writing import safe_text
 from forecaster.site.entry import Entry
 from forecaster.site.files import race_file
@@ -15,11 +15,12 @@ from forecaster.text import format_time, json_text
 
 _POINTS = ("share", "share_lo90", "share_hi90", "lead", "lead_lo50", "lead_hi50", "lead_lo90", "lead_hi90")
 _FIGURES = (*_POINTS, "win_probability", "projected")
-FORECAST_COLUMNS = ("time", "race", "candidate", "party", "votes", "remaining", *_FIGURES)
+_OUTCOME = ("outcome_probability", "outcome_projected", "seats", "seats_lo90", "seats_hi90")
+FORECAST_COLUMNS = ("time", "race", "candidate", "party", "votes", "remaining", *_FIGURES, *_OUTCOME)
 
 # Six decimals of a point tell one vote in a hundred million.
-_FIGURES_FORMAT = "%.6f," * len(_POINTS) + "%.6f,%d\n"
-_figures = attrgetter(*_FIGURES)
+_FIGURES_FORMAT = "%.6f," * len(_POINTS) + "%.6f,%d,"
+_figures, _outcome = attrgetter(*_FIGURES), attrgetter(*_OUTCOME)
 JSON_VERSION = 1  # rises when a field goes or changes its meaning, not when one is added
 
 
@@ -34,27 +35,42 @@ def write_rows(file: TextIO, forecast: NightForecast, time: str, spell: Callable
         "".join(
             f"{when},{_names(spell, race_id, row.candidate, row.party)},{row.votes},{race.remaining},"
             + _FIGURES_FORMAT % _figures(row)
+            + _outcome_cells(row)
             for race_id, race in forecast.races.items()
             for row in race.candidates
         )
     )
 
 
+def _outcome_cells(row: CandidateForecast) -> str:
+    chance = "" if row.outcome_probability is None else f"{row.outcome_probability:.6f}"
+    seats = ",," if row.seats is None else f"{row.seats},{row.seats_lo90},{row.seats_hi90}"
+    return f"{chance},{row.outcome_projected:d},{seats}\n"
+
+
 def table_rows(forecast: NightForecast, time: object = None) -> list[dict[str, object]]:
     """The same table as a dict for each row. The time is the forecast's, in ISO 8601, unless one is given."""
     when = time or format_time(forecast.time)
     return [
-        dict(zip(FORECAST_COLUMNS, (when, race_id, *row[:3], race.remaining, *_figures(row)), strict=True))
-        | {"projected": int(row.projected)}
+        dict(
+            zip(
+                FORECAST_COLUMNS, (when, race_id, *row[:3], race.remaining, *_figures(row), *_outcome(row)), strict=True
+            )
+        )
+        | {"projected": int(row.projected), "outcome_projected": int(row.outcome_projected)}
         for race_id, race in forecast.races.items()
         for row in race.candidates
     ]
 
 
 def made_safe(rows: str) -> str:
-    """Rows that were written with their names as they are, as `write_rows` would write them by default."""
+    """Rows that were written with their names as they are, as `write_rows` would write them by default.
+
+    Those stored by an earlier version have fewer columns, and get empty cells for the rest.
+    """
+    blanks, width = [""] * len(_OUTCOME), len(FORECAST_COLUMNS) - 4
     return "".join(
-        f"{time},{_names(safe_text, race, candidate, party)},{','.join(figures)}\n"
+        f"{time},{_names(safe_text, race, candidate, party)},{','.join([*figures, *blanks][:width])}\n"
         for time, race, candidate, party, *figures in csv.reader(io.StringIO(rows, newline=""))
     )
 
@@ -112,6 +128,10 @@ def _race(entry: Entry) -> dict[str, object]:
         "remaining_lo90": forecast.remaining_lo90,
         "remaining_hi90": forecast.remaining_hi90,
         "recount_probability": forecast.recount_probability,
+        "projections": [{"fate": fate or "first", "candidate": name} for fate, name in forecast.projections],
+        "outcome": entry.standing.outcome._asdict() if entry.standing.complete and not race.slice_of else None,
+        "margin": forecast.margin and forecast.margin._asdict(),
+        "rounds": [dict(own) for own in race.rounds],
         "candidates": [candidate._asdict() for candidate in forecast.candidates],
         "blocs": [bloc._asdict() for bloc in forecast.blocs],
     }

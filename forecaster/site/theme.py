@@ -18,31 +18,24 @@ from jinja2 import (
 )
 from markupsafe import Markup
 
-from forecaster.desk import figures
+from forecaster.desk import figures, wording
 from forecaster.desk.alerts.feeds import its_problem
-from forecaster.desk.standing import rule_sentence
 from forecaster.election.errors import ForecasterError
 from forecaster.election.site_options import SiteOptions
 from forecaster.inputs.writing import safe_text
 from forecaster.resources import resource_folder
-from forecaster.site import charts, files, headline
+from forecaster.site import charts, files, headline, status
 from forecaster.site.charts import circles, grid
 from forecaster.text import count_of, format_time
 
 _FILTERS: tuple[Callable[..., object], ...] = (
     *(figures.chance, figures.chance_in_words, figures.share, figures.points, figures.signed_points, figures.roughly),
     *(figures.lead_range, figures.lead_words, figures.listed, figures.mode_name, figures.party_name),
-    *(headline.headline, headline.status, headline.caveat, headline.calls, headline.count_state),
-    *(
-        headline.counted_lead,
-        headline.forecast_lead,
-        headline.party_of,
-        files.race_file,
-        files.card_file,
-        files.group_file,
-    ),
+    *(headline.headline, status.status, status.caveat, status.calls, status.count_state, status.party_of),
+    *(status.counted_lead, status.forecast_lead, files.race_file, files.card_file, files.group_file),
+    *(wording.last_place, wording.place_goal, wording.threshold_words, wording.rule_sentence),
     *(charts.meter, charts.swatch, charts.strip, charts.two_sided_strip, charts.ruler),
-    *(count_of, format_time, its_problem, rule_sentence),
+    *(count_of, format_time, its_problem),
 )
 log = logging.getLogger(__name__)
 

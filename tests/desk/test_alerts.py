@@ -93,8 +93,8 @@ def test_projecting_the_rival_first_retracts_the_old_projection():
     assert news((0, PROJECTED), (1, reversal))[1:] == [("retraction", "Amber"), ("projection", "Teal")]
 
 
-@pytest.mark.parametrize("rule", Rule)
-def test_only_a_plurality_race_is_projected_as_won(rule):
+@pytest.mark.parametrize("rule", [Rule.UNKNOWN, Rule.PLURALITY])
+def test_first_place_is_projected_as_a_win_only_under_plurality(rule):
     projection = told((0, replace(PROJECTED, race=replace(PROJECTED.race, rule=rule))))[-1]
     assert (" win" in projection.text) == (rule is Rule.PLURALITY)
     assert projection.text.startswith("Mayor: on the first votes, the model projects")

@@ -124,9 +124,7 @@ def test_a_review_says_when_its_result_is_only_the_last_count(town):
 
 def test_a_review_owns_up_to_a_wrong_projection(town):
     summary = town.review("mayor,AMBER,15000\nmayor,Teal,16000\n")
-    assert re.search(
-        "Wrong: <i>Mayor</i> was projected for Amber .* never retracted. Teal finished first by 3.2", summary
-    )
+    assert re.search("Wrong: <i>Mayor</i> was projected for Amber .* never retracted. The result: Teal by 3.2", summary)
     assert "last count" not in summary
     assert "<i>" not in (town.folder / "desk/review.html").read_text()
 
@@ -163,4 +161,6 @@ def test_each_stage_is_marked_by_one_forecast_of_whoever_came_first():
         ("Under 10% counted", 1, 0, 1, 1, 2),
         ("50% to 75% counted", 1, 1, 1, 1, 1),
     ]
-    assert race.projections == (("Amber", at(3), pytest.approx(0.07), at(4), False),)
+    (said,) = race.projections
+    assert (said.candidate, said.time, said.withdrawn, said.right) == ("Amber", at(3), at(4), False)
+    assert said.counted == pytest.approx(0.07)

@@ -110,8 +110,8 @@ def test_a_race_is_not_settled_while_unseen_mail_could_change_what_its_rule_deci
     all_in = {"precincts_reporting": 100, "precincts_total": 100, "party": ""}
     night = Night(election(**rules)).take(120, cell(votes, **all_in))
     standing = Standing(night.race)
-    assert standing.favourite.projected
-    assert standing.rule_doubt < IN_DOUBT
+    assert night.race.candidates[0].projected
+    assert standing.doubt < IN_DOUBT
     assert not standing.settled
     assert Standing(night.take(130, cell(votes, status="complete", **all_in)).race).settled
 

@@ -63,17 +63,22 @@ def test_no_lead_is_out_of_reach_where_first_place_is_not_the_prize(rule):
 
 
 def three_way(clears):
-    rows = [("Amber", 5000, 50, 20, 0.9, clears), ("Teal", 3000, 30, -20, 0.1, 0), ("Rose", 2000, 20, -30, 0, 0)]
+    share = 44 + 12 * clears
+    rows = [
+        ("Amber", 5000, share, 20, 0.9, clears),
+        ("Teal", 3000, 26, -20, 0.1, 0),
+        ("Rose", 2000, 74 - share, -30, 0, 0),
+    ]
     return race(*(row(*each[:5], threshold_probability=each[5]) for each in rows), rule=Rule.MAJORITY)
 
 
 def test_a_majority_is_told_then_taken_back_and_a_runoff_told():
     steps = [(0, 0.9), (1, 0.999), (2, 0.97), (3, 0.999), (4, 0.001), (30, 0.001), (60, 0.001)]
-    said = [text.split(".")[0] for text in texts("threshold", *((t, three_way(p)) for t, p in steps))]
-    assert said == [
-        "Mayor: the model projects that Amber will take over 50%, and so avoid a runoff",
-        "Mayor: the model no longer projects that Amber will take over 50%, and so avoid a runoff; the chance is now "
-        "less than 1%",
+    said = [alert.text.split(".")[0] for alert in told(*((t, three_way(p)) for t, p in steps))]
+    assert said[1:] == [
+        "Mayor: the model projects that Amber will win outright, with over 50%",
+        "Mayor: the model retracts its projection that Amber will win outright, with over 50%, as the chance of that "
+        "is now less than 1%",
         "Mayor: the model projects that nobody will take over 50%, which means a runoff",
     ]
 
@@ -84,13 +89,15 @@ def measure(chance, **rules):
 
 
 def test_a_measure_that_leads_can_be_projected_to_fail_but_not_before_polls_close():
-    assert "the measure will fail, short of 66.7%" in texts("threshold", (0, measure(0.001)))[0]
-    assert texts("threshold", (0, measure(0.001, polls_close=at(5)))) == []
+    assert "the measure will fail, as it needs at least 66.7%" in texts("projection", (0, measure(0.001)))[0]
+    assert texts("projection", (0, measure(0.001, polls_close=at(5)))) == []
 
 
 def test_only_lists_near_the_threshold_are_told():
     lists = [("Amber", 80, 1), ("Teal", 7, 1), ("Rose", 5, 0.5), ("Sage", 3.5, 0), ("Plum", 1, 0)]
-    rows = [row(name, int(100 * share), share, 0, name == "Amber", threshold_probability=p) for name, share, p in lists]
+    rows = [
+        row(name, int(100 * share), share, 0, name == "Amber", 1, threshold_probability=p) for name, share, p in lists
+    ]
     said = texts("threshold", (0, race(*rows, rule=Rule.PARTY_LIST, threshold=5)))
     assert [text.split("that ")[1].split(" the")[0] for text in said] == ["Teal will clear", "Sage will miss"]
 

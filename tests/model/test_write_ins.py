@@ -4,7 +4,8 @@ import pytest
 
 from forecaster.desk.alerts.alert_desk import AlertDesk
 from forecaster.desk.standing import Standing
-from forecaster.site.headline import caveat, headline
+from forecaster.site.headline import headline
+from forecaster.site.status import caveat
 from tests.builders import Night, cell, election
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import shapely
 
+from forecaster.desk.projection import Projections, projected, projections
 from forecaster.election.forecast import (
     CandidateForecast,
     CountPath,
@@ -14,9 +15,11 @@ from forecaster.election.forecast import (
     UnitForecasts,
 )
 from forecaster.election.history import RaceHistory
+from forecaster.election.outcome import Claim, Fate
 from forecaster.election.polls import AveragePoint, Poll, PollAverage, WeighedPoll
-from forecaster.election.race import Race
+from forecaster.election.race import Candidate, Contest, Race
 from forecaster.election.site_options import PLAIN, Group, UnitShapes
+from forecaster.matching.candidates import with_ballot_names
 from forecaster.site.pages import Pages, SiteState
 
 START = datetime(2030, 5, 1, 20, tzinfo=UTC)
@@ -36,7 +39,27 @@ def row(name, votes, share, lead, chance, spread=3.0, **fields):
 
 def race(*rows, id="mayor", remaining=10_000, recount=0.0, blocs=(), members=(), **rules):
     about = Race(id, rules.pop("name", id.title()), blocs=members, **{"polls_close": START} | rules)
-    return RaceForecast(about, rows, remaining, remaining * 8 // 10, remaining * 13 // 10, recount, blocs)
+    about, _ = with_ballot_names(about, tuple(Candidate(*row[:2]) for row in rows))
+    rows = tuple(_with_outcome(about, row) for row in rows)
+    if about.answers:
+        passes = next(row.outcome_probability for row in rows if row.candidate == about.answers[0])
+        rows = tuple(
+            row._replace(outcome_probability=1 - passes) if row.candidate == about.answers[1] else row for row in rows
+        )
+    forecast = RaceForecast(about, rows, remaining, remaining * 8 // 10, remaining * 13 // 10, recount, blocs)
+    if about.contest is not Contest.FIRST or about.threshold:
+        return projected(forecast, projections(forecast, START))
+    first = rows[0].candidate if rows and rows[0].projected else ""
+    return projected(forecast, Projections(first, (Claim(Fate.FIRST, first),))) if first else forecast
+
+
+def _with_outcome(about, row):
+    if about.contest in (Contest.MAJORITY, Contest.RANKED):
+        row = row._replace(outright_probability=row.threshold_probability)
+    elif about.threshold and about.contest is Contest.FIRST:
+        return row._replace(outcome_probability=row.threshold_probability)
+    chance = row.threshold_probability if about.answers else row.place_probability
+    return row._replace(outcome_probability=row.win_probability if chance is None else chance)
 
 
 def duel(amber=5200, teal=4800, lead=4.0, chance=0.9, projected=False, **fields):

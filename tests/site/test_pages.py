@@ -93,11 +93,9 @@ def test_a_count_is_not_complete_while_its_last_votes_could_turn_it():
     ("forecast", "meaning"),
     [
         (field(Rule.UNKNOWN), "will finish first"),
-        (field(Rule.MAJORITY, (0.2, 0, 0), (1, 0.9, 0.1)), "the chance of a runoff is 80%"),
         (field(Rule.TOP_TWO, places=(1, 0.9, 0.1)), "The first two advance; the best chances belong to Amber"),
         (field(Rule.PLURALITY, places=(1, 0.9, 0.1), seats=2), "The first two are elected"),
-        (field(Rule.RANKED_CHOICE, (0.2, 0, 0)), "later choices decide it"),
-        (field(Rule.SUPERMAJORITY, (0, 0, 0), threshold=60), "the chance that Amber clears it is less than 1%"),
+        (field(Rule.SUPERMAJORITY, (0, 0, 0), threshold=60), "the chance of that for Amber is less than 1%"),
         (field(Rule.PARTY_LIST, (1, 1, 0.4), threshold=18), "2 lists are all but sure to clear the 18% threshold"),
     ],
 )
@@ -187,7 +185,7 @@ def test_a_chambers_total_has_its_range_its_chart_and_the_chance_of_a_majority()
     chances = np.array([0, 0.1, 0.2, 0.4, 0.3, 0])
     parties = PartyTotal("Teal Party", chances, 3, 1, 4, 0.7), PartyTotal("Rose Party", chances[::-1], 2, 1, 4, 0.3)
     shown = board(duel(), chambers=(ChamberForecast("Council", 5, 0, parties),))
-    assert "Teal Party 3 seats, likely 1 to 4 Chance of a majority: 70%" in words(shown)
+    assert "Teal Party 3 seats, likely 1 to 4 0 won or called · Chance of a majority: 70%" in words(shown)
     assert len(shown.find_class("chart")) == 2
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from forecaster.desk.alerts import counts, first_place, outcomes
+from forecaster.desk.alerts import calls, counts, margins, projections
 from forecaster.desk.alerts.chambers import chamber_alert
 from forecaster.desk.alerts.feeds import disagreement_alert, feed_alert
-from forecaster.desk.alerts.race_update import TAKEN_BACK, RaceUpdate
+from forecaster.desk.alerts.race_update import RaceUpdate
 from forecaster.desk.alerts.watches import watch_alerts
 from forecaster.desk.standing import Standing
-from forecaster.election.alert import Alert, AlertKind, CountCheck, FeedHealth
+from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, CountCheck, FeedHealth
 from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
 from forecaster.election.site_options import Watch
@@ -24,15 +24,15 @@ _RULES = (
     counts.first_votes,
     counts.correction,
     counts.flagged_count,
-    first_place.retraction,
+    projections.retraction,
     counts.big_batch,
     counts.lead_change,
-    first_place.favourite_change,
-    first_place.projection,
-    first_place.calls,
-    outcomes.threshold,
-    outcomes.recount_range,
-    outcomes.out_of_reach,
+    projections.favourite_change,
+    projections.projection,
+    calls.calls,
+    projections.threshold,
+    margins.recount_range,
+    margins.out_of_reach,
     watch_alerts,
 )
 # An alert is only noted when one of these, in the same update, tells its news.
@@ -100,7 +100,7 @@ class AlertDesk:
             *forecast.withheld,
             *(update.standing.race for update in updates if not update.standing.contested),
         ):
-            for alert in first_place.calls_alone(race, self._past["race", race.id], now):
+            for alert in calls.calls_alone(race, self._past["race", race.id], now):
                 yield from self._keep(alert)
         for chamber in forecast.chambers:
             races = [update for update in updates if update.standing.race.chamber == chamber.name]

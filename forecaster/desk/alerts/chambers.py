@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
-from forecaster.desk.alerts.race_update import PAUSE, RESTS_ON_DOUBT, TAKE_BACK_BELOW, RaceUpdate
+from forecaster.desk.alerts.race_update import PAUSE, RESTS_ON_DOUBT, TAKE_BACK_BELOW, RaceUpdate, standing_projections
 from forecaster.desk.figures import chance_in_words, party_name
+from forecaster.desk.seats_won import WINS, seats_of
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import ChamberForecast
 from forecaster.matching.names import party_key
@@ -39,7 +40,7 @@ def chamber_alert(
             f"as {'editors are holding a race' if is_held else why}."
         )
         return Alert(now, AlertKind.MAJORITY_IN_DOUBT, chamber.name, last.candidate, text, Rank.URGENT)
-    if (last and now - last.time < PAUSE) or not any(update.projected for update in updates):
+    if (last and now - last.time < PAUSE) or not any(standing_projections(update.past) for update in updates):
         return None
     for total in chamber.parties:
         key = _key(total.party)
@@ -55,11 +56,8 @@ def chamber_alert(
 def _projected_seats(updates: Iterable[RaceUpdate]) -> Counter[str]:
     seats: Counter[str] = Counter()
     for update in updates:
-        standing = update.standing
-        for row in standing.contenders:
-            if row.candidate == update.projected or not (standing.contested or standing.forecast.obstacles):
-                worth = standing.race.electoral_votes
-                seats[party_key(row.party) or _key(row.candidate)] += 1 if worth is None else worth
+        claims = (alert.claim for alert in standing_projections(update.past))
+        seats += seats_of(update.standing, [name for fate, name in claims if fate in WINS])
     return seats
 
 

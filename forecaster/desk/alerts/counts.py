@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from forecaster.desk.alerts.race_update import FAVOURED, LEAST_COUNTED, OLD_COPY_STANDS, Batch, RaceUpdate
-from forecaster.desk.figures import chance_in_words, listed, roughly
+from forecaster.desk.figures import listed, roughly
+from forecaster.desk.wording import expectation
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import Flag
 from forecaster.screening.limits import ROUNDING
@@ -43,14 +44,24 @@ def lead_change(update: RaceUpdate) -> Iterator[Alert]:
     leader, told = standing.leader.candidate, [alert for alert in known[1:] if alert.text]
     if not standing.gap or leader == known[-1].candidate or not _lead_is_clear(update, told):
         return
-    is_foregone = not standing.race.slice_of and (update.projected or standing.favourite.win_probability >= _FOREGONE)
+    is_foregone = not standing.race.slice_of and (update.projected or standing.outlook[1] >= _FOREGONE)
     as_readers_know = next(alert.candidate for alert in reversed(known) if alert.mark != _UNTOLD)
-    if leader == as_readers_know or (is_foregone and standing.part_counted < _MIDWAY and known[-1] not in told):
+    keeps_a_place = any(row.candidate == known[-1].candidate for row in standing.by_votes[: standing.place - 1])
+    keeps_a_place |= standing.place > 1 and any(
+        row.candidate == as_readers_know for row in standing.by_votes[: standing.place]
+    )
+    if (
+        leader == as_readers_know
+        or keeps_a_place
+        or (is_foregone and standing.part_counted < _MIDWAY and known[-1] not in told)
+    ):
         yield update.note(AlertKind.LEAD_CHANGE, leader, _UNTOLD)
         return
     verb = "retakes" if any(alert.candidate == leader and alert.text for alert in known) else "takes"
     news = f"{leader} {verb} the counted lead{_cause(update.batch)}, by {update.margin}, with {update.progress}."
-    if standing.part_counted < _EARLY or update.projected == leader:
+    if standing.place > 1 or (standing.measure and standing.race.share_to_clear != 50):
+        news = f"{update.lead.replace(' leads ', ' now leads ').replace(' has ', ' now has ')}, with {update.progress}."
+    if standing.part_counted < _EARLY or leader in update.projected:
         rank = Rank.ROUTINE
     else:
         rank = Rank.URGENT if standing.part_counted >= _LATE and not standing.race.slice_of else Rank.NEWS
@@ -90,12 +101,16 @@ def correction(update: RaceUpdate) -> Iterator[Alert]:
     is_real = batch.size <= 0 or most > ROUNDING * standing.counted
     if not losses or not is_real or before < LEAST_COUNTED * (before + batch.remaining_before):
         return
-    first, second = standing.by_votes[:2]
+    first, second = standing.counted_pair
     swing = batch.votes[first.candidate] - batch.votes[second.candidate]
-    reverses = swing > standing.gap > 0
+    reverses = swing > standing.gap > 0 and (not standing.measure or standing.race.share_to_clear == 50)
     telling = reverses or (abs(swing) >= _TELLING_CORRECTION * standing.gap and not update.projected)
     if telling or most >= _LARGE_CORRECTION * before:
-        lead = f"That puts {first.candidate} ahead by {update.margin}" if reverses else update.lead_sentence
+        lead = (
+            f"That puts {first.candidate} ahead by {update.margin}"
+            if reverses and standing.place == 1
+            else update.lead_sentence
+        )
         news = f"a correction to the count took {listed(losses[:_NAMED])}. {lead}, with {update.progress}."
         rank = Rank.NEWS if telling else Rank.ROUTINE
         about = (first.candidate, _NEW_LEADER) if reverses else (losers[0], "")
@@ -156,7 +171,7 @@ def _is_big(update: RaceUpdate, batch: Batch) -> bool:
     whole = standing.counted + standing.forecast.remaining
     if batch.size >= standing.counted or min(batch.votes.values()) < 0:
         return False
-    if max(batch.chance_before.values()) >= _FOREGONE and standing.favourite.win_probability >= _FOREGONE:
+    if max(batch.chance_before.values()) >= _FOREGONE and standing.outlook[1] >= _FOREGONE:
         return False
     of_rest, of_whole = _BIG_LATE
     return batch.size >= min(_BIG * whole, max(of_rest * batch.remaining_before, of_whole * whole))
@@ -175,12 +190,12 @@ def _whence(batch: Batch) -> str:
 def _outlook(update: RaceUpdate, only_if_other: bool = False) -> str:
     """A sentence on the forecast, so that a counted lead is never told without a forecast that is against it."""
     standing = update.standing
-    favourite, same = standing.favourite, standing.favourite is standing.leader
-    if standing.race.slice_of or (same and (only_if_other or update.projected)):
+    favourite, chance = standing.outlook
+    same = favourite is standing.leader
+    if standing.race.slice_of or standing.forecast.is_certified or (same and (only_if_other or update.projected)):
         return ""
-    if favourite.candidate == update.projected:
+    if favourite.candidate in update.projected:
         return f" The model still projects {favourite.candidate}."
-    if favourite.win_probability < FAVOURED:
+    if chance < FAVOURED:
         return "" if only_if_other else " The forecast has no clear favourite."
-    chance = chance_in_words(favourite.win_probability)
-    return f" The forecast {'also ' if same else ''}favours {favourite.candidate} ({chance} chance)."
+    return f" The forecast {'also ' if same else ''}{expectation(standing)}."

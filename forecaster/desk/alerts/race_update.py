@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from forecaster.desk.figures import chance_in_words, points
-from forecaster.desk.standing import Standing
-from forecaster.election.alert import Alert, AlertKind, Rank
+from forecaster.desk.standing import Standing, fills_every_place
+from forecaster.desk.wording import last_place, threshold_words
+from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
 from forecaster.election.forecast import Flag
 from forecaster.election.history import RaceHistory
 from forecaster.election.site_options import Watch
@@ -22,7 +23,6 @@ FAVOURED = 0.65  # the chance that makes a clear favourite
 TAKE_BACK_BELOW = 0.9  # under the bar for announcing, so that a race which hovers there is announced once
 OLD_COPY_STANDS = timedelta(minutes=10)  # most have gone by then
 RESTS_ON_DOUBT = "it would rest on a count that is now in doubt"
-TAKEN_BACK = "taken back"  # the mark of an alert that withdraws the one before it
 
 
 class Batch(NamedTuple):
@@ -71,10 +71,10 @@ class RaceUpdate:
         return Alert(self.now, kind, self.standing.race.id, candidate, "", Rank.ROUTINE, mark)
 
     @property
-    def projected(self) -> str:
-        """Whom readers were last told that the model projects, if anyone."""
-        last = self.last(AlertKind.PROJECTION, AlertKind.RETRACTION)
-        return last.candidate if last and last.kind is AlertKind.PROJECTION else ""
+    def projected(self) -> list[str]:
+        """Those whom readers have been told that the model projects, once they fill every place."""
+        claims = [alert.claim for alert in standing_projections(self.past)]
+        return [name for _, name in claims] if claims and fills_every_place(self.standing, claims) else []
 
     @property
     def may_project(self) -> bool:
@@ -89,6 +89,7 @@ class RaceUpdate:
             self.may_project
             and closed
             and not race.slice_of
+            and not self.standing.forecast.is_certified
             and not self.standing.waits_for_write_ins
             and self.standing.part_counted >= LEAST_COUNTED
             and not self.flags
@@ -122,11 +123,20 @@ class RaceUpdate:
 
     @property
     def lead(self) -> str:
-        return f"{self.standing.leader.candidate} leads by {self.margin}" if self.standing.gap else "nobody leads"
+        """How the count stands in what the race turns on."""
+        standing, race = self.standing, self.standing.race
+        if (yes := standing.measure) and race.share_to_clear != 50:
+            return f"{yes.candidate} has {standing.shown_share(yes)} and needs {threshold_words(race)}"
+        ahead, behind = (row.candidate for row in standing.counted_pair)
+        if standing.place == 1:
+            return f"{ahead} leads by {self.margin}" if standing.gap else "nobody leads"
+        if not standing.gap:
+            return f"{ahead} and {behind} are tied for {last_place(race)}"
+        return f"{ahead} leads {behind} for {last_place(race)} by {self.margin}"
 
     @property
     def lead_sentence(self) -> str:
-        return self.lead if self.standing.gap else "Nobody leads"
+        return self.lead.replace("nobody leads", "Nobody leads")
 
     @property
     def progress(self) -> str:
@@ -136,3 +146,9 @@ class RaceUpdate:
 
 def stands(alert: Alert | None) -> bool:
     return alert is not None and alert.mark != TAKEN_BACK
+
+
+def standing_projections(past: Sequence[Alert]) -> list[Alert]:
+    """A race's projections that have been told, and neither retracted nor put another way since."""
+    latest = {alert.candidate: alert for alert in past if alert.kind in (AlertKind.PROJECTION, AlertKind.RETRACTION)}
+    return [alert for alert in latest.values() if alert.kind is AlertKind.PROJECTION]

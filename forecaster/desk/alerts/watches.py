@@ -16,7 +16,7 @@ def watch_alerts(update: RaceUpdate) -> Iterator[Alert]:
             continue
         if any(alert.mark == watch.key for alert in update.told(AlertKind.WATCH)):
             continue
-        usual = standing.leader if watch.figure == "counted_lead" else standing.favourite
+        usual = standing.by_votes[0] if watch.figure == "counted_lead" else standing.contenders[0]
         row = next((row for row in standing.contenders if row.candidate == name), usual)
         if watch.figure == "chance" and standing.race.slice_of:
             continue

@@ -20,6 +20,8 @@ from forecaster.election.race import (
     is_statistic_contest,
 )
 from forecaster.election.report import UNREADABLE, Counts
+from forecaster.election.titles import with_named_rules
+from forecaster.feeds.cleaning.rounds import without_later_rounds
 from forecaster.feeds.cleaning.rows import Rows, are_written_in, half_filled
 from forecaster.feeds.cleaning.sums import summing_lines, summing_units, without_write_in_parts
 from forecaster.feeds.reading import Options, Reading
@@ -28,7 +30,7 @@ from forecaster.matching.names import fold, likeness, party_key
 
 _ANSWER = re.compile(r"(?i)(yes|no|for|against)\b")
 _APPROVED = re.compile(r"(?i)approved?|accepted|adopted")
-_OPEN_TO_ALL = re.compile(r"(?i)special|top.?(two|2|four|4)|non.?partisan|open primary|jungle|ranked")
+_OPEN_TO_ALL = re.compile(r"(?i)special|top.?(two|2|four|4)|non.?partisan|open primary|jungle|ranked|first choice|rcv")
 _MOST_NAMES = 300  # that are compared in pairs for a misspelling
 
 Slate = tuple[list[int], set[str]]  # places in the file's order, and the candidates who run only there
@@ -55,6 +57,11 @@ def cleaned_reading(
     A race looks like merged primaries if `crowded` major parties have rivals in it; zero where the format keeps
     contests apart itself. With `options["as_listed"]`, overvotes and spellings stay, for checking a publisher's totals.
     """
+    rows, described, faults = without_later_rounds(rows, {race.id: race for race in said.races})
+    listed = {*described, *rows.race.distinct()}
+    ambiguities = {race: sentence for race, sentence in ambiguities.items() if race in listed}
+    units = {race: own for race, own in said.units.items() if race in listed}
+    said = replace(said, races=list(described.values()), units=units, damage=[*said.damage, *faults])
     answered = rows.race[rows.candidate.where(_ANSWER.match)].distinct()
     titles = {race.id: said.labels.get(race.id, race.name) for race in said.races}
     no_races = {race for race in {*rows.race.values, *titles} if is_statistic_contest(titles.get(race, race))}
@@ -81,7 +88,7 @@ def cleaned_reading(
     votes = without_write_in_parts(rows)
     ambiguities |= mixed_places(rows, 1 if said.is_whole else 2) | (mixed_primaries(rows, crowded) if crowded else {})
 
-    races = {race.id: race for race in said.races if race.id not in no_races}
+    races = {race.id: with_named_rules(race) for race in said.races if race.id not in no_races}
     for race, sentence in ambiguities.items():
         own = races.get(race) or Race(race, race)
         if own.seats == 1 or sentence != MERGED_PRIMARIES:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Call, Candidate, Race, Rule
+from forecaster.election.titles import exact_share
 from forecaster.feeds.collector import Collector, expected_votes, stamp_of, time_of, votes_in_buckets
 from forecaster.feeds.decoding import Amount, Count, Id, Record, Votes, from_json
 from forecaster.feeds.reading import Options, Parts, Reading
@@ -75,6 +76,7 @@ class ApRace(Record):
     party: str | None = None
     numWinners: Count | None = None
     numRunoff: Count | None = None
+    winThreshold: Amount | None = None
     rankedChoice: Any = None
     raceCallStatus: str | None = None
     tabulationStatus: str | None = None
@@ -180,7 +182,8 @@ def _race(contest: ApRace, total: ApReportingUnit | None, people: list[ApCandida
         contest.id,
         _name(contest, total),
         polls_close=max(closings, default=None),
-        rule=_rule(contest),
+        rule=(rule := _rule(contest)),
+        threshold=_threshold(contest) if rule in (Rule.MAJORITY, Rule.SUPERMAJORITY) else None,
         seats=contest.numWinners or 1,
         electoral_votes=total.electTotal or None if total and decides else None,
         incumbents=tuple(dict.fromkeys(ballot[_key(person)].name for person in people if person.incumbent)),
@@ -206,6 +209,10 @@ def _rule(contest: ApRace) -> Rule:
         return Rule.RANKED_CHOICE
     if (contest.numWinners or 1) > 1:
         return Rule.UNKNOWN
+    if contest.numRunoff == 2 and _threshold(contest):
+        return Rule.MAJORITY
+    if (_threshold(contest) or 0) >= 50 and (contest.raceType == "Ballot Issue" or contest.winThreshold != 50):
+        return Rule.SUPERMAJORITY
     if "runoff" in kind:
         return Rule.PLURALITY
     if re.search(r"top.?(2|two)", kind):
@@ -214,6 +221,10 @@ def _rule(contest: ApRace) -> Rule:
     if contest.numRunoff == 2 and contest.raceTypeID in _RUNOFF_BELOW_HALF and not lower_bar:
         return Rule.MAJORITY
     return Rule.UNKNOWN
+
+
+def _threshold(contest: ApRace) -> float | None:
+    return exact_share(float(contest.winThreshold)) if contest.winThreshold and 1 < contest.winThreshold < 100 else None
 
 
 def _add_places(found: Collector, contest: ApRace, places: list[ApReportingUnit], ballot: _Ballot) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from forecaster.election.race import is_person
 from forecaster.election.report import Counts
+from forecaster.feeds.cleaning.rounds import in_rounds
 from forecaster.feeds.cleaning.rows import Rows, half_filled, people_of
 from forecaster.feeds.cleaning.steps import cleaned_reading, with_lines_added
 from forecaster.feeds.decoding import only_file
@@ -24,9 +25,10 @@ _PROGRESS = ("expected_votes", "precincts_reporting", "precincts_total")
 def read(parts: Parts, source: str, options: Options) -> Reading:
     """A `time` column only orders the rows: the newest of each race, unit, mode and line stands."""
     damage, sheets = Damage(), open_sheets(only_file(parts, source), source, mends_quotes=True)
-    table = table_of(sheets, source, COLUMNS, REQUIRED, keeps_broken_rows=True)
+    table = table_of(sheets, source, COLUMNS | {"round": ()}, REQUIRED, keeps_broken_rows=True)
     table = damage.realigned(table, ("race", "unit", "mode", "candidate", "party"), ("race", "candidate"))
     keys, party = key_columns(table), table.column("party").map(spellings.optional_text)
+    keys |= {"race": in_rounds(keys["race"], table.column("round"))} if "round" in table else {}
     stamp, votes = damage.seconds(table, "time" if "time" in table else "stamp"), damage.votes(table, "votes")
     details = {name: damage.number(table, name) for name in _PROGRESS} | {"stamp": stamp}
     details |= {"status": table.parsed("status", spellings.status_name), "test": damage.tests(table)}

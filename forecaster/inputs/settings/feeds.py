@@ -37,6 +37,7 @@ class Columns(Section):
     race: TextList = ["race", *spellings.RACE, "office", "office name"]
     district: TextList = ["district"]
     seats: TextList = ["seats", "vote for"]
+    round: TextList = ["round", "round number"]
     county: TextList = ["county", "county name", "parish"]
     unit: TextList = ["unit", "unit id", "reporting unit", "precinct id", "precinct", "town", "ward", "municipality"]
     real_unit: TextList = []

@@ -3,16 +3,24 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from forecaster.bayes.beta import Beta, beta_binomial
 from forecaster.election.arrays import Bools, Floats, Ints
-from forecaster.election.forecast import LeadRange, RaceForecast, ScaledForecast, Sensitivity, UnitForecasts
+from forecaster.election.forecast import (
+    CandidateForecast,
+    LeadRange,
+    RaceForecast,
+    ScaledForecast,
+    Sensitivity,
+    UnitForecasts,
+)
 from forecaster.model.constants import Constants
-from forecaster.model.distributions import StudentT
-from forecaster.model.fit import NightFit
-from forecaster.model.posterior import Priors, combine
+from forecaster.model.distributions import StudentT, first_place_chances, leads_by_block, pair_leads
+from forecaster.model.fit import NightFit, final_shares
+from forecaster.model.posterior import Posterior, Priors
 
 _SCALINGS = 8
 _WIDEST_SPLIT = 0.15  # with few votes left, the lead's spread is mostly chance, which the binomial supplies
@@ -73,8 +81,7 @@ class RaceFit:
             group=units.reference.group[known[unit]],
         )
 
-    def tie_probability(self, forecast: RaceForecast) -> float:
-        favourite, rival = forecast.candidates[:2]
+    def tie_probability(self, forecast: RaceForecast, favourite: CandidateForecast, rival: CandidateForecast) -> float:
         first, second = self.order([favourite.candidate, rival.candidate])
         together = (favourite.rest_share + rival.rest_share) / 100
         covariance = self._fit.posterior.covariance[self._race]
@@ -103,15 +110,29 @@ def live_tie_probability(gap: int, remaining: Floats, share_mean: float, share_s
     return float(np.mean(chance * beta_binomial((votes - gap) / 2, votes, share)))
 
 
-class Assumptions:
-    def __init__(self, fit: NightFit, priors: Callable[[float], Priors], pairs: Ints, constants: Constants) -> None:
-        """`priors` takes a scale of the polls' discount; `pairs` holds each race's favourite and rival."""
-        self._fit, self._priors, self._constants = fit, priors, constants
-        sides = np.eye(fit.posterior.mean.shape[1])[pairs]
-        self._contrast = sides[:, 0] - sides[:, 1]
+class Comparison(NamedTuple):
+    """The margin that a race's page is about, by columns of its ballot."""
 
-    def count_alone(self, race: int) -> LeadRange:
-        return LeadRange(*self._count_alone[race, :3].tolist())
+    ours: int
+    theirs: int
+    is_for_first: bool  # so it is over whichever rival ends strongest
+    threshold: float  # or NaN; if there is one, the margin is our share less this
+
+
+class Assumptions:
+    def __init__(
+        self, fit: NightFit, priors: Callable[[float], Priors], comparisons: Sequence[Comparison], constants: Constants
+    ) -> None:
+        """`priors` takes a scale of the polls' discount."""
+        self._fit, self._priors, self._constants = fit, priors, constants
+        self._ours, theirs, self._is_for_first, self._bar = map(np.array, zip(*comparisons, strict=True))
+        sides = np.eye(fit.posterior.mean.shape[1])
+        self._contrast = sides[self._ours] - sides[theirs] * np.isnan(self._bar)[:, None]
+
+    def count_alone(self, race: int, ours: int, theirs: int) -> LeadRange:
+        posterior = self._count_alone
+        leads = pair_leads(posterior.mean[race], posterior.covariance[race], self._constants.freedom)
+        return LeadRange(*(100 * float(leads.quantile(level)[ours, theirs].clip(-1, 1)) for level in (0.5, 0.05, 0.95)))
 
     def prior_width(self, race: int) -> Sensitivity:
         return _sensitivity(WIDTHS, self._by_width[:, race])
@@ -120,8 +141,8 @@ class Assumptions:
         return _sensitivity(DISCOUNTS, self._by_discount[:, race])
 
     @cached_property
-    def _count_alone(self) -> Floats:
-        return self._leads(self._priors(1.0).widened(_NO_PRIOR))
+    def _count_alone(self) -> Posterior:
+        return self._posterior(self._priors(1.0).widened(_NO_PRIOR))
 
     @cached_property
     def _by_width(self) -> Floats:
@@ -131,14 +152,23 @@ class Assumptions:
     def _by_discount(self) -> Floats:
         return np.array([self._leads(self._priors(scale)) for scale in DISCOUNTS])
 
+    def _posterior(self, priors: Priors) -> Posterior:
+        fit = self._fit
+        return final_shares(fit.design, fit.tally, fit.remaining, fit.count, priors, self._constants)[0]
+
     def _leads(self, priors: Priors) -> Floats:
-        """(races, 4): the lead, its 90% range and the chance that it is above zero."""
-        posterior, contrast = combine(self._fit.design, self._fit.count, priors, self._constants), self._contrast
+        """(races, 4): the margin, its 90% range and the chance that it is above zero, as a page would give them."""
+        posterior, contrast, freedom = self._posterior(priors), self._contrast, self._constants.freedom
         variance = np.einsum("rk,rkl,rl->r", contrast, posterior.covariance, contrast)
-        lead = StudentT((posterior.mean * contrast).sum(axis=1), np.sqrt(variance.clip(min=0)), self._constants.freedom)
-        return np.column_stack(
-            [*(100 * lead.quantile(level).clip(-1, 1) for level in (0.5, 0.05, 0.95)), lead.above(0)]
+        mean = (posterior.mean * contrast).sum(axis=1) - np.nan_to_num(self._bar)
+        pair, contends = StudentT(mean, np.sqrt(variance.clip(min=0)), freedom), self._fit.design.contends
+        lead = leads_by_block(self._fit.tally.blocks, posterior.mean, posterior.covariance, contends, freedom)
+        ours, first = (np.arange(len(mean)), self._ours), self._is_for_first
+        ranges = (
+            100 * np.where(first, lead.quantile(level)[ours], pair.quantile(level)).clip(-1, 1)
+            for level in (0.5, 0.05, 0.95)
         )
+        return np.column_stack([*ranges, np.where(first, first_place_chances(lead, contends)[ours], pair.above_zero)])
 
 
 def _sensitivity(scales: Sequence[float], figures: Floats) -> Sensitivity:

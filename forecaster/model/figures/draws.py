@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtri, ndtri
 
-from forecaster.election.arrays import Bools, Floats
+from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.matching.names import party_side
 from forecaster.model.arrays.cell_index import CellIndex
 
 DRAWS = 2000
@@ -33,9 +34,18 @@ def _tail_scales(freedom: float) -> Floats:
 
 
 def draw_shares(
-    index: CellIndex, wanted: Bools, mean: Floats, own: Floats, loadings: Floats, freedom: float
+    index: CellIndex,
+    wanted: Bools,
+    mean: Floats,
+    own: Floats,
+    loadings: Floats,
+    freedom: float,
+    correlation: float = 0,
 ) -> Iterator[tuple[int, Floats]]:
-    """Each wanted race, and its (candidates, draws). `loadings` are on the errors that the whole night shares."""
+    """Each wanted race, and its (candidates, draws). `loadings` are on the errors that the whole night shares.
+
+    `correlation` is between one party's own errors in any two races.
+    """
     if not wanted.any():
         return
     night = _normals(f"night {factor}" for factor in range(loadings.shape[2]))
@@ -45,9 +55,19 @@ def draw_shares(
             root = (vectors * np.sqrt(values.clip(min=0))[:, None, :]) @ vectors.mT
             own_races = [index.races[race] for race in races.tolist()]
             normals = _normals(f"{race.race}\n{name}" for race in own_races for name, _ in race.ballot)
+            if correlation:
+                shared = _normals(party_side(line) for race in own_races for line in race.ballot)
+                normals = np.sqrt(1 - correlation) * normals + np.sqrt(correlation) * shared
             draws = root @ normals.reshape(-1, size, DRAWS)
             if len(night):
                 draws += (loadings[races, :size].reshape(-1, len(night)) @ night).reshape(draws.shape)
             draws *= _tail_scales(freedom)
             draws += mean[races, :size, None]
             yield from zip(races.tolist(), draws, strict=True)
+
+
+def seat_figures(seats: Ints, size: int) -> tuple[Floats, int, int, int, float]:
+    """From draws of a number of seats: the chance of each number, its median and 90% range, and that of a majority."""
+    chances = np.bincount(seats, minlength=size + 1) / len(seats)
+    low, middle, high = np.searchsorted(chances.cumsum(), [0.05, 0.5, 0.95]).tolist()
+    return chances, middle, low, high, min(float(chances[size // 2 + 1 :].sum()), 1.0)

@@ -1,66 +1,164 @@
-"""The chances that a race's rules ask for: thresholds, places, recounts and blocs."""
+"""The chances of what each race's rule decides, and of a recount. Draws serve only where there is no closed form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from forecaster.election.arrays import Bools, Floats
-from forecaster.election.forecast import BlocForecast
-from forecaster.election.race import Ballot, Race, Rule
-from forecaster.model.arrays.cell_index import CellIndex
-from forecaster.model.distributions import StudentT, first_place_chances, leads
-from forecaster.model.figures.draws import draw_shares
+from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.forecast import BlocForecast, Margin
+from forecaster.election.outcome import bar_of, first_few, last_round, places_of
+from forecaster.election.race import Ballot, Contest, Race
+from forecaster.model.constants import Constants
+from forecaster.model.distributions import StudentT, first_place_chances, leads, pair_leads
+from forecaster.model.figures.draws import draw_shares, seat_figures
+from forecaster.model.figures.list_seats import ListSeats
+from forecaster.model.figures.ranked import last_round_leads, winning_chances, with_rounds
+from forecaster.model.fit import NightFit
 
-_EXACTLY_HALF = 1e-9  # less than one vote: a count that ends on exactly half has no majority
+LEVELS = (0.5, 0.25, 0.75, 0.05, 0.95)  # a lead's median, and the ends of its 50% and 90% ranges
+_IN_DOUBT = 0.01
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class RuleChances:
-    threshold: Floats  # (races, candidates), NaN where the race has none
-    place: Floats  # (races, candidates), NaN where only first place counts
-    recount: list[float]
+    """Arrays are (races, candidates), and NaN where the rule does not ask."""
+
+    threshold: Floats
+    place: Floats
+    outcome: Floats
+    outright: Floats
+    seats: Floats  # a list's four figures, on a first axis
+    recount: Floats  # (races,)
+    margins: dict[int, Margin]
     blocs: dict[int, tuple[BlocForecast, ...]]
 
 
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """What the posterior says of every race before any rule is applied. Arrays are (races, candidates)."""
+
+    share: StudentT
+    lead: StudentT
+    first: Floats  # the chance of finishing first
+    in_contest: Bools  # the candidates, with a pool of write-ins while it could win
+
+
 def rule_chances(
-    races: Sequence[Race], index: CellIndex, contends: Bools, share: StudentT, covariance: Floats, lead: StudentT
+    fit: NightFit, races: Sequence[Race], shares: Shares, lists: ListSeats, constants: Constants
 ) -> RuleChances:
-    needed = np.array([race.share_to_clear for race in races], dtype=float)[:, None] / 100
-    limit = np.array([race.recount_limit for race in races])[:, None] / 100
+    contends, share, lead = fit.design.contends, shares.share, shares.lead
+    bars, limit = np.array([(bar_of(race), race.recount_limit / 100) for race in races]).T[:, :, None]
+    threshold, place, outright, *seats = np.full((7, *contends.shape), np.nan)
+    if not np.isnan(bars).all():
+        threshold[contends] = share.above(bars)[contends]
     # The winner's lead is within the limit: at most one candidate's lead can be above zero.
     recount = np.minimum(((lead.above_zero - lead.above(limit)) * contends).sum(axis=1), 1)
-    place = np.full(contends.shape, np.nan)
-    has_places = np.array([race.places > 1 and race.rule is not Rule.PARTY_LIST for race in races])
-    for at, draws in draw_shares(index, has_places, share.mean, covariance, covariance[:, :, :0], share.freedom):
-        standing = np.flatnonzero(contends[at])
-        place[at, standing], close = _places(draws[standing], races[at].places, limit[at, 0])
-        if races[at].rule is not Rule.MAJORITY:
-            recount[at] = close
-    blocs = {}
+    chances = RuleChances(threshold, place, shares.first.copy(), outright, np.array(seats), recount, {}, {})
+    drawn = np.zeros(len(races), bool)
     for at, race in enumerate(races):
-        if race.rule is Rule.SUPERMAJORITY:
-            own = StudentT(share.mean[at], share.sd[at], share.freedom)
-            recount[at] = (own.above(needed[at] - limit[at] / 2) - own.above(needed[at] + limit[at] / 2)).max()
+        if race.slice_of:
+            chances.outcome[at] = np.nan
+        elif (contest := race.contest) is Contest.MEASURE:
+            _measure(chances, at, race, fit, share)
+        elif contest is Contest.RANKED:
+            _ranked(chances, at, race, fit, shares, constants)
+        elif contest is Contest.LISTS:
+            _lists(chances, at, race, lists.of_race.get(at))
+        else:
+            drawn[at] = contest is not Contest.FIRST or race.threshold is not None
         if race.blocs:
-            blocs[at] = _blocs(race, index.races[at].ballot, share.mean[at], covariance[at], share.freedom)
-    threshold = np.full(contends.shape, np.nan)
-    if not np.isnan(needed).all():
-        threshold[contends] = share.above(needed + _EXACTLY_HALF * (needed == 0.5))[contends]
-    return RuleChances(threshold, place, recount.tolist(), blocs)
+            ballot, own = fit.design.index.races[at].ballot, fit.posterior.covariance[at]
+            chances.blocs[at] = _blocs(race, ballot, share.mean[at], own, share.freedom, lists.of_race.get(at))
+    covariance = fit.posterior.covariance
+    for at, draws in draw_shares(fit.design.index, drawn, share.mean, covariance, covariance[:, :, :0], share.freedom):
+        _places(chances, at, races[at], fit, shares, draws)
+    return chances
 
 
-def _places(draws: Floats, places: int, limit: float) -> tuple[Floats, float]:
-    """Each contender's chance of a place, and the chance that the last place is decided within the limit."""
-    if len(draws) <= places:
-        return np.ones(len(draws)), 0.0
-    ranked = np.sort(draws, axis=0)
-    last_in, first_out = ranked[-places], ranked[-places - 1]
-    return (draws >= last_in).mean(axis=1), float((last_in - first_out < limit).mean())
+def _names(fit: NightFit, at: int) -> list[str]:
+    return [name for name, _ in fit.design.index.races[at].ballot]
 
 
-def _blocs(race: Race, ballot: Ballot, mean: Floats, covariance: Floats, freedom: float) -> tuple[BlocForecast, ...]:
-    members = np.zeros((len(race.blocs), len(mean)))
+def _measure(chances: RuleChances, at: int, race: Race, fit: NightFit, share: StudentT) -> None:
+    yes, no = map(_names(fit, at).index, race.answers)
+    chances.outcome[at] = 0
+    chances.outcome[at, [yes, no]] = chances.threshold[at, yes], 1 - chances.threshold[at, yes]
+    if race.share_to_clear != 50:
+        ends = bar_of(race) + np.array([-1, 1]) * race.recount_limit / 200
+        chances.recount[at] = -np.diff(StudentT(share.mean[at, yes], share.sd[at, yes], share.freedom).above(ends))[0]
+
+
+def _places(chances: RuleChances, at: int, race: Race, fit: NightFit, shares: Shares, draws: Floats) -> None:
+    """Several seats, the top two, a majority, or first place with a threshold."""
+    names, own = _names(fit, at), (at, slice(len(draws)))
+    contends, has_runoff = fit.design.contends[own], race.contest is Contest.MAJORITY
+    elected, advances = (part.mean(axis=1) for part in places_of(race, names, draws))
+    if race.share_to_clear and race.share_to_clear >= 50 and race.seats == 1:
+        elected = np.nan_to_num(chances.threshold[own])  # as only one can clear it
+    chances.outcome[own] = np.minimum(elected + advances, 1)
+    if has_runoff:
+        chances.outright[own] = elected
+    if race.places == 1:
+        return
+    place = first_few(draws, contends, 2).mean(axis=1) if has_runoff else chances.outcome[own]
+    chances.place[own] = np.where(contends, place, np.nan)
+    running = np.flatnonzero(shares.in_contest[own])
+    if len(running) <= race.places:
+        chances.recount[at] *= has_runoff
+        return
+    mean, runoff = shares.share.mean[own], 1 - elected.sum()
+    last_in, first_out = running[np.argsort(-mean[running], kind="stable")][race.places - 1 : race.places + 1]
+    # Second place is what a majority race turns on only once a runoff is the surer thing.
+    if not has_runoff or (runoff > 0.5 and 1 - runoff < max(1 - place[last_in], _IN_DOUBT)):
+        ranked = np.sort(draws[contends], axis=0)
+        chances.recount[at] = (ranked[-race.places] - ranked[-race.places - 1] < race.recount_limit / 100).mean()
+        pairs = pair_leads(mean, fit.posterior.covariance[at, : len(names), : len(names)], shares.share.freedom)
+        chances.margins[at] = _margin(names, pairs, last_in, first_out)
+
+
+def _ranked(chances: RuleChances, at: int, race: Race, fit: NightFit, shares: Shares, constants: Constants) -> None:
+    names = _names(fit, at)
+    own, size = (at, slice(len(names))), len(names)
+    contends, mean = fit.design.contends[own], shares.share.mean[own]
+    chances.outright[own] = outright = np.nan_to_num(chances.threshold[own])
+    if race.seats > 1:  # transfers among several seats are not forecast, so only a quota of first choices tells
+        is_free = contends.sum() <= race.seats
+        chances.outcome[own] = contends if is_free else np.where(outright > 1 - _IN_DOUBT, outright, np.nan)
+        chances.recount[at] = 0
+    elif contends.sum() > 2:
+        pairs = last_round_leads(mean, fit.posterior.covariance[at, :size, :size], constants)
+        chances.outcome[own] = winning_chances(pairs, contends, outright)
+        votes, running = fit.tally.race_votes[own], np.flatnonzero(shares.in_contest[own])
+        chances.recount[at] *= len(running) == 2
+        if last := last_round(race, dict(zip(names, votes.tolist(), strict=True))):
+            left = round(fit.remaining.votes[fit.design.index.cell_races.rows_of(at)].sum())
+            count = left, max(votes.sum() + left, 1), shares.lead.sd[at, mean.argmax()] * (not fit.count.certified[at])
+            chances.outcome[own] = with_rounds(chances.outcome[own], names, last, *count, constants)
+        elif len(running) > 2:
+            chances.margins[at] = _margin(names, pairs, *running[np.argsort(-mean[running], kind="stable")][:2])
+
+
+def _lists(chances: RuleChances, at: int, race: Race, seats: Ints | None) -> None:
+    if seats is not None:
+        chances.outcome[at, : len(seats)] = (seats > 0).mean(axis=1)
+        chances.seats[:, at, : len(seats)] = np.transpose([seat_figures(own, race.seats)[1:] for own in seats])
+    elif race.threshold is not None:
+        chances.outcome[at] = np.nan_to_num(chances.threshold[at])
+    else:
+        chances.outcome[at] = np.nan
+
+
+def _margin(names: Sequence[str], pairs: StudentT, ours: int, theirs: int) -> Margin:
+    lead = StudentT(pairs.mean[ours, theirs], pairs.sd[ours, theirs], pairs.freedom)
+    points = (100 * min(max(float(lead.quantile(level)), -1), 1) for level in LEVELS)
+    return Margin._make((names[ours], names[theirs], *points, float(lead.above_zero)))
+
+
+def _blocs(
+    race: Race, ballot: Ballot, mean: Floats, covariance: Floats, freedom: float, seats: Ints | None
+) -> tuple[BlocForecast, ...]:
+    members = np.zeros((len(race.blocs), len(mean)), np.int64)
     for row, bloc in zip(members, race.blocs, strict=True):
         row[: len(ballot)] = [name in bloc.candidates for name, _ in ballot]
     totals, spread = members @ mean, members @ covariance @ members.T
@@ -68,4 +166,7 @@ def _blocs(race: Race, ballot: Ballot, mean: Floats, covariance: Floats, freedom
     everyone = np.ones((1, len(totals)), dtype=bool)
     largest = first_place_chances(leads(totals[None], spread[None], everyone, freedom), everyone)[0]
     figures = np.column_stack([100 * share.quantile(level).clip(0, 1) for level in (0.5, 0.05, 0.95)] + [largest])
-    return tuple(BlocForecast(bloc.name, *row) for bloc, row in zip(race.blocs, figures.tolist(), strict=True))
+    won = [() if seats is None else seat_figures(own[: len(ballot)] @ seats, race.seats)[1:] for own in members]
+    return tuple(
+        BlocForecast(bloc.name, *row, *own) for bloc, row, own in zip(race.blocs, figures.tolist(), won, strict=True)
+    )

@@ -1,17 +1,18 @@
 """The posterior as the forecast that people read, with what each race's rests on."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.forecast import CandidateForecast, CountState, Grounds, RaceForecast
-from forecaster.election.race import Race
+from forecaster.election.race import Contest, Race, Rule
 from forecaster.model.arrays.tally import Progress
 from forecaster.model.constants import Constants
 from forecaster.model.distributions import StudentT, first_place_chances, leads_by_block
-from forecaster.model.figures.rules import rule_chances
+from forecaster.model.figures.list_seats import ListSeats
+from forecaster.model.figures.rules import LEVELS, Shares, rule_chances
 from forecaster.model.fit import NightFit
 from forecaster.model.remaining.turnout import NOTHING
 
@@ -20,7 +21,7 @@ _MOST_PRECINCTS, _ALL_BUT_REACHED = 0.75, 0.9
 
 
 def summarise(
-    fit: NightFit, races: Sequence[Race], states: Sequence[CountState], constants: Constants
+    fit: NightFit, races: Sequence[Race], states: Sequence[CountState], lists: ListSeats, constants: Constants
 ) -> dict[str, RaceForecast]:
     """Turns the posterior into each race's forecast. Nobody is projected yet: that is the desk's decision."""
     index, contends, posterior = fit.design.index, fit.design.contends, fit.posterior
@@ -33,27 +34,38 @@ def summarise(
     shares = np.array([share.mean, share.quantile(0.05), share.quantile(0.95)]).clip(0, 1)
     least = votes / np.maximum(votes.sum(axis=1) + remaining.round(), 1)[:, None]
     shares[1:] = shares[1:].clip(least, 1 - (least.sum(axis=1, keepdims=True) - least))
-    margins = np.array([lead.quantile(level) for level in (0.5, 0.25, 0.75, 0.05, 0.95)]).clip(-1, 1)
-    figures = np.concatenate([100 * shares, 100 * margins, chance[None]])
-    rules = rule_chances(races, index, contends, share, covariance, lead)
-
+    margins = np.array([lead.quantile(level) for level in LEVELS]).clip(-1, 1)
     pool_could_win = _pool_could_win(fit, races, shares)
     in_contest = contends & (~fit.design.is_pool | pool_could_win[:, None])
+    rules = rule_chances(fit, races, Shares(share, lead, chance, in_contest), lists, constants)
+    chances = np.array([chance, rules.threshold, rules.place, rules.outcome, rules.outright, rules.seats[-1]])
+    chances[:, fit.count.certified] = chances[:, fit.count.certified].round(6)  # a fact is exactly 1 or 0
+    places = np.array(
+        [
+            race.places if at in rules.margins and race.contest is not Contest.RANKED else 1
+            for at, race in enumerate(races)
+        ]
+    )
+
     order = np.lexsort((-posterior.mean, -chance, ~contends, ~in_contest, ~index.on_ballot))
     standing = np.nonzero(index.on_ballot)[0], order[index.on_ballot]  # race by race, favourite first
-    optional = np.array([100 * _needed(votes, rest, remaining, contends), rules.threshold, rules.place])[:, *standing]
+    first, threshold, place, outcome, outright, majority = map(_optional, chances[:, *standing])
+    unprojected = [False] * len(first)
     rows = map(
         CandidateForecast._make,
         zip(
             *zip(*(index.races[race].ballot[k] for race, k in np.transpose(standing).tolist()), strict=True),
             votes[standing].astype(np.int64).tolist(),
-            *figures[:, *standing].tolist(),
-            [False] * len(standing[0]),
-            (100 * rest[standing]).tolist(),
-            *np.where(np.isnan(optional), np.array(None), optional).tolist(),
+            *(100 * np.concatenate([shares, margins]))[:, *standing].tolist(),
+            *(first, unprojected, (100 * rest[standing]).tolist()),
+            _optional(100 * _needed(votes, rest, remaining, contends, places)[standing]),
+            *(threshold, place, outcome, unprojected, outright),
+            *(_optional(seats, np.int64) for seats in rules.seats[:3, *standing]),
+            majority,
             strict=True,
         ),
     )
+    recount = rules.recount.tolist()
     middle, low, high = _remaining_range(remaining, fit.remaining.race_variance)
     grounds = grounds_of(fit, order)
     return {
@@ -63,14 +75,25 @@ def summarise(
             middle[at],
             low[at],
             high[at],
-            rules.recount[at],
+            recount[at],
             rules.blocs.get(at, ()),
             states[at],
             grounds[at],
             bool(pool_could_win[at]),
+            margin=rules.margins.get(at),
+            tied_lists=tuple(compress((name for name, _ in index.races[at].ballot), lists.tied[at]))
+            if at in lists.tied
+            else (),
         )
         for at, race in enumerate(races)
     }
+
+
+def _optional(figures: Floats, kind: type = np.float64) -> list[object]:
+    """The figures as Python's numbers, with None for NaN."""
+    if (is_missing := np.isnan(figures)).all():
+        return [None] * len(figures)
+    return list(np.where(is_missing, np.array(None), np.nan_to_num(figures).astype(kind)).tolist())
 
 
 def _pool_could_win(fit: NightFit, races: Sequence[Race], shares: Floats) -> Bools:
@@ -78,13 +101,15 @@ def _pool_could_win(fit: NightFit, races: Sequence[Race], shares: Floats) -> Boo
     _, low, high = shares
     pools, people = fit.design.is_pool & (fit.tally.race_votes > 0), fit.design.contends & ~fit.design.is_pool
     ranked = np.sort(np.where(people, low, -1), axis=1)[:, ::-1]
-    last = ranked[np.arange(len(races)), np.minimum([race.seats for race in races], ranked.shape[1]) - 1]
+    places = [2 if race.rule is Rule.TOP_TWO and not race.answers else race.seats for race in races]
+    last = ranked[np.arange(len(races)), np.minimum(places, ranked.shape[1]) - 1]
     return np.asarray(pools.any(axis=1) & (last >= 0) & ((high * pools).sum(axis=1) >= last))
 
 
-def _needed(votes: Floats, rest: Floats, remaining: Floats, contends: np.ndarray) -> Floats:
-    """The share of the rest that draws level with the counted leader, if everyone else gets their likely share."""
-    leader = np.arange(len(votes)), np.where(contends, votes, -1).argmax(axis=1), None
+def _needed(votes: Floats, rest: Floats, remaining: Floats, contends: Bools, places: Ints) -> Floats:
+    """The share of the rest that draws level for the last place, if everyone else gets their likely share."""
+    race = np.arange(len(votes))
+    leader = race, np.argsort(np.where(contends, -votes, 1), axis=1, kind="stable")[race, places - 1], None
     gap = votes[leader] - votes
     needed = (rest + rest[leader] + gap / np.maximum(remaining, 1)[:, None]) / 2
     return np.where(contends & (gap > 0) & (remaining >= 1)[:, None], needed, np.nan)

@@ -12,6 +12,7 @@ from forecaster.election.polls import Poll, Prior
 from forecaster.election.race import Ballot
 from forecaster.model.prior.constants import CONSTANTS, PriorConstants
 from forecaster.model.prior.field import SMALLEST_SHARE, TINY, Belief, Field, PartyAxis, find_axis, impose_typed, sums
+from forecaster.model.prior.national import NationalPoll, NationalShares, with_national_polls
 from forecaster.model.prior.past import (
     PastResults,
     Slates,
@@ -35,14 +36,21 @@ class PriorEvidence:
     table: PollTable
     axis: PartyAxis
     slates: Slates
+    national: Mapping[str, NationalPoll]  # by chamber
 
     @classmethod
-    def of(cls, election: Election, ballots: Mapping[str, Ballot], polls: Mapping[str, Sequence[Poll]]) -> Self:
+    def of(
+        cls,
+        election: Election,
+        ballots: Mapping[str, Ballot],
+        polls: Mapping[str, Sequence[Poll]],
+        national: Mapping[str, NationalPoll] | None = None,
+    ) -> Self:
         field = Field.of(ballots)
         results, table = past_results(election, field), tabulate(election, field, polls)
         polled = field.normalised(sums(table.slot, table.share, len(field.race)))
         axis = find_axis(field, np.nan_to_num(results.share) + polled)
-        return cls(election, field, results, table, axis, find_slates(field, axis, results))
+        return cls(election, field, results, table, axis, find_slates(field, axis, results), national or {})
 
 
 class Estimate(NamedTuple):
@@ -52,7 +60,11 @@ class Estimate(NamedTuple):
 
 
 def race_priors(
-    election: Election, ballots: Mapping[str, Ballot], polls: Mapping[str, Sequence[Poll]], discount: float = 1.0
+    election: Election,
+    ballots: Mapping[str, Ballot],
+    polls: Mapping[str, Sequence[Poll]],
+    discount: float = 1.0,
+    national: Mapping[str, NationalPoll] | None = None,
 ) -> dict[str, Prior]:
     """A prior for every ballot.
 
@@ -61,7 +73,7 @@ def race_priors(
     """
     if not ballots:
         return {}
-    evidence = PriorEvidence.of(election, ballots, polls)
+    evidence = PriorEvidence.of(election, ballots, polls, national)
     belief, _, sources = estimate(evidence, CONSTANTS, discount)
     return dict(zip(ballots, belief.priors(evidence.field, sources), strict=True))
 
@@ -75,13 +87,19 @@ def estimate(evidence: PriorEvidence, constants: PriorConstants, discount: float
     habit = field.total(share * axis.side) * evidence.slates.comparable
     polls = replace(polls, share=axis.moved(field, polls.share, constants.homecoming * habit))
     swing = learn_swing(field, axis, evidence.slates, share, polls, constants)
-    share = axis.moved(field, share, swing.shift)
+    seats = NationalShares(axis.moved(field, share, swing.shift), swing.shared, np.zeros_like(swing.learnt))
+    if evidence.national:
+        has_past = np.array(results.source) != ""
+        seats = with_national_polls(evidence.election, field, evidence.national, share, has_past, seats, constants)
+    share, shared, is_national = seats
     variance = past_variance(field, results, share, orphaned, swing.departure, constants)
     swings = axis.contested & np.isnan(results.history_variance)
-    past = Belief(share, variance, axis.side * (swing.shared * swings)[field.race], np.zeros(len(share)))
+    past = Belief(share, variance, axis.side * (shared * swings)[field.race], np.zeros(len(share)))
     typed = impose_typed(evidence.election, field, past)
     polled = field.total(polls.polled) > 0
     sources = list(map(_sources, polled.tolist(), typed, results.source, swing.learnt.tolist()))
+    for at in np.flatnonzero(is_national & ~np.array(typed)):
+        sources[at] += ("national polls",)
     return Estimate(_joined(evidence, past, polls, constants), past, sources)
 
 

@@ -16,7 +16,7 @@ from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, CountCheck, FeedHealth, NightCheck
 from forecaster.election.decision import Decision, undone
 from forecaster.election.forecast import Flag, NightForecast, RaceForecast
-from forecaster.election.race import Race
+from forecaster.election.race import Contest, Race
 from forecaster.inputs.config import FOLDER_NAME
 from forecaster.screening.rules import Fault
 from forecaster.site.alerts import feed_notices
@@ -100,7 +100,7 @@ def desk_view(state: DeskState, config: Path | None) -> dict[str, object]:
 
 
 def _awaits_call(standing: Standing) -> bool:
-    return standing.contested and standing.favourite.projected and not editors_calls(standing.race.calls)
+    return standing.contested and not set(standing.projected) <= set(editors_calls(standing.race.calls))
 
 
 def _count_rows(state: DeskState) -> list[CountRow]:
@@ -218,12 +218,17 @@ def _command(config: Path, verb: str, race: str, options: list[str]) -> str:
 
 
 def _lookup(forecast: RaceForecast, check: CountCheck) -> RaceLookup:
-    standing = Standing(forecast)
+    standing, race = Standing(forecast), forecast.race
+    outcome = standing.outcome if standing.counted and race.contest is not Contest.FIRST else None
     return RaceLookup(
         name=forecast.race.name,
         parties={row.candidate: row.party for row in standing.contenders},
         counted=standing.counted,
         leader=standing.leader.candidate if standing.contested and standing.gap else "",
+        placed=(*outcome.elected, *outcome.advances, *outcome.tied) if outcome else (),
+        places=race.places if race.contest is Contest.PLACES else race.seats,
+        has_runoff=race.contest is Contest.MAJORITY,
+        answers=race.answers,
         held=forecast.held,
         lines=[row.candidate for row in forecast.candidates if row not in standing.contenders],
         called=editors_calls(forecast.race.calls),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from math import isnan
 
@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from forecaster.desk.figures import listed, points
-from forecaster.desk.report_card import Marked, Projection, Stage, stages
+from forecaster.desk.report_card import Marked, Said, Stage, stages
 from forecaster.election.arrays import Floats
+from forecaster.election.decision import EDITORS
 from forecaster.site.charts import Axis, Band, Chart, Dots, Guide, Line, Mark, per_cent, signed
 from forecaster.site.theme import Theme, clock
 from forecaster.text import count_of
@@ -26,6 +27,8 @@ _FEW = 10  # races: among fewer, coverage is mostly luck
 class ReportCard:
     races: Sequence[Marked]
     unmarked: Mapping[str, Sequence[str]]  # races' names, by the end of a sentence that says why
+    majorities: Sequence[Said] = ()
+    unused: Sequence[str] = ()  # a sentence for each kind of row in the result that marks nothing
     zone: tzinfo = UTC
 
     @cached_property
@@ -42,8 +45,13 @@ class ReportCard:
         return [race for at, race in enumerate(moving) if at < _CHARTED or race.is_troubled]
 
     @cached_property
-    def projections(self) -> list[tuple[Marked, Projection]]:
-        return sorted(((race, each) for race in self.races for each in race.projections), key=lambda pair: pair[1].time)
+    def projections(self) -> list[Said]:
+        """The wrong ones first, and otherwise in the order told."""
+        return sorted([*self.majorities, *(each for race in self.races for each in race.projections)], key=_wrong_first)
+
+    @cached_property
+    def calls(self) -> list[Said]:
+        return sorted((each for race in self.races for each in race.calls), key=_wrong_first)
 
     @property
     def caveats(self) -> Iterator[str]:
@@ -53,6 +61,7 @@ class ReportCard:
                 f"The “result” of {which} here is only the last count received, which is unofficial and may change. "
                 "To mark against certified totals, give them with --result."
             )
+        yield from self.unused
         for why, names in self.unmarked.items():
             shown = [*names[:_NAMED], f"{len(names) - _NAMED} more"] if len(names) > _NAMED else list(names)
             yield f"Not marked, as {why}: {listed(shown)}."
@@ -62,11 +71,13 @@ class ReportCard:
         if not self.races:
             return "No race can be marked yet."
         projected = sum(bool(race.projections) for race in self.races)
-        wrong = sum(not each.right for _, each in self.projections)
-        retracted = sum(bool(each.retracted) for _, each in self.projections)
+        wrong = sum(each.right is False for each in self.projections)
+        retracted = sum(bool(each.withdrawn) for each in self.projections)
         words = f"The model projected {projected} of {count_of(len(self.races), 'race')}"
-        if projected:
+        if self.projections:
             words += f", with {_some(wrong, 'wrong projection')} and {_some(retracted, 'retraction')}"
+        if wrong_calls := sum(each.right is False for each in self.calls):
+            words += f". {count_of(wrong_calls, 'call')} {'was' if wrong_calls == 1 else 'were'} wrong"
         if forecasts := sum(stage.races for stage in self.stages):
             held = sum(stage.within90 for stage in self.stages)
             words += f". Its 90% range held the result in {held} of {count_of(forecasts, 'forecast')}"
@@ -75,25 +86,39 @@ class ReportCard:
         return f"{words}.{luck}"
 
     @property
-    def troubles(self) -> Iterator[str]:
-        for race, each in self.projections:
-            if each.retracted or not each.right:
-                fate = f"retracted {clock(each.retracted, self.zone)}" if each.retracted else "never retracted"
-                ending = "finished first" if race.is_final else "leads the last count"
-                result = f"{race.first} {ending} by {points(race.lead)} points" if race.lead else "It is a tie"
-                yield (
-                    f"{'Retracted' if each.right else 'Wrong'}: {race.race.name} was projected for {each.candidate} "
-                    f"on {clock(each.time, self.zone)}, and {fate}. {result}."
-                )
+    def mistakes(self) -> list[str]:
+        return [self.sentence(each) for each in (*self.projections, *self.calls) if each.right is False]
 
     @property
-    def calls(self) -> Iterator[str]:
-        made = ((race, call) for race in self.races for call in race.calls)
-        for race, call in sorted(made, key=lambda pair: pair[1].time):
-            mark = ("Right" if call.right else "Wrong") + ("" if race.is_final else " on the last count")
-            fate = f", and withdrew the call on {clock(call.withdrawn, self.zone)}" if call.withdrawn else ""
-            when = clock(call.time, self.zone)
-            yield f"{mark}: your editors called {race.race.name} for {call.candidate} on {when}{fate}."
+    def others(self) -> list[str]:
+        """The other projections that were retracted, and the editors' other calls."""
+        told = [each for each in self.projections if each.withdrawn] + [
+            each for each in self.calls if each.by == EDITORS
+        ]
+        return [self.sentence(each) for each in told if each.right is not False]
+
+    def sentence(self, said: Said) -> str:
+        mark = {True: "Right", False: "Wrong", None: "Not marked"}[said.right] + (
+            "" if said.is_final else " on the last count"
+        )
+        when, then = clock(said.time, self.zone), said.withdrawn and clock(said.withdrawn, self.zone)
+        result = f"{'The result' if said.is_final else 'The last count'}: {said.result}."
+        if said.by:
+            who = "your editors" if said.by == EDITORS else said.by
+            what = " ".join(filter(None, (said.candidate, said.words)))
+            fate = f", and withdrew the call on {then}" if then else ""
+            return f"{mark}: {who} called {said.subject} for {what} on {when}{fate}. {result}"
+        what = (
+            f"in {said.subject}, it was projected that {said.words},"
+            if said.words
+            else f"{said.subject} was projected for {said.candidate}"
+        )
+        fate = f"retracted {then}" if then else "never retracted"
+        return f"{'Retracted' if said.right else mark}: {what} on {when}, and {fate}. {result}"
+
+
+def _wrong_first(said: Said) -> tuple[bool, datetime]:
+    return said.right is not False, said.time
 
 
 def _some(number: int, thing: str) -> str:
@@ -105,7 +130,7 @@ def review_page(card: ReportCard, theme: Theme) -> str:
 
 
 def review_text(card: ReportCard) -> str:
-    lines = [card.verdict, *card.caveats, *card.troubles, *card.calls]
+    lines = [*card.mistakes, card.verdict, *card.caveats, *card.others]
     if card.stages:
         layout = "{:<20}{:>6}{:>8}{:>8}{:>11}{:>7}{:>14}"
         lines += ["", layout.format("stage", "races", "in 50%", "in 90%", "favourite", "miss", "count's miss")]

@@ -44,7 +44,7 @@ def lead_chart(standing: Standing, path: CountPath) -> Chart | None:
         ends = _final_leads(standing)
         marks = _forecast_marks(standing.counted, lead[-1], remaining, ends, marks[0])
         in_view.append(ends)
-        description += f", and its forecast end: {lead_range(favourite.lead_lo90, favourite.lead_hi90)}"
+        description += f", and its forecast end: {lead_range(standing.lead.lead_lo90, standing.lead.lead_hi90)}"
     return Chart(
         description,
         Axis(span, 0, "Votes left to count" + (" (the last stretch only)" if span < total else ""), least_step=1),
@@ -84,7 +84,7 @@ def _counted_leads(standing: Standing, path: CountPath) -> tuple[Floats, Floats]
 
 
 def _final_leads(standing: Standing) -> Floats:
-    row = standing.favourite
+    row = standing.lead
     return np.array(as_shown([row.lead_lo90, row.lead_lo50, row.lead, row.lead_hi50, row.lead_hi90]))
 
 
@@ -131,20 +131,21 @@ class DotPlot:
 
 
 def dot_plot(standing: Standing) -> DotPlot | None:
-    """The dot plot of the favourite's final lead, or of a measure's final share."""
-    if standing.complete:
+    """The dot plot of the margin that decides, or of a final share against its threshold."""
+    if standing.complete or standing.race.rounds:
         return None
-    row, counted = standing.measure or standing.favourite, standing.counted
-    if standing.measure:
+    row, margin, counted = standing.against_threshold, standing.margin, standing.counted
+    if row:
         ends, line, votes = [row.share_lo90, row.share, row.share_hi90], standing.race.share_to_clear or 0, row.votes
     else:
-        ends, line, votes = [row.lead_lo90, row.lead, row.lead_hi90], 0, row.votes - standing.rival.votes
+        ends, line = [margin.lead_lo90, margin.lead, margin.lead_hi90], 0
+        votes, counted = standing.favourite.votes - standing.rival.votes, counted * (margin == standing.lead)
     low, middle, high = ends
     values = middle + _OFFSETS * np.where(_OFFSETS < 0, middle - low, high - middle)
-    values = values.clip(0 if standing.measure else -100, 100)
+    values = values.clip(0 if row else -100, 100)
     reach = max(float(np.ptp(values)), 0.1)
     in_view = [middle - reach / 2, middle + reach / 2, *[line] * (abs(middle - line) < 1.3 * reach)]
-    axis = Axis.covering(values, in_view, spell=plain if standing.measure else signed, pad=0.08)
+    axis = Axis.covering(values, in_view, spell=plain if row else signed, pad=0.08)
     width = 100 / _COLUMNS
     # Columns start at the line, so that none holds outcomes from both of its sides.
     start = float(axis.positions(line))

@@ -1,12 +1,13 @@
 """Gathers what a race's page shows, with who clears its threshold, who takes a place, and how close it could end."""
 
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 from forecaster.desk.standing import IN_DOUBT, Standing
 from forecaster.election.forecast import CandidateForecast, RaceDetail, Sensitivity
 from forecaster.election.history import RaceHistory
-from forecaster.election.race import Rule
+from forecaster.election.race import Contest, Race, Rule
 from forecaster.election.site_options import SiteOptions
 from forecaster.site.charts import Axis
 from forecaster.site.entry import Entry
@@ -35,7 +36,7 @@ class PhotoFinish(NamedTuple):
 
 def threshold(standing: Standing) -> Threshold | None:
     bar = standing.race.share_to_clear
-    if bar is None:
+    if bar is None or standing.complete:
         return None
     nearest = min(standing.contenders, key=lambda row: abs(row.share - bar))
     reach = 2 * max(abs(nearest.share_lo90 - bar), abs(nearest.share_hi90 - bar))
@@ -53,20 +54,41 @@ def _may_clear(standing: Standing, row: CandidateForecast) -> bool:
 def place_contenders(standing: Standing) -> list[CandidateForecast]:
     """Those with a chance of a place, and the first without. Empty where places decide nothing."""
     race = standing.race
-    is_moot = race.rule is Rule.PARTY_LIST or (race.rule is Rule.MAJORITY and standing.anyone_clears > 1 - IN_DOUBT)
-    if is_moot or not 1 < race.places < len(standing.contenders):
+    is_moot = race.contest not in (Contest.PLACES, Contest.MAJORITY) or (
+        race.contest is Contest.MAJORITY and standing.anyone_clears > 1 - IN_DOUBT
+    )
+    if is_moot or standing.complete or not 1 < race.places < len(standing.contenders):
         return []
     rows = [row for row in standing.by_place_chance if row.place_probability is not None]
     return [row for at, row in enumerate(rows) if at <= race.places or (row.place_probability or 0) >= IN_DOUBT]
 
 
 def photo_finish(standing: Standing, tie: float | None) -> PhotoFinish | None:
-    recount = standing.forecast.recount_probability
+    recount = 0 if standing.forecast.is_certified else standing.forecast.recount_probability
     may_recount = standing.counted and standing.race.rule is not Rule.PARTY_LIST and recount >= IN_DOUBT
     chances = PhotoFinish(
         recount if may_recount else 0, tie if tie and tie >= _LEAST_TIE_CHANCE and not standing.complete else 0
     )
     return chances if any(chances) else None
+
+
+class RoundRow(NamedTuple):
+    name: str
+    votes: list[int | None]  # in each round; None once they are out
+    transfers: list[int]  # what each round added
+
+
+def round_rows(race: Race) -> list[RoundRow]:
+    """A ranked-choice count, with those who lasted longest first, and then the ballots that had no choice left."""
+    rounds = [dict(own) for own in race.rounds]
+    totals: dict[str, list[int | None]] = {name: [own.get(name) for own in rounds] for name in (rounds or [{}])[0]}
+    order = sorted(totals, key=lambda name: [-(votes or 0) for votes in reversed(totals[name])])
+    exhausted: list[int | None] = [max(sum(rounds[0].values()) - sum(own.values()), 0) for own in rounds]
+    rows = [*((name, totals[name]) for name in order), *([("No choice left", exhausted)] if any(exhausted) else ())]
+    return [
+        RoundRow(name, votes, [0, *((after or 0) - (before or 0) for before, after in pairwise(votes))])
+        for name, votes in rows
+    ]
 
 
 def race_view(
@@ -81,6 +103,7 @@ def race_view(
         "changed": datetime.fromtimestamp(times[-1], UTC) if standing.counted and len(times) else None,
         "unit_names": dict(zip(detail.units.id, detail.units.name, strict=True)) if detail.flags else {},
         "has_forecast": has_forecast,
+        "rounds": round_rows(standing.race),
     }
     if not has_forecast:
         return view
@@ -96,9 +119,9 @@ def race_view(
         "strengths": STRENGTHS,
         "uncounted": uncounted(standing, detail.units),
         "night_charts": night_charts(standing, history, options.zone or UTC),
-        "batches": batch_log(standing, history),
+        "batches": [] if standing.forecast.is_certified else batch_log(standing, history),
         "unit_table": unit_table(standing, detail.units, places),
-        "polls": polls_panel(detail),
+        "polls": None if standing.complete else polls_panel(detail),
         "sources": source_words(detail.prior_sources),
         "prior_width": scaled(detail.prior_width),
         "poll_discount": scaled(detail.poll_discount),

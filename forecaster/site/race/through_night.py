@@ -9,6 +9,7 @@ from forecaster.desk.figures import chance
 from forecaster.desk.standing import Standing
 from forecaster.election.arrays import Floats
 from forecaster.election.history import RaceHistory
+from forecaster.election.race import Contest
 from forecaster.site.charts import Axis, Band, Chart, Guide, Line, signed
 from forecaster.site.race.lead_charts import deciding_line
 
@@ -19,7 +20,7 @@ _ROUNDING = 0.02  # of a batch: a candidate who loses more than this was correct
 
 def night_charts(standing: Standing, history: RaceHistory | None, zone: tzinfo) -> list[Chart]:
     """The favourite's forecast lead, then the chance of finishing first where that is what the race turns on."""
-    if not history:
+    if not history or standing.complete:
         return []
     ours, _ = standing.columns
     listed = np.isfinite(history["lead"][:, ours])
@@ -34,19 +35,25 @@ def night_charts(standing: Standing, history: RaceHistory | None, zone: tzinfo) 
     steps = np.append(times.repeat(2)[1:], last + (last - first) * 0.01)
     clock = Axis.of_times(float(steps[0]), float(steps[-1]), zone)
     charts = [_lead(standing, history, clock, steps)]
-    return charts if standing.measure else [*charts, _chance(standing, history, clock, steps)]
+    return (
+        charts
+        if standing.measure or standing.place > 1 or standing.race.contest is Contest.RANKED
+        else [*charts, _chance(standing, history, clock, steps)]
+    )
 
 
 def _lead(standing: Standing, history: RaceHistory, clock: Axis, steps: Floats) -> Chart:
     ours, theirs = standing.columns
     low, middle, high = (history[figure][:, ours].repeat(2) for figure in ("lead_lo90", "lead", "lead_hi90"))
+    if standing.place > 1:  # only first place's range is kept
+        low = middle = high = np.nan_to_num(history["share"][:, ours] - history["share"][:, theirs]).repeat(2)
     votes = history["votes"].repeat(2, axis=0)
     begun = votes.any(axis=1)
     counted = 100 * (votes[begun, ours] - votes[begun, theirs]) / votes[begun].sum(axis=1)
     guide = deciding_line(standing)
     name, late = standing.favourite.candidate, slice(len(steps) // 5, None)
     return Chart(
-        f"{name}’s forecast final lead and its likely range, beside the counted lead, at each time of the night",
+        f"{name}’s forecast final lead, beside the counted lead, at each time of the night",
         clock,
         Axis.covering(
             low[late],
@@ -54,11 +61,11 @@ def _lead(standing: Standing, history: RaceHistory, clock: Axis, steps: Floats) 
             middle,
             counted[len(counted) // 2 :],
             guide.value,
-            label=f"{name}’s lead, in points",
+            label=f"{name}’s lead{f' over {standing.rival.candidate}' if standing.place > 1 else ''}, in points",
             spell=signed,
         ),
         [
-            Band(steps, low, high, "90% range"),
+            *([Band(steps, low, high, "90% range")] if standing.place == 1 else ()),
             Line(steps[begun], counted, "Counted lead then", "dotted"),
             Line(steps, middle, "Forecast final lead"),
         ],

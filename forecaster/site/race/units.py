@@ -7,8 +7,10 @@ import numpy as np
 
 from forecaster.desk.figures import lead_words, mode_name, rounded
 from forecaster.desk.standing import Standing
+from forecaster.desk.wording import last_place
 from forecaster.election.arrays import Floats, Ints, Texts
 from forecaster.election.forecast import CandidateForecast, UnitForecasts
+from forecaster.election.race import Contest
 
 MOST_ROWS = 300  # the state with the most counties has 254
 _MOST_PLACES = 12
@@ -142,17 +144,19 @@ def uncounted(standing: Standing, units: UnitForecasts) -> Uncounted | None:
 
 
 def need(standing: Standing) -> Need | None:
-    """The share of the rest that a measure needs, or the trailing candidate whose chance is best."""
+    """The share of the rest that clears a threshold, or that the best placed of those behind needs to catch up."""
+    race = standing.race
     if not standing.counted or standing.complete:
         return None
-    if yes := standing.measure:
+    if row := standing.against_threshold:
         left = max(standing.forecast.remaining, 1)
-        needed = ((standing.race.share_to_clear or 0) * (standing.counted + left) - 100 * yes.votes) / left
-        return Need(yes, needed, "pass") if needed > 0 else None
-    behind = standing.rival if standing.leader is standing.favourite else standing.favourite
-    if not standing.gap or behind.needed_share is None:
+        needed = ((race.share_to_clear or 0) * (standing.counted + left) - 100 * row.votes) / left
+        return Need(row, needed, "pass" if standing.measure else "win outright") if needed > 0 else None
+    behind = next((row for row in (standing.favourite, standing.rival) if row.needed_share is not None), None)
+    if not behind or behind.needed_share is None or (race.contest is Contest.PLACES and standing.place == 1):
         return None
-    return Need(behind, behind.needed_share, f"catch {standing.leader.candidate}")
+    where = f" for {last_place(race)}" if standing.place > 1 else " on first choices" * (race.contest is Contest.RANKED)
+    return Need(behind, behind.needed_share, f"catch {standing.leader.candidate}{where}")
 
 
 def _places(standing: Standing, units: UnitForecasts, sums: Floats, rows: Ints) -> list[VoteSubset]:

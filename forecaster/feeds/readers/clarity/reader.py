@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.race import Candidate, Race
+from forecaster.election.race import Candidate, Race, Rule
 from forecaster.feeds.collector import (
     UNNAMED_COUNTY,
     Collector,
@@ -67,6 +67,7 @@ class _JsonContest(Record):
     VF: Count | None = None  # "vote for": seats
     PR: Count | None = None  # precincts reporting
     TP: Count | None = None  # total precincts
+    IsRCV: bool | None = None
 
 
 class _Summary(Record):
@@ -103,7 +104,10 @@ def add_json(found: Collector, parts: Parts, mode_files: Sequence[str], is_count
         contest, cells = named.get(key), counted.get(key, {})
         ballot = _ballot(contest) if contest else [Candidate(str(at)) for at in range(max(map(len, cells.values())))]
         seats = contest.VF or 1 if contest else 1
-        found.race(Race(race, race, seats=seats, slice_of=county, incumbents=marked_incumbents(ballot)), titles[key])
+        rule = Rule.RANKED_CHOICE if contest and contest.IsRCV else Rule.UNKNOWN
+        found.race(
+            Race(race, race, rule=rule, seats=seats, slice_of=county, incumbents=marked_incumbents(ballot)), titles[key]
+        )
         if contest:
             _add_total(found, race, ballot, contest, cells.pop(("", ""), contest.V), is_county, test)
         if cells and not any(mode for _, mode in cells):

@@ -9,6 +9,7 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats
 from forecaster.election.election import precinct_id
 from forecaster.election.race import is_person
+from forecaster.feeds.cleaning.rounds import in_rounds
 from forecaster.feeds.cleaning.steps import separate_slates
 from forecaster.feeds.readers.flat.lines import Lines
 from forecaster.inputs import spellings
@@ -38,6 +39,7 @@ class FlatRaces:
         race = combined(_in_district, name, table.column("district"))
         race = _told_apart(race, only(county, local))
         race = _told_apart(race, only(table.column("candidate"), lines.question))
+        race = in_rounds(race, table.column("round")) if "round" in table else race
         marks = [table.column(f"[{header}]") for header in columns.tell_apart]
         for mark in marks:
             race = _told_apart(race, only(mark, ~statewide).map(lambda text: text.lstrip("0")))

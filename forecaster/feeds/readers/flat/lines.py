@@ -21,7 +21,7 @@ from forecaster.inputs.tables.sheets import Sheet, open_sheets
 from forecaster.inputs.tables.values import bare_number, looks_numeric
 
 _ROLES = (
-    *("race", "district", "seats", "election", "county", "unit", "real_unit", "mode"),
+    *("race", "district", "seats", "round", "election", "county", "unit", "real_unit", "mode"),
     *("candidate", "candidate_id", "first_name", "middle_name", "party", "votes"),
     *("expected_votes", "precincts_reporting", "precincts_total", "electorate", "status", "test"),
 )

@@ -14,7 +14,7 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.election import Units, precinct_id
-from forecaster.election.race import Race, is_person, is_pool, is_statistic, is_statistic_contest, seats_named
+from forecaster.election.race import Race, is_person, is_pool, is_statistic, is_statistic_contest
 from forecaster.election.report import Counts
 from forecaster.feeds.cleaning import sums
 from forecaster.feeds.cleaning.rows import Rows, half_filled, people_of
@@ -135,7 +135,7 @@ def _races(table: Table, races: FlatRaces, votes: FlatVotes, county: Column, dam
     for row in votes.row[np.sort(groups(votes.race.codes)[0])]:
         code = races.id.codes[row]
         name = races.id.values[code]
-        elected = int(seats[code]) if 0 < seats[code] <= 10_000 else seats_named(name)
+        elected = int(seats[code]) if 0 < seats[code] <= 10_000 else 1
         slice_of = named[0] if len(named) == 1 and not races.local[row] else ""
         found.append(Race(name, name, seats=elected, slice_of=slice_of, incumbents=tuple(incumbents.get(code, ()))))
     return found

@@ -19,6 +19,7 @@ from forecaster.feeds.readers.nist_1500_100.schema import (
     read_report,
 )
 from forecaster.feeds.reading import Options, Parts, Reading
+from forecaster.inputs.rounds import MOST_ROUNDS
 
 _KINDS_OF_ABSENTEE = {"absentee-mail": "mail", "absentee-in-person": "early", "absentee-fwab": "mail", "uocava": "mail"}
 _MOST_LEVELS = 20
@@ -60,13 +61,23 @@ class Geography:
         return self._names.get(key, "")
 
 
-def counts_by_place(choices: Sequence[NistSelection]) -> dict[str, Modes]:
-    """First-round votes by unit. Counts by device repeat the count that names none."""
+def rounds_of(choices: Sequence[NistSelection]) -> list[int | None]:
+    """A contest's rounds in order. Counts that name none are the only ones, or stand for a first that is not named."""
+    given = {count.Round for choice in choices for count in choice.VoteCounts}
+    named: list[int | None] = [*sorted(number for number in given if number is not None)]
+    if not {0, 1} & given:
+        return [None, *named]
+    # Beside a first round, they are the last.
+    return [*named, None] if None in given and len(named) == 1 else named
+
+
+def counts_by_place(choices: Sequence[NistSelection], number: int | None) -> dict[str, Modes]:
+    """One round's votes by unit. Counts by device repeat the count that names none."""
     plain: dict[str, Modes] = {}
     by_device: dict[str, Modes] = {}
     for column, choice in enumerate(choices):
         for count in choice.VoteCounts:
-            if count.Round <= 1 and count.Type != "seats":
+            if count.Round == number and count.Type != "seats":
                 kinds = (by_device if count.DeviceClass else plain).setdefault(count.GpUnitId.strip(), {})
                 kind = count.OtherType or count.Type if count.Type == "other" else count.Type
                 if kind not in kinds:
@@ -180,7 +191,10 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
         contest = replace(contests[key][0], ContestSelection=choices)
         ballot = directory.ballot(choices)
         found.race(_race(race, contest, ballot, scopes[key], directory), contest.Name.strip())
-        _add_counts(found, race, contest, ballot, scopes[key], directory)
+        for at, number in enumerate(rounds_of(choices)[:MOST_ROUNDS], 1):
+            _add_counts(
+                found, f"{race} Round {at}" if at > 1 else race, contest, number, ballot, scopes[key], directory
+            )
     return found.reading(options, is_whole=directory.has_every_file)
 
 
@@ -217,12 +231,18 @@ def _race(race: str, contest: NistContest, ballot: list[Candidate], scope: str, 
 
 
 def _add_counts(
-    found: Collector, race: str, contest: NistContest, ballot: list[Candidate], scope: str, directory: _Directory
+    found: Collector,
+    race: str,
+    contest: NistContest,
+    number: int | None,
+    ballot: list[Candidate],
+    scope: str,
+    directory: _Directory,
 ) -> None:
     geography, stamp, test = directory.geography, stamp_of(directory.report.GeneratedDate), directory.report.IsTest
     places = {count.GpUnitId for choice in contest.ContestSelection for count in choice.VoteCounts}
     found.check_room(len(places) * len(ballot))
-    counts, wholes = counts_by_place(contest.ContestSelection), {contest.ElectionDistrictId.strip(), scope, ""}
+    counts, wholes = counts_by_place(contest.ContestSelection, number), {contest.ElectionDistrictId.strip(), scope, ""}
     if not counts:
         return
     units = finest(counts, geography, wholes)

@@ -39,7 +39,7 @@ class NistVotes(Record):
     Count: VoteAmount
     Type: str = "total"
     OtherType: str = ""
-    Round: int = 1
+    Round: int | None = None
     DeviceClass: Any = None
 
 

@@ -1,0 +1,174 @@
+"""Alerts of what the model expects and projects. Each projection is taken back, as openly, if it stops being true."""
+
+from collections.abc import Iterator, Sequence
+
+from forecaster.desk.alerts.race_update import (
+    FAVOURED,
+    LEAST_COUNTED,
+    RESTS_ON_DOUBT,
+    TAKE_BACK_BELOW,
+    RaceUpdate,
+    standing_projections,
+    stands,
+)
+from forecaster.desk.figures import chance_in_words, points, share
+from forecaster.desk.projection import recount_limit
+from forecaster.desk.prospects import Prospect, prospects
+from forecaster.desk.standing import PLACES_TAKEN, Standing
+from forecaster.desk.wording import assumes_a_majority, claim_words, expectation, outcome_words, rule_sentence
+from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
+from forecaster.election.outcome import Claim, Fate
+from forecaster.election.race import Contest
+from forecaster.screening.rules import Fault
+
+_TO_OVERTURN = (0.75, 0.85, 0.95)  # the chance that makes a new favourite news the first, second and any later time
+_WELL_WITHIN = 0.8  # of the recount limit, so that a race which hovers there is announced once
+COMFORTABLE = 10  # points: a projection by more is no top news
+_NEAR_THRESHOLD = 2  # a list's fate is news while its share is within this factor of the threshold
+_PROJECTIONS = (AlertKind.PROJECTION, AlertKind.RETRACTION)
+_HELD = "held"  # the mark of a retraction that editors caused
+
+
+def favourite_change(update: RaceUpdate) -> Iterator[Alert]:
+    """Tells of a new favourite. The first, and any that polls or the first few votes make, is only noted."""
+    standing, kind = update.standing, AlertKind.FAVOURITE_CHANGE
+    (row, chance), last = standing.outlook, update.last(kind)
+    name = row.candidate
+    if (
+        standing.race.slice_of
+        or standing.forecast.is_certified
+        or chance < FAVOURED
+        or (last and last.candidate == name)
+    ):
+        return
+    if (
+        not standing.counted
+        or (last is None and standing.part_counted >= LEAST_COUNTED)
+        or _keeps_a_place(standing, last)
+    ):
+        yield update.note(kind, name)
+        return
+    changes = [alert for alert in update.told(kind) if alert.text]
+    if last is None or standing.part_counted < LEAST_COUNTED or (changes and update.too_soon_after(changes[-1])):
+        return
+    if chance >= _TO_OVERTURN[min(len(changes), len(_TO_OVERTURN) - 1)]:
+        lead = update.lead if standing.leader is row else update.lead.replace(" leads by", " still leads the count by")
+        before = "" if standing.measure else f", having favoured {last.candidate}"
+        yield update.tell(
+            kind, Rank.NEWS, f"the forecast now {expectation(standing)}{before}. With {update.progress}, {lead}.", name
+        )
+
+
+def _keeps_a_place(standing: Standing, last: Alert | None) -> bool:
+    """Whether the last favourite has only moved to another of several places."""
+    return any(
+        last and row.candidate == last.candidate and (row.place_probability or 0) > 0.5 for row in standing.contenders
+    )
+
+
+def projection(update: RaceUpdate) -> Iterator[Alert]:
+    """Tells of each place on its own. Nobody needs telling that both of two candidates advance."""
+    standing, race = update.standing, update.standing.race
+    if race.contest is Contest.LISTS or (race.contest is Contest.PLACES and len(standing.contenders) <= race.places):
+        return
+    for claim in (claim for claim in standing.forecast.projections if claim.fate in PLACES_TAKEN):
+        last = update.last(*_PROJECTIONS, of=claim.candidate)
+        if last and (
+            last.claim == claim
+            if last.kind is AlertKind.PROJECTION
+            else last.mark != _HELD and update.too_soon_after(last)
+        ):
+            continue
+        gap = next(each.gap for each in prospects(standing.forecast) if each.claim == claim)
+        rank = Rank.URGENT if update.told(AlertKind.RETRACTION) or gap < COMFORTABLE else Rank.NEWS
+        if standing.place > 1 and rank is Rank.NEWS and claim.candidate != standing.favourite.candidate:
+            rank = Rank.ROUTINE
+        yield update.tell(
+            AlertKind.PROJECTION, rank, _news(update, claim, last is not None), claim.candidate, claim.fate.value
+        )
+
+
+def _news(update: RaceUpdate, claim: Claim, again: bool) -> str:
+    standing, race, row = update.standing, update.standing.race, update.standing.row(claim.candidate)
+    if standing.forecast.is_certified:
+        return f"the count is certified: {outcome_words(race, standing.outcome)}."
+    is_first = standing.counted and update.told(AlertKind.FIRST_VOTES)[0].time == update.now
+    opening = "on the first votes, " if is_first else ""
+    news = f"{opening}the model {'again ' if again else ''}projects that {claim_words(race, claim)}"
+    if claim.fate is Fate.FIRST:
+        behind = "" if standing.leader is row else f", though {standing.leader.candidate} leads the count so far"
+        lead = f"{row.lead:.0f}" if row.lead >= 2.95 else points(row.lead)
+        return f"{news}, by about {lead} points, with {update.progress}{behind}. {rule_sentence(standing)}"
+    row, of_what = standing.measure or row, " of first choices" if race.contest is Contest.RANKED else ""
+    proviso = ", if a simple majority is enough" if claim.fate is Fate.PASSES and assumes_a_majority(standing) else ""
+    return f"{news}{proviso}. {row.candidate} should end on about {share(row.share)}{of_what}, with {update.progress}."
+
+
+def retraction(update: RaceUpdate) -> Iterator[Alert]:
+    """Takes back a projection that is in real doubt, at once. A surer word on the same candidate only replaces it."""
+    standing = update.standing
+    for told in standing_projections(update.past):
+        is_replaced = told.candidate in standing.projected and told.claim not in standing.forecast.projections
+        if not (is_replaced and told.claim.fate is Fate.FIRST) and (reason := _why_retract(update, told.claim)):
+            is_first = told.claim.fate is Fate.FIRST
+            what = f"of {told.candidate}" if is_first else f"that {claim_words(standing.race, told.claim)}"
+            news = f"the model retracts its projection {what}, as {reason}."
+            yield update.tell(
+                AlertKind.RETRACTION, Rank.URGENT, news, told.candidate, "" if update.may_project else _HELD
+            )
+
+
+def threshold(update: RaceUpdate) -> Iterator[Alert]:
+    """Tells of a runoff, or of whether a list clears its threshold."""
+    standing, race, kind = update.standing, update.standing.race, AlertKind.THRESHOLD
+    latest = {alert.candidate: alert for alert in update.told(kind)}
+    for told in filter(stands, latest.values()):
+        if reason := _why_retract(update, told.claim):
+            news = f"the model no longer projects that {claim_words(race, told.claim)}, as {reason}."
+            yield update.tell(kind, Rank.URGENT, news, told.candidate, TAKEN_BACK)
+    for claim in (claim for claim in standing.forecast.projections if claim.fate not in PLACES_TAKEN):
+        row, last = (
+            standing.row(claim.candidate) if claim.candidate else standing.contenders[0],
+            latest.get(claim.candidate),
+        )
+        is_near = not claim.candidate or 1 / _NEAR_THRESHOLD <= row.share / (race.threshold or 1) <= _NEAR_THRESHOLD
+        if is_near and not (stands(last) or update.too_soon_after(last) or standing.forecast.is_certified):
+            news = (
+                f"the model projects that {claim_words(race, claim)}. "
+                f"{row.candidate} should end on about {share(row.share)}, with {update.progress}."
+            )
+            yield update.tell(
+                kind, Rank.NEWS if claim.candidate else Rank.URGENT, news, claim.candidate, claim.fate.value
+            )
+
+
+def lapsed_projection(standing: Standing, past: Sequence[Alert]) -> Alert | None:
+    """A projection that was announced and not retracted, though the model's rule is not met just now."""
+    lapsed = (alert for alert in standing_projections(past) if alert.candidate not in standing.projected)
+    return None if standing.forecast.is_certified else next(lapsed, None)
+
+
+def _why_retract(update: RaceUpdate, claim: Claim) -> str:
+    standing, forecast = update.standing, update.standing.forecast
+    if not update.may_project:
+        return "editors have put the race on hold" if update.projects else "projections are no longer published"
+    if claim in forecast.projections:
+        return ""
+    if claim.candidate and all(row.candidate != claim.candidate for row in standing.contenders):
+        return "that name is no longer in the count"
+    prospect: Prospect | None = next((each for each in prospects(forecast) if each.claim == claim), None)
+    if prospect is None:
+        return "the race's rule has changed"
+    if not standing.counted:
+        return "the counted votes have been withdrawn"
+    if prospect.chance < TAKE_BACK_BELOW:
+        if forecast.is_certified:
+            return f"the certified count shows otherwise: {outcome_words(standing.race, standing.outcome)}"
+        what = "finishing first" if claim.fate is Fate.FIRST else "that"
+        return f"the chance of {what} is now {chance_in_words(prospect.chance)}"
+    misleading = {fault.value for fault in Fault if fault.misleads}
+    at_stake = standing.gap if claim.fate is Fate.FIRST else prospect.gap * standing.counted / 100
+    if update.is_in_doubt or sum(flag.votes for flag in update.flags if flag.reason in misleading) > max(at_stake, 0):
+        return RESTS_ON_DOUBT
+    is_close = 0 < prospect.gap < recount_limit(forecast) * _WELL_WITHIN
+    return "the likely margin is now within the recount limit" if is_close else ""

@@ -1,0 +1,170 @@
+"""A race's outcome: from final votes and its rule to who is elected, who goes on, or whether a measure passes.
+
+Forecasts apply these to draws from the posterior, and reviews and finished counts to the votes themselves. Arrays have
+a row a candidate and a column a draw. Votes and shares serve alike.
+"""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from itertools import compress, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from forecaster.election.arrays import Bools, Floats
+from forecaster.election.race import Contest, Race, Round, Rule, can_win
+
+LESS_THAN_A_VOTE = 1e-10  # of all the votes
+
+
+class Fate(StrEnum):
+    """What can be said of a candidate. The values are stored with alerts."""
+
+    FIRST = ""  # finishes first, which is all that some rules ask
+    ELECTED = "elected"
+    ADVANCES = "advances"
+    PASSES = "passes"  # said of a measure's Yes, and the next of its No
+    FAILS = "fails"
+    RUNOFF = "runoff"  # said of nobody
+    CLEARS = "clears"  # the threshold
+    MISSES = "misses"
+
+
+class Claim(NamedTuple):
+    fate: Fate
+    candidate: str = ""
+
+
+class Places(NamedTuple):
+    """What each candidate takes, from 0 to 1. Those who are tied share what they are tied for."""
+
+    elected: Floats  # for a measure, the answer that prevails
+    advances: Floats
+
+
+def bar_of(race: Race) -> float:
+    """The part of all votes to be above, or NaN where the race has no threshold."""
+    bar = race.share_to_clear
+    return np.nan if bar is None else bar / 100 + (LESS_THAN_A_VOTE if race.must_exceed else -LESS_THAN_A_VOTE)
+
+
+def clears(race: Race, votes: Floats) -> Bools:
+    return np.asarray(votes > bar_of(race) * votes.sum(axis=0))
+
+
+def first_few(votes: Floats, contends: Bools, places: int) -> Floats:
+    """Each candidate's part of one of the first so many places."""
+    if contends.sum() <= places:
+        return np.ones(votes.shape) * contends[:, None]
+    standing = votes if contends.all() else np.where(contends[:, None], votes, -np.inf)
+    last = standing.max(axis=0) if places == 1 else np.sort(standing, axis=0)[-places]
+    above, level = standing > last, standing == last
+    return np.asarray(above + level * ((places - above.sum(axis=0)) / level.sum(axis=0)))
+
+
+def places_of(race: Race, names: Sequence[str], votes: Floats) -> Places:
+    """Applies the rule. Nobody is elected where later choices must decide, nor among lists, which are apportioned."""
+    contends, nobody = np.array([can_win(name) for name in names]), np.zeros(votes.shape)
+    match race.contest:
+        case Contest.MEASURE:
+            yes, no = (np.array([name == answer for name in names])[:, None] for answer in race.answers)
+            passes = (clears(race, votes) & yes).any(axis=0)
+            return Places(np.where(passes, yes, no) + nobody, nobody)
+        case Contest.MAJORITY:
+            outright = first_few(votes, contends, 1) * clears(race, votes)
+            return Places(outright, first_few(votes, contends, 2) * ~outright.any(axis=0))
+        case Contest.RANKED if contends.sum() > race.seats + 1:
+            return Places((clears(race, votes) & contends[:, None]) + nobody, nobody)
+        case Contest.RANKED if race.seats > 1:  # a surplus could still reorder the last two
+            return Places(((clears(race, votes) | (contends.sum() <= race.seats)) & contends[:, None]) + nobody, nobody)
+        case Contest.RANKED:
+            return Places(first_few(votes, contends, 1), nobody)
+        case Contest.LISTS:
+            return Places(nobody, nobody)
+    taken = first_few(votes, contends, 1 if race.slice_of else race.places)
+    if race.rule is Rule.TOP_TWO and not race.slice_of:
+        return Places(nobody, taken)
+    return Places(taken if race.share_to_clear is None or race.slice_of else taken * clears(race, votes), nobody)
+
+
+class LastRound(NamedTuple):
+    """How published rounds of a ranked-choice count end."""
+
+    leaders: tuple[str, ...]  # the winner, or all who are tied
+    margin: int  # the fewest further votes that could change the winner
+    missing: int  # counted first choices that the rounds lack; negative where the rounds have more
+
+
+def last_round(race: Race, votes: Mapping[str, float]) -> LastRound | None:
+    """None unless the rounds of a race for one seat go on until somebody has a majority, or only two are left."""
+    if race.contest is not Contest.RANKED or race.seats > 1 or not race.rounds:
+        return None
+    final = dict(race.rounds[-1])
+    first, *others = sorted(final, key=lambda name: -final[name])
+    lead = final[first] - sum(final[name] for name in others)
+    if lead <= 0 and len(others) > 1:
+        return None
+    margin = min([lead, *(_escape(*pair, first, others[:1]) for pair in pairwise(race.rounds))])
+    missing = sum(votes.get(name, count) - count for name, count in race.rounds[0])
+    return LastRound(tuple(name for name in final if final[name] == final[first]), max(margin, 0), round(missing))
+
+
+def _escape(before: Round, after: Round, winner: str, runner_up: Sequence[str]) -> int:
+    """By how many votes a round would have had to differ to drop one of the last two, or undo a majority."""
+    votes, left = dict(before), dict(after)
+    dropped = max((count for name, count in before if name not in left), default=0)
+    majority = 2 * votes.get(winner, 0) - sum(votes.values())
+    return max(majority, min(votes.get(name, 0) for name in (winner, *runner_up)) - dropped)
+
+
+class Outcome(NamedTuple):
+    """What one count decides, by name, with the most votes first."""
+
+    first: tuple[str, ...]  # several, in a tie
+    elected: tuple[str, ...]
+    advances: tuple[str, ...]
+    tied: tuple[str, ...]  # for the last place that counts
+    clears: tuple[str, ...]
+    is_runoff: bool
+    is_open: bool  # later choices decide it, or some of its seats
+
+    def is_like(self, other: "Outcome") -> bool:
+        """Whether both say the same of everyone, in whatever order."""
+        return all(set(ours) == set(theirs) for ours, theirs in zip(self[:5], other[:5], strict=True))
+
+    def bears_out(self, claim: Claim) -> bool | None:
+        """Whether a claim is right; None where this count cannot tell. Nobody has won what they are only tied for."""
+        name = claim.candidate
+        match claim.fate:
+            case Fate.FIRST:
+                return self.first == (name,)
+            case Fate.ADVANCES:
+                return name in self.advances
+            case Fate.RUNOFF:
+                return self.is_runoff or self.is_open
+            case Fate.CLEARS | Fate.MISSES:
+                return (name in self.clears) == (claim.fate is Fate.CLEARS)
+        return name in self.elected or (None if self.is_open else False)
+
+
+def outcome_of(race: Race, votes: Mapping[str, float]) -> Outcome:
+    """The outcome of one count. Published rounds settle it unless they lack enough of its votes to matter."""
+    names = sorted(votes, key=lambda name: -votes[name])
+    column, contends = np.array([[votes[name]] for name in names], float), np.array([can_win(name) for name in names])
+    elected, advances = (part[:, 0] for part in places_of(race, names, column))
+    is_ranked = race.contest is Contest.RANKED
+    if not elected.any() and (last := last_round(race, votes)) and last.missing < max(last.margin, 1):
+        elected = np.isin(names, last.leaders) / len(last.leaders)
+
+    def named(mask: Bools) -> tuple[str, ...]:
+        return tuple(compress(names, mask))
+
+    return Outcome(
+        named(first_few(column, contends, 1)[:, 0] > 0),
+        named(elected == 1),
+        named(advances == 1),
+        named((elected + advances) % 1 > 0),
+        named(clears(race, column)[:, 0] & contends),
+        bool(race.contest is Contest.MAJORITY and advances.any()),
+        bool(is_ranked and elected.sum() < min(race.seats, contends.sum()) - 0.5),
+    )

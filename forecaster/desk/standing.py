@@ -55,6 +55,10 @@ class Standing:
         tells_apart = abs(favourite.share - self.contenders[-1].share) > 1e-6
         return self.counted > 0 or (tells_apart and favourite.lead_hi90 - favourite.lead_lo90 < _ANYTHING)
 
+    @property
+    def all_advance(self) -> bool:
+        return self.race.contest is Contest.PLACES and len(self.contenders) <= self.race.places
+
     @cached_property
     def place(self) -> int:
         """The finishing position that the race turns on."""
@@ -202,7 +206,7 @@ class Standing:
             return max(
                 1 - self.favourite.win_probability, *(_doubt(row.threshold_probability) for row in self.contenders)
             )
-        if self.race.contest is Contest.PLACES and self.place == 1:
+        if self.all_advance:
             return 0
         runoff = _doubt(self.anyone_clears) if self.race.contest is Contest.MAJORITY else 0
         return max(1 - self.outlook[1] if self.place > 1 or not runoff or self.anyone_clears > 0.5 else 0, runoff)

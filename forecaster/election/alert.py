@@ -21,6 +21,7 @@ class AlertKind(StrEnum):
     FAVOURITE_CHANGE = "favourite_change"
     PROJECTION = "projection"
     RETRACTION = "retraction"
+    CERTIFIED = "certified"
     CALL = "call"
     CALL_WITHDRAWN = "call_withdrawn"
     RECOUNT_RANGE = "recount_range"

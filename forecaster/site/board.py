@@ -65,13 +65,13 @@ def closing_next(races: Iterable[Race], now: datetime) -> list[tuple[datetime, l
 def _section(standing: Standing) -> str:
     """A race's section of the board. A call that the model doubts stays undecided, where readers will see both."""
     race = standing.race
+    if standing.forecast.is_certified and standing.counted and not standing.outcome.is_open:
+        return "counted"
     called = {call.candidate for call in race.calls}
     places = max(race.places, 2) if any(call.advances for call in race.calls) else race.seats
     is_called = len(called) >= places and not race.slice_of
     agrees = standing.outlook[0].candidate in called or not standing.informed
-    if standing.settled or (
-        is_called and (agrees or (standing.forecast.is_certified and called == set(standing.outcome.elected)))
-    ):
+    if standing.settled or (is_called and agrees):
         return "decided"
     if not standing.counted:
         return "waiting"
@@ -128,7 +128,7 @@ def _view(chamber: ChamberForecast, standings: Sequence[Standing], palette: Pale
     charts = {row.party: _total_chart(row, unit, majority) for row in sides if row.chances.max() < 1 - _UNSEEN}
     is_certified = all(row.forecast.is_certified for row in standings if row.race.chamber == chamber.name)
     is_fact = is_certified and not chamber.unforecast and all(party.chances.max() == 1 for party in parties)
-    colours = palette.of_parties(row.party for row in parties)
+    colours = palette.of_parties((row.party for row in parties), {row.party: row.key for row in parties})
     return ChamberView(chamber, unit, majority, parties, sides, colours, charts, is_fact)
 
 

@@ -42,8 +42,9 @@ class Palette:
         """Each candidate's colour. It depends on the ballot alone, so nobody changes colour with the lead."""
         return self._of_ballot(frozenset((row.candidate, row.party) for row in forecast.candidates))
 
-    def of_parties(self, parties: Iterable[str]) -> dict[str, str]:
-        return self._assign({party: party for party in parties})
+    def of_parties(self, parties: Iterable[str], keys: Mapping[str, str] | None = None) -> dict[str, str]:
+        """`keys` gives a party's own spelling, where it is shown under a list's name."""
+        return self._assign({party: (keys or {}).get(party) or party for party in parties})
 
     def _with_other_lines(self, ballot: frozenset[tuple[str, str]]) -> dict[str, str]:
         people = {name: party for name, party in sorted(ballot) if is_candidate(name)}
@@ -61,7 +62,7 @@ class Palette:
     def _known(self, name: str, party: str) -> str | None:
         """The user's or the customary colour, if any. A party that is named for a colour has that colour."""
         key = party_key(party)
-        hue = _CUSTOM.get(key) or fold(party).partition(" ")[0]
+        hue = _CUSTOM.get(key) or _CUSTOM.get(party_key(name)) or fold(party).partition(" ")[0]
         return self._chosen.get(party_key(name)) or self._chosen.get(key) or _HUES.get(key) or _HUES.get(hue)
 
 

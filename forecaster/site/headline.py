@@ -5,7 +5,7 @@ from forecaster.desk.standing import Standing
 from forecaster.desk.wording import aim, claim_words, last_place, place_goal, threshold_words, winners_words
 from forecaster.election.forecast import CandidateForecast
 from forecaster.election.race import Contest, is_pool
-from forecaster.site.status import all_advance, odds_words, runoff_is_projected
+from forecaster.site.status import odds_words, runoff_is_projected
 from forecaster.text import count_of
 
 _IN_FACT = {  # said of one, and of several
@@ -64,7 +64,7 @@ def _complete(standing: Standing) -> str:
     state = "looks all but complete" if forecast.remaining else "looks complete"
     state = f"is {forecast.count.status}" if forecast.count.status else state
     where, end = " in this county" if race.slice_of else "", "" if forecast.is_certified else " in unofficial results"
-    return f"The {count}{where} {state}, and {_result(standing)}{end}."
+    return f"The {count}{where} {state}, and {_result(standing)}{end}".removesuffix(".") + "."
 
 
 def _result(standing: Standing) -> str:
@@ -117,7 +117,7 @@ def _outlook(standing: Standing) -> str:
         lead = "level with the strongest rival" if margin.lead > -0.05 else f"{points(margin.lead)} points off the lead"
     if row.seats is not None:
         likely += f"; about {row.seats} of the {race.seats} seats"
-    if all_advance(standing):
+    if standing.all_advance:
         return f"both candidates advance, and the middle estimate has {name} {lead} ({likely})"
     return _leaning(standing, f"{lead} ({likely})", f"the middle estimate has {name} ")
 

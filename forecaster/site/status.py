@@ -47,7 +47,8 @@ def status(standing: Standing) -> str:
     verdict, likelihood = _verdict(standing)
     if odds := odds_words(likelihood):
         return f"{'Model projects' if runoff_is_projected(standing) and verdict == _RUNOFF else odds[0]}: {verdict}"
-    return "Too close to say" if standing.part_counted >= 0.5 or standing.measure else "Too early to say"
+    too = "close" if standing.part_counted >= 0.5 or standing.measure else "early"
+    return f"Too {too} to say{f' for {last_place(race)}' if standing.place > 1 else ''}"
 
 
 def _projected(standing: Standing) -> str:
@@ -66,7 +67,7 @@ def _verdict(standing: Standing) -> tuple[str, float]:
     race, (row, likelihood) = standing.race, standing.outlook
     if standing.place > 1:
         return f"{row.candidate} for {last_place(race)}", likelihood
-    if all_advance(standing):
+    if standing.all_advance:
         return "both advance", min(each.outcome_probability or 0 for each in standing.contenders)
     if race.contest is Contest.MAJORITY:
         outright, runoff = row.outright_probability or 0, 1 - standing.anyone_clears
@@ -74,10 +75,6 @@ def _verdict(standing: Standing) -> tuple[str, float]:
     if race.contest is Contest.RANKED and race.seats > 1:
         return f"{row.candidate} ahead on first choices", likelihood
     return winners_words(race, [row.candidate], False), likelihood
-
-
-def all_advance(standing: Standing) -> bool:
-    return standing.race.contest is Contest.PLACES and len(standing.contenders) <= standing.race.places
 
 
 def calls(race: Race) -> list[str]:
@@ -122,6 +119,8 @@ def caveat(standing: Standing) -> str:
         return "" if race.rounds else "First choices only"
     if standing.place > 1 and standing.projected:
         place = last_place(race).removeprefix("the ").capitalize()
+        if standing.outlook[1] >= _ODDS[0][0]:
+            return f"{place} not yet projected"
         return f"{place} is open: {standing.favourite.candidate} or {standing.rival.candidate}"
     if race.contest is Contest.MAJORITY and standing.place > 1:
         return "Runoff projected" if runoff_is_projected(standing) else "Runoff likely"

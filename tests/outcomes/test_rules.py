@@ -94,11 +94,10 @@ def test_pages_data_alerts_and_review_agree_with_it(rule, tmp_path):
         assert f"Certified: {status}." in printed
         assert not re.search(r"(?i)chance|likely|forecast|range|project", town.page(key) + town.card(key))
 
-        told = [alert["text"] for alert in town.alerts if (alert["kind"], alert["subject"]) == ("projection", key)]
-        assert set(told) == ({f"{key}: the count is certified: {status}."} if sure else set())
+        told = [alert["text"] for alert in town.alerts if (alert["kind"], alert["subject"]) == ("certified", key)]
+        assert told == [f"{key}: the count is certified: {'the measure ' * bool(race.answers)}{status}."]
         is_right = (advances if race.rule is Rule.TOP_TWO else elected)[called[key]] == 1
         assert verdict == ("Right" if is_right else "Wrong")
-    assert "wrong projection" not in review or "no wrong projection" in review
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -185,7 +185,7 @@ def test_a_chambers_total_has_its_range_its_chart_and_the_chance_of_a_majority()
     chances = np.array([0, 0.1, 0.2, 0.4, 0.3, 0])
     parties = PartyTotal("Teal Party", chances, 3, 1, 4, 0.7), PartyTotal("Rose Party", chances[::-1], 2, 1, 4, 0.3)
     shown = board(duel(), chambers=(ChamberForecast("Council", 5, 0, parties),))
-    assert "Teal Party 3 seats, likely 1 to 4 0 won or called · Chance of a majority: 70%" in words(shown)
+    assert "Teal Party 3 seats, likely 1 to 4 Chance of a majority: 70%" in words(shown)
     assert len(shown.find_class("chart")) == 2
 
 

@@ -168,7 +168,7 @@ def test_formulas_are_text_in_the_sites_csv_and_in_a_backtest(tmp_path):
 
 def test_a_projection_that_has_lapsed_without_a_retraction_is_explained(tmp_path):
     publish(tmp_path, night(duel(chance=0.97)), [Alert(START, AlertKind.PROJECTION, "mayor", "Amber", "Projected.")])
-    assert "Very likely: Amber first · projected earlier, and not retracted" in text(tmp_path / "index.html")
+    assert "Very likely: Amber first · Amber projected earlier, and not retracted" in text(tmp_path / "index.html")
     assert "not in enough doubt for a retraction" in text(tmp_path / race_file("mayor"))
 
 

@@ -29,6 +29,7 @@ _RULES = (
     counts.lead_change,
     projections.favourite_change,
     projections.projection,
+    projections.certified,
     calls.calls,
     projections.threshold,
     margins.recount_range,
@@ -37,7 +38,7 @@ _RULES = (
 )
 # An alert is only noted when one of these, in the same update, tells its news.
 _TOLD_BY = {
-    AlertKind.FIRST_VOTES: {AlertKind.PROJECTION},
+    AlertKind.FIRST_VOTES: {AlertKind.PROJECTION, AlertKind.CERTIFIED},
     AlertKind.BIG_BATCH: {AlertKind.PROJECTION, AlertKind.LEAD_CHANGE},
     AlertKind.FAVOURITE_CHANGE: {AlertKind.PROJECTION},
     AlertKind.OUT_OF_REACH: {AlertKind.PROJECTION},

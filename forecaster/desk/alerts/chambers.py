@@ -57,7 +57,10 @@ def _projected_seats(updates: Iterable[RaceUpdate]) -> Counter[str]:
     seats: Counter[str] = Counter()
     for update in updates:
         claims = (alert.claim for alert in standing_projections(update.past))
-        seats += seats_of(update.standing, [name for fate, name in claims if fate in WINS])
+        winners = [name for fate, name in claims if fate in WINS]
+        seats += seats_of(
+            update.standing, update.standing.outcome.elected if update.standing.forecast.is_certified else winners
+        )
     return seats
 
 

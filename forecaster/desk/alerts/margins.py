@@ -17,6 +17,7 @@ def recount_range(update: RaceUpdate) -> Iterator[Alert]:
     standing, kind = update.standing, AlertKind.RECOUNT_RANGE
     chance, last = standing.forecast.recount_probability, update.last(kind)
     has_turned = chance <= _RECOUNT_UNLIKELY if stands(last) else chance >= (SURE_ENOUGH if last else _RECOUNT_LIKELY)
+    has_turned &= standing.race.contest is not Contest.LISTS
     if has_turned and not update.too_soon_after(last) and update.may_announce and standing.part_counted >= 0.5:
         news = (
             f"the margin is {'now unlikely' if stands(last) else 'likely'} to end within the recount range of "

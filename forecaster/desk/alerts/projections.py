@@ -69,7 +69,7 @@ def _keeps_a_place(standing: Standing, last: Alert | None) -> bool:
 def projection(update: RaceUpdate) -> Iterator[Alert]:
     """Tells of each place on its own. Nobody needs telling that both of two candidates advance."""
     standing, race = update.standing, update.standing.race
-    if race.contest is Contest.LISTS or (race.contest is Contest.PLACES and len(standing.contenders) <= race.places):
+    if race.contest is Contest.LISTS or standing.all_advance or standing.forecast.is_certified:
         return
     for claim in (claim for claim in standing.forecast.projections if claim.fate in PLACES_TAKEN):
         last = update.last(*_PROJECTIONS, of=claim.candidate)
@@ -79,7 +79,7 @@ def projection(update: RaceUpdate) -> Iterator[Alert]:
             else last.mark != _HELD and update.too_soon_after(last)
         ):
             continue
-        gap = next(each.gap for each in prospects(standing.forecast) if each.claim == claim)
+        gap = next(each.gap / each.scale for each in prospects(standing.forecast) if each.claim == claim)
         rank = Rank.URGENT if update.told(AlertKind.RETRACTION) or gap < COMFORTABLE else Rank.NEWS
         if standing.place > 1 and rank is Rank.NEWS and claim.candidate != standing.favourite.candidate:
             rank = Rank.ROUTINE
@@ -90,8 +90,6 @@ def projection(update: RaceUpdate) -> Iterator[Alert]:
 
 def _news(update: RaceUpdate, claim: Claim, again: bool) -> str:
     standing, race, row = update.standing, update.standing.race, update.standing.row(claim.candidate)
-    if standing.forecast.is_certified:
-        return f"the count is certified: {outcome_words(race, standing.outcome)}."
     is_first = standing.counted and update.told(AlertKind.FIRST_VOTES)[0].time == update.now
     opening = "on the first votes, " if is_first else ""
     news = f"{opening}the model {'again ' if again else ''}projects that {claim_words(race, claim)}"
@@ -102,6 +100,22 @@ def _news(update: RaceUpdate, claim: Claim, again: bool) -> str:
     row, of_what = standing.measure or row, " of first choices" if race.contest is Contest.RANKED else ""
     proviso = ", if a simple majority is enough" if claim.fate is Fate.PASSES and assumes_a_majority(standing) else ""
     return f"{news}{proviso}. {row.candidate} should end on about {share(row.share)}{of_what}, with {update.progress}."
+
+
+def certified(update: RaceUpdate) -> Iterator[Alert]:
+    """Tells of a certified outcome, unless readers have been told all of it already."""
+    standing, last = update.standing, update.last(AlertKind.CERTIFIED)
+    if not (standing.forecast.is_certified and standing.counted) or standing.race.slice_of or standing.all_advance:
+        return
+    outcome = standing.outcome
+    mark, is_known = (
+        repr(sorted(standing.row(name).votes for name in (*outcome.elected, *outcome.advances))),
+        bool(update.projected),
+    )
+    if not (is_known or standing.race.ambiguity or (last and last.mark == mark)):
+        proviso = ", if a simple majority is enough" if assumes_a_majority(standing) else ""
+        words = ("the measure " if standing.measure else "") + outcome_words(standing.race, outcome)
+        yield update.tell(AlertKind.CERTIFIED, Rank.NEWS, f"the count is certified: {words}{proviso}.", mark=mark)
 
 
 def retraction(update: RaceUpdate) -> Iterator[Alert]:

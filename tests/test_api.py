@@ -28,9 +28,8 @@ def night(tmp_path):
 def test_backtest_gives_the_table_that_the_command_writes(night, tmp_path_factory):
     out = tmp_path_factory.mktemp("out") / "table.csv"
     subprocess.run([sys.executable, "-m", "forecaster", "backtest", night, "--out", out], check=True)
-    pd.testing.assert_frame_equal(
-        pd.DataFrame(forecaster.backtest(str(night))), pd.read_csv(out, keep_default_na=False), check_dtype=False
-    )
+    ours, theirs = pd.DataFrame(forecaster.backtest(str(night))).fillna(""), pd.read_csv(out, keep_default_na=False)
+    pd.testing.assert_frame_equal(ours, theirs, check_dtype=False)
     assert len(list(csv.DictReader(out.open()))) == 4
 
 

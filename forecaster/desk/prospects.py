@@ -83,6 +83,8 @@ def _placed(
     forecast: RaceForecast, row: CandidateForecast, fate: Fate, places: int, chance: float, must_clear: bool = True
 ) -> Prospect:
     """One of the first so many places, which the count must also give. Small shares move less than large ones."""
+    if chance < 0.5:  # there is no gap to measure
+        return Prospect(Claim(fate, row.candidate), chance, 0, 0)
     rivals = [rival for rival in forecast.candidates if rival is not row and can_win(rival.candidate)]
     prospect = Prospect(Claim(fate, row.candidate), chance, inf, inf)
     if len(rivals) >= places:

@@ -56,10 +56,22 @@ def first_few(votes: Floats, contends: Bools, places: int) -> Floats:
     """Each candidate's part of one of the first so many places."""
     if contends.sum() <= places:
         return np.ones(votes.shape) * contends[:, None]
-    standing = votes if contends.all() else np.where(contends[:, None], votes, -np.inf)
-    last = standing.max(axis=0) if places == 1 else np.sort(standing, axis=0)[-places]
-    above, level = standing > last, standing == last
-    return np.asarray(above + level * ((places - above.sum(axis=0)) / level.sum(axis=0)))
+    last, first_out = either_side(votes[contends], places)
+    taken = (votes >= last) & contends[:, None]
+    if (last > first_out).all():
+        return np.asarray(taken, float)
+    level = taken & (votes == last)
+    return np.asarray(taken + level * ((places - taken.sum(axis=0)) / level.sum(axis=0)))
+
+
+def either_side(votes: Floats, places: int) -> tuple[Floats, Floats]:
+    """The votes of the last who is in and the first who is out. Sorting rows whole beats sorting each short column."""
+    best: list[Floats] = []
+    for row in votes:
+        for at, held in enumerate(best):
+            best[at], row = np.maximum(held, row), np.minimum(held, row)
+        best = [*best, row][: places + 1]
+    return best[places - 1], best[places]
 
 
 def places_of(race: Race, names: Sequence[str], votes: Floats) -> Places:

@@ -235,7 +235,7 @@ def test_a_broken_decisions_file_names_its_row(row, message):
 
 _PROJECTION = re.compile(
     r"(?i)model (still |again )?(projects|projected)|projection (agrees|of)|projected earlier|out of reach"
-    r'|"projected":true|no projection;|,1$',
+    r'|projected":true|"fate"|no projection;|,1,,,$|,1,[\d.]+,[01],,,$',
     re.MULTILINE,
 )
 

@@ -32,7 +32,7 @@ def test_a_hold_stops_the_projection_and_moves_nothing_else():
     night = landslide()
     before = night["A"]
     assert before.projected
-    assert decide(night, 2, Act.HOLD)["A"] == before._replace(projected=False)
+    assert decide(night, 2, Act.HOLD)["A"] == before._replace(projected=False, outcome_projected=False)
     assert decide(night, 3, Act.RELEASE)["A"] == before
 
 

@@ -71,7 +71,7 @@ def test_the_daemon_carries_on_from_it_and_exports_it(folder, forecaster):
     alerts = query(folder, "SELECT kind, subject, text FROM alerts")
     assert alerts[: len(told)] == told
     assert not {alert[:2] for alert in alerts[len(told) :]} & {alert[:2] for alert in told}
-    assert forecasts in (folder / "night" / "published.csv").read_text()
+    assert forecasts.replace("\n", ",,,,,\n") in (folder / "night" / "published.csv").read_text()
     exported = rows_of(folder / "night" / "counts.csv")
     amber = [row["votes"] for row in exported if (row["race"], row["candidate"]) == ("mayor", "Candidate Amber")]
     assert amber == ["900", "3100", "6000", "6100"]

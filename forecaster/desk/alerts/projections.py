@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from forecaster.desk.alerts.race_update import (
     FAVOURED,
     LEAST_COUNTED,
+    PROJECTIONS,
     RESTS_ON_DOUBT,
     TAKE_BACK_BELOW,
     RaceUpdate,
@@ -25,7 +26,6 @@ _TO_OVERTURN = (0.75, 0.85, 0.95)  # the chance that makes a new favourite news 
 _WELL_WITHIN = 0.8  # of the recount limit, so that a race which hovers there is announced once
 COMFORTABLE = 10  # points: a projection by more is no top news
 _NEAR_THRESHOLD = 2  # a list's fate is news while its share is within this factor of the threshold
-_PROJECTIONS = (AlertKind.PROJECTION, AlertKind.RETRACTION)
 _HELD = "held"  # the mark of a retraction that editors caused
 
 
@@ -72,7 +72,7 @@ def projection(update: RaceUpdate) -> Iterator[Alert]:
     if race.contest is Contest.LISTS or standing.all_advance or standing.forecast.is_certified:
         return
     for claim in (claim for claim in standing.forecast.projections if claim.fate in PLACES_TAKEN):
-        last = update.last(*_PROJECTIONS, of=claim.candidate)
+        last = update.last(*PROJECTIONS, of=claim.candidate)
         if last and (
             last.claim == claim
             if last.kind is AlertKind.PROJECTION
@@ -104,10 +104,10 @@ def _news(update: RaceUpdate, claim: Claim, again: bool) -> str:
 
 def certified(update: RaceUpdate) -> Iterator[Alert]:
     """Tells of a certified outcome, unless readers have been told all of it already."""
-    standing, last = update.standing, update.last(AlertKind.CERTIFIED)
+    standing = update.standing
     if not (standing.forecast.is_certified and standing.counted) or standing.race.slice_of or standing.all_advance:
         return
-    outcome = standing.outcome
+    outcome, last = standing.outcome, update.last(AlertKind.CERTIFIED)
     mark, is_known = (
         repr(sorted(standing.row(name).votes for name in (*outcome.elected, *outcome.advances))),
         bool(update.projected),
@@ -135,6 +135,8 @@ def retraction(update: RaceUpdate) -> Iterator[Alert]:
 def threshold(update: RaceUpdate) -> Iterator[Alert]:
     """Tells of a runoff, or of whether a list clears its threshold."""
     standing, race, kind = update.standing, update.standing.race, AlertKind.THRESHOLD
+    if race.share_to_clear is None and not update.told(kind):
+        return
     latest = {alert.candidate: alert for alert in update.told(kind)}
     for told in filter(stands, latest.values()):
         if reason := _why_retract(update, told.claim):

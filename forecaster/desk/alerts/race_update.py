@@ -23,6 +23,7 @@ FAVOURED = 0.65  # the chance that makes a clear favourite
 TAKE_BACK_BELOW = 0.9  # under the bar for announcing, so that a race which hovers there is announced once
 OLD_COPY_STANDS = timedelta(minutes=10)  # most have gone by then
 RESTS_ON_DOUBT = "it would rest on a count that is now in doubt"
+PROJECTIONS = (AlertKind.PROJECTION, AlertKind.RETRACTION)
 
 
 class Batch(NamedTuple):
@@ -150,5 +151,5 @@ def stands(alert: Alert | None) -> bool:
 
 def standing_projections(past: Sequence[Alert]) -> list[Alert]:
     """A race's projections that have been told, and neither retracted nor put another way since."""
-    latest = {alert.candidate: alert for alert in past if alert.kind in (AlertKind.PROJECTION, AlertKind.RETRACTION)}
+    latest = {alert.candidate: alert for alert in past if alert.kind in PROJECTIONS}
     return [alert for alert in latest.values() if alert.kind is AlertKind.PROJECTION]

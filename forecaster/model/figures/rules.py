@@ -7,7 +7,7 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.forecast import BlocForecast, Margin
-from forecaster.election.outcome import bar_of, first_few, last_round, places_of
+from forecaster.election.outcome import bar_of, either_side, first_few, last_round, places_of
 from forecaster.election.race import Ballot, Contest, Race
 from forecaster.model.constants import Constants
 from forecaster.model.distributions import StudentT, first_place_chances, leads, pair_leads
@@ -111,8 +111,9 @@ def _places(chances: RuleChances, at: int, race: Race, fit: NightFit, shares: Sh
     last_in, first_out = running[np.argsort(-mean[running], kind="stable")][race.places - 1 : race.places + 1]
     # Second place is what a majority race turns on only once a runoff is the surer thing.
     if not has_runoff or (runoff > 0.5 and 1 - runoff < max(1 - place[last_in], _IN_DOUBT)):
-        ranked = np.sort(draws[contends], axis=0)
-        chances.recount[at] = (ranked[-race.places] - ranked[-race.places - 1] < race.recount_limit / 100).mean()
+        chances.recount[at] = (
+            np.subtract(*either_side(draws[contends], race.places)) < race.recount_limit / 100
+        ).mean()
         pairs = pair_leads(mean, fit.posterior.covariance[at, : len(names), : len(names)], shares.share.freedom)
         chances.margins[at] = _margin(names, pairs, last_in, first_out)
 

@@ -1,4 +1,4 @@
-"""What editors can decide on, and their calls, holds and embargo on projections. None moves a figure."""
+"""What editors can decide on, and their calls, holds and embargo on projections."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,6 +6,7 @@ from datetime import datetime
 
 from forecaster.desk.projection import Projections, projected
 from forecaster.desk.seats_won import with_seats_won
+from forecaster.desk.standing import Standing
 from forecaster.election.decision import EDITORS, TO_RUNOFF, Act, Decision
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.race import Call, Rule
@@ -44,7 +45,18 @@ def with_rulings(races: Mapping[str, RaceForecast], decisions: Iterable[Decision
     for decision in decisions:
         if decision.race in ruled:
             ruled[decision.race] = _after(ruled[decision.race], decision)
-    return ruled
+    return {
+        race: _with_called_winners(each) if each.race.calls and each.is_certified else each
+        for race, each in ruled.items()
+    }
+
+
+def _with_called_winners(forecast: RaceForecast) -> RaceForecast:
+    """Makes the data agree with the pages, where a call is all that tells who won a certified ranked-choice race."""
+    if not (elected := Standing(forecast).called_on_later_choices):
+        return forecast
+    rows = (row._replace(outcome_probability=float(row.candidate in elected)) for row in forecast.candidates)
+    return replace(forecast, candidates=tuple(rows))
 
 
 def editors_calls(calls: Iterable[Call]) -> list[str]:

@@ -112,7 +112,7 @@ def _ranked(forecast: RaceForecast, row: CandidateForecast) -> Prospect:
         ways.append(ways[0]._replace(gap=row.lead - transfers, low=row.lead_lo90 - transfers, scale=1))
     last = last_round(forecast.race, {each.candidate: each.votes for each in forecast.candidates})
     if last and last.leaders == (row.candidate,):
-        lacking = max(last.missing, 0) + forecast.remaining
+        lacking = last.missing + forecast.remaining
         gap = 100 * (last.margin - _WORST_TRANSFERS * lacking) / total
         ways.append(ways[0]._replace(gap=gap, low=gap, scale=1))
     best = max(ways, key=lambda way: way.gap / way.scale)

@@ -16,7 +16,7 @@ from forecaster.election.arrays import Bools, Floats
 from forecaster.election.forecast import ChamberForecast
 from forecaster.election.history import RaceHistory
 from forecaster.election.outcome import Claim, Fate, Outcome, outcome_of
-from forecaster.election.race import Call, Contest, Race, Rule, can_win, is_candidate
+from forecaster.election.race import Call, Contest, Race, Rule, can_win
 
 # Parts of the final vote. A forecast made from all but the last scraps would only flatter the marks.
 _EDGES = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
@@ -69,7 +69,7 @@ class Marked:
     @property
     def counted_lead(self) -> Floats:
         votes = self.history["votes"]
-        rivals = [name != self.first and is_candidate(name) for name in self.history.names]
+        rivals = [name != self.first and can_win(name) for name in self.history.names]
         lead: Floats = 100 * (self.track("votes") - votes[:, rivals].max(axis=1)) / votes.sum(axis=1).clip(min=1)
         return lead
 
@@ -106,7 +106,7 @@ def marked(
             "",
             "" if alert.claim.fate is Fate.FIRST else claim_words(race, alert.claim),
             end,
-            outcome.bears_out(alert.claim),
+            _is_right(race, outcome, alert.claim),
         )
         for kinds in ((AlertKind.PROJECTION, AlertKind.RETRACTION), (AlertKind.THRESHOLD,))
         for alert, end in _made(alerts, *kinds)
@@ -115,7 +115,7 @@ def marked(
         said(
             alert,
             alert.call.by,
-            "to go on" if alert.call.advances else "",
+            "to advance" if alert.call.advances else "",
             end,
             _bears_out(race, votes, outcome, alert.call),
         )
@@ -141,6 +141,12 @@ def _made(
                 alert,
                 following.time if following and (following.kind is undoing or following.mark == TAKEN_BACK) else None,
             )
+
+
+def _is_right(race: Race, outcome: Outcome, claim: Claim) -> bool | None:
+    """A claim that only another rule could bear out is not marked."""
+    is_moot = claim.fate is Fate.ADVANCES and race.rule not in (Rule.TOP_TWO, Rule.MAJORITY)
+    return None if is_moot else outcome.bears_out(claim)
 
 
 def _bears_out(race: Race, votes: Mapping[str, int], outcome: Outcome, call: Call) -> bool | None:

@@ -7,7 +7,7 @@ from math import ceil, log10
 
 from forecaster.desk.figures import share
 from forecaster.election.forecast import CandidateForecast, Margin, RaceForecast
-from forecaster.election.outcome import Claim, Fate, Outcome, outcome_of
+from forecaster.election.outcome import Claim, Fate, Outcome, last_round, outcome_of
 from forecaster.election.race import Contest, Race, is_pool
 
 IN_DOUBT = 0.01  # an outcome is open while it has this chance of going the other way
@@ -46,7 +46,8 @@ class Standing:
         """Whether a pool of write-ins, whose votes nobody can yet name, is among the likeliest to be elected."""
         several = self.race.contest is Contest.PLACES
         leading = self.by_place_chance[: self.race.places] if several else self.contenders[:1]
-        return any(is_pool(row.candidate) for row in leading)
+        likely = (row for row in self.forecast.candidates if self.contested and (row.outcome_probability or 0) > 0.5)
+        return any(is_pool(row.candidate) for row in (*leading, *likely))
 
     @property
     def informed(self) -> bool:
@@ -152,11 +153,28 @@ class Standing:
     @cached_property
     def outcome(self) -> Outcome:
         """What the count decides as it stands. A call stands in for later rounds that are certified but not given."""
-        outcome = outcome_of(self.race, {row.candidate: row.votes for row in self.forecast.candidates})
-        called = tuple({call.candidate: None for call in self.race.calls if not call.advances})
-        if outcome.is_open and self.forecast.is_certified and len({*called, *outcome.elected}) == self.race.seats:
-            return outcome._replace(elected=tuple(dict.fromkeys((*outcome.elected, *called))), is_open=False)
-        return outcome
+        if self.called_on_later_choices:
+            return self._by_count._replace(elected=self.called_on_later_choices, is_open=False)
+        return self._by_count
+
+    @cached_property
+    def _by_count(self) -> Outcome:
+        return outcome_of(self.race, {row.candidate: row.votes for row in self.forecast.candidates})
+
+    @cached_property
+    def called_on_later_choices(self) -> tuple[str, ...]:
+        if not (self.race.calls and self.forecast.is_certified and self._by_count.is_open):
+            return ()
+        names = {row.candidate for row in self.contenders}
+        called = (call.candidate for call in self.race.calls if not call.advances and call.candidate in names)
+        elected = tuple(dict.fromkeys((*self._by_count.elected, *called)))
+        return elected if len(elected) == self.race.seats else ()
+
+    @cached_property
+    def goes_by_rounds(self) -> bool:
+        return bool(
+            self.race.rounds and last_round(self.race, {row.candidate: row.votes for row in self.forecast.candidates})
+        )
 
     @property
     def counted_lead(self) -> float:
@@ -223,9 +241,17 @@ class Standing:
 
 
 def fills_every_place(standing: Standing, claims: Iterable[Claim]) -> bool:
-    race, fates = standing.race, [fate for fate, _ in claims if fate in PLACES_TAKEN]
+    race, fates = (
+        standing.race,
+        [fate for fate, _ in claims if fate in PLACES_TAKEN and is_of_outcome(standing.race, fate)],
+    )
     places = race.places if Fate.ADVANCES in fates else 1 if standing.measure else race.seats
     return race.contest is not Contest.LISTS and len(fates) >= max(min(places, len(standing.contenders)), 1)
+
+
+def is_of_outcome(race: Race, fate: Fate) -> bool:
+    """First place may have been projected before the race had a rule under which it decides nothing."""
+    return fate is not Fate.FIRST or race.contest is Contest.FIRST
 
 
 def _doubt(probability: float | None) -> float:

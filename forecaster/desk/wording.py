@@ -61,21 +61,23 @@ def expectation(standing: Standing) -> str:
 
 
 def claim_words(race: Race, claim: Claim) -> str:
-    """A claim, in words that follow "projects that"."""
+    """A claim, in words that follow "projects that", and that a later change of threshold leaves as they were."""
     name, bar = claim.candidate, threshold_words(race)
     match claim.fate:
         case Fate.FIRST:
             return f"{name} will {goal(race) if race.contest is Contest.FIRST else 'finish first'}"
         case Fate.ELECTED if race.contest is Contest.MAJORITY:
-            return f"{name} will win outright, with {bar}"
+            return f"{name} will win outright"
         case Fate.ELECTED if race.seats == 1:
             return f"{name} will win"
-        case Fate.ELECTED | Fate.ADVANCES:
-            return f"{name} will {place_goal(race)}"
+        case Fate.ADVANCES:
+            return f"{name} will {'go to the runoff' if race.rule is Rule.MAJORITY else 'advance'}"
+        case Fate.ELECTED:
+            return f"{name} will {'be elected' if race.rule else 'take a seat'}"
         case Fate.PASSES:
-            return f"the measure will pass, with {bar}"
+            return "the measure will pass"
         case Fate.FAILS:
-            return f"the measure will fail, as it needs {bar}"
+            return "the measure will fail"
         case Fate.RUNOFF:
             sequel = "a runoff" if race.rule is Rule.MAJORITY else "a count of later choices"
             return f"nobody will take {bar}, which means {sequel}"

@@ -18,6 +18,7 @@ _SAME = 1e-12  # the relative difference within which two claims to a seat are e
 
 def apportion(votes: Floats, seats: int, method: SeatMethod, held: Ints | None = None) -> Ints:
     """Each list's seats, after `seats` more than any `held` have gone one by one to the strongest claim."""
+    votes = votes * (1 + _SAME / 10 * np.random.default_rng(0).random(votes.shape))  # draws lots for ties
     total = votes.sum(axis=0).clip(min=1e-300)
     if held is None:
         # Under every method a list gets at least this many, which leaves at most two turns for each list.

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats
-from forecaster.election.race import Contest, Race, Round, Rule, can_win
+from forecaster.election.race import Contest, Race, Round, Rule, can_win, is_candidate
 
 LESS_THAN_A_VOTE = 1e-10  # of all the votes
+_MOST_IN_ROUNDS = 1.05  # times the counted votes: rounds that hold more are of a later count
 
 
 class Fate(StrEnum):
@@ -85,12 +86,10 @@ def places_of(race: Race, names: Sequence[str], votes: Floats) -> Places:
         case Contest.MAJORITY:
             outright = first_few(votes, contends, 1) * clears(race, votes)
             return Places(outright, first_few(votes, contends, 2) * ~outright.any(axis=0))
-        case Contest.RANKED if contends.sum() > race.seats + 1:
-            return Places((clears(race, votes) & contends[:, None]) + nobody, nobody)
-        case Contest.RANKED if race.seats > 1:  # a surplus could still reorder the last two
-            return Places(((clears(race, votes) | (contends.sum() <= race.seats)) & contends[:, None]) + nobody, nobody)
+        case Contest.RANKED if contends.sum() <= race.seats or len(names) == 2:  # nothing can transfer
+            return Places(first_few(votes, contends, race.seats), nobody)
         case Contest.RANKED:
-            return Places(first_few(votes, contends, 1), nobody)
+            return Places((clears(race, votes) & contends[:, None]) + nobody, nobody)
         case Contest.LISTS:
             return Places(nobody, nobody)
     taken = first_few(votes, contends, 1 if race.slice_of else race.places)
@@ -104,20 +103,27 @@ class LastRound(NamedTuple):
 
     leaders: tuple[str, ...]  # the winner, or all who are tied
     margin: int  # the fewest further votes that could change the winner
-    missing: int  # counted first choices that the rounds lack; negative where the rounds have more
+    missing: int  # counted first choices that the rounds lack
 
 
 def last_round(race: Race, votes: Mapping[str, float]) -> LastRound | None:
-    """None unless the rounds of a race for one seat go on until somebody has a majority, or only two are left."""
+    """None unless the rounds of a race for one seat are of this count, and go on to a majority or to the last two."""
     if race.contest is not Contest.RANKED or race.seats > 1 or not race.rounds:
         return None
     final = dict(race.rounds[-1])
     first, *others = sorted(final, key=lambda name: -final[name])
     lead = final[first] - sum(final[name] for name in others)
-    if lead <= 0 and len(others) > 1:
+    opening = dict(race.rounds[0])
+    is_later = sum(opening.values()) > _MOST_IN_ROUNDS * sum(votes.values())
+    if (lead <= 0 and len(others) > 1) or is_later or first not in votes:
         return None
     margin = min([lead, *(_escape(*pair, first, others[:1]) for pair in pairwise(race.rounds))])
-    missing = sum(votes.get(name, count) - count for name, count in race.rounds[0])
+    missing = sum(max(count - opening.get(name, 0), 0) for name, count in votes.items() if is_candidate(name))
+    # Rounds may name those whom the count lumps together, or the other way about.
+    lumped = sum(count for name, count in votes.items() if not is_candidate(name))
+    missing += max(
+        lumped - sum(count for name, count in opening.items() if name not in votes or not is_candidate(name)), 0
+    )
     return LastRound(tuple(name for name in final if final[name] == final[first]), max(margin, 0), round(missing))
 
 

@@ -8,32 +8,40 @@ from typing import Any
 
 from forecaster.election.race import Ballot, Race, Rule, is_candidate
 
-_SEATS = re.compile(r"(?i)(?:\(elect|\bvote for(?: up to| not? more than)?) ([1-9]\d?)(?:\)|$)")
-_RANKED = re.compile(r"(?i)\b(rcv|irv|ranked[ -]choice|instant[ -]runoff|(first|1st) choice)\b")
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_SEATS = re.compile(
+    rf"(?i)(?:\(elect|\bvote for(?: up to| not? more than)?) ([1-9]\d?|{'|'.join(_NUMBERS)})(?: \(\d+\))?(?:\)|$)"
+)
+_RANKED = re.compile(r"\b(IRV|(?i:rcv|ranked[ -]choice|instant[ -]runoff|(first|1st) choice))\b")
 _LATER_CHOICE = re.compile(
     r"(?i)\b(second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|final|2nd|3rd|\d+th) choice\s*($|[(,-])"
 )
 _ROUND = re.compile(r"(?i)[\s,:-]*\(\s*round (\d\d?)\s*\)|[\s,:-]*\bround (\d\d?)\b")
 _SHARE = r"(?<![\d./])([5-7]\d(?:\.\d+)? ?(?:%|percent)|2/3(?:rds)?|3/5(?:ths)?|two[ -]thirds|three[ -]fifths)"
-# A share alone is as likely to be a tax rate, so it needs a word of voting beside it, or brackets of its own.
+_OF_VOTING = r"(?:voters?|votes?|majority|approval|required|needed|to pass)"
+# A share in a measure's subject is no threshold, so it must be a note of its own: in brackets, or the last clause.
 _THRESHOLD = re.compile(
-    rf"(?i)\({_SHARE}\)|(?:requires|needs|threshold:?) (?:an? |at least )?{_SHARE}"
-    rf"|{_SHARE} (?:(?:voter? |majority |approval )*(?:required|needed|to pass)\b|(?:vote|majority|approval)\s*($|\)))"
+    rf"(?i)\((55 ?%|60 ?%|2/3)\)|(?:\(|, | [-–] )"
+    rf"(?:(?:requires|needs|threshold:?) (?:an? |at least )?{_SHARE}(?: {_OF_VOTING})*"
+    rf"|{_SHARE}(?: {_OF_VOTING})+)(?:\)|$)"
 )
 _YES = frozenset(
-    """yes for approve approved approval accept accepted adopt adopted ratify retain agree favor favour
-    si sí sì oui ja sim ano tak igen kyllä""".split()  # noqa: SIM905
+    """yes for approve approved approval accept accepted adopt adopted ratify retain maintained agree favor favour
+    y yea aye si sí sì oui ja sim ano tak igen kyllä""".split()  # noqa: SIM905
 )
 _NO = frozenset(
-    """no not against reject rejected rejection disapprove disapproved disagree oppose opposed
-    non nein nej nei nee não nao ne nie nem ei""".split()  # noqa: SIM905
+    """no not against reject rejected rejection disapprove disapproved repealed disagree oppose opposed
+    n nay non nein nej nei nee não nao ne nie nem ei""".split()  # noqa: SIM905
 )
+_OPENINGS = {("yes", "no"), ("for", "against")}
 
 
 @lru_cache(1 << 16)
 def rules_named(name: str) -> dict[str, Any]:
     """The fields of a Race that its name gives, as in "Council (Elect 2)", "Bonds (55% required)" or "Mayor (RCV)"."""
-    named: dict[str, Any] = {"seats": int(said[1])} if (said := _SEATS.search(name)) else {}
+    named: dict[str, Any] = {}
+    if said := _SEATS.search(name):
+        named["seats"] = int(said[1]) if said[1].isdecimal() else _NUMBERS.index(said[1].lower()) + 1
     if (said := _THRESHOLD.search(name)) and not named:
         text = next(filter(None, said.groups())).lower()
         share = 200 / 3 if text.startswith(("2/", "two")) else 60.0 if text.startswith(("3/", "three")) else None
@@ -72,12 +80,16 @@ def round_named(title: str) -> tuple[str, int]:
 
 @lru_cache(1 << 16)
 def answers_of(ballot: Ballot) -> tuple[str, ...]:
-    """The Yes and the No of a ballot that has just those two, judged by the words in which they differ."""
+    """The Yes and the No of a ballot that has just those two: they open with those words, or differ only in such."""
     names = [name for name, _ in ballot if is_candidate(name)]
     if len(names) == 2:
         for yes, no in (names, names[::-1]):
-            ours, theirs = (Counter(re.findall(r"\w+", name.casefold())) for name in (yes, no))
-            is_against = _NO & (theirs - ours).keys() or no.casefold() == "no"
-            if is_against and _YES & ours.keys() and ("yes" in ours - theirs or not _NO & (ours - theirs).keys()):
+            words = [re.findall(r"\w+", name.casefold()) or [""] for name in (yes, no)]
+            ours, theirs = map(Counter, words)
+            only_ours, only_theirs = (ours - theirs).keys(), (theirs - ours).keys()
+            is_opposed = _YES & ours.keys() and _NO & only_theirs and not _NO & only_ours
+            if (words[0][0], words[1][0]) in _OPENINGS or (
+                is_opposed and only_ours | only_theirs <= _YES | _NO | {"do", "in"}
+            ):
                 return yes, no
     return ()

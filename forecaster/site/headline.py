@@ -52,10 +52,11 @@ def _uncontested(standing: Standing) -> str:
     has_pool = any(is_pool(row.candidate) for row in standing.forecast.candidates)
     if not names:
         return f"No candidate has been named in this race{', so write-in votes will decide it' * has_pool}."
+    kind = "list" if standing.race.contest is Contest.LISTS else "candidate"
     seats = f", for {standing.race.seats} seats" if standing.race.seats > 1 else ""
     if has_pool and len(names) < standing.race.seats:
         seats += "; write-in votes will decide the rest"
-    return f"{listed(names)} {'is the only candidate' if len(names) == 1 else 'are the only candidates'} listed{seats}."
+    return f"{listed(names)} {f'is the only {kind}' if len(names) == 1 else f'are the only {kind}s'} listed{seats}."
 
 
 def _complete(standing: Standing) -> str:
@@ -79,13 +80,17 @@ def _result(standing: Standing) -> str:
     best, tie = standing.by_votes[0], f"{listed(list(outcome.tied))} are tied"
     if race.contest is Contest.LISTS:
         return (
-            f"{lead}, with {best.seats} of the {race.seats} seats" if best.seats is not None and standing.gap else lead
+            f"{lead}, with {best.seats} of the {race.seats} seats"
+            if best.seats is not None and best.seats_lo90 == best.seats_hi90
+            else lead
         )
-    if race.contest is Contest.RANKED and race.seats == 1 and len(standing.contenders) > 2:
+    if race.contest is Contest.RANKED and race.seats == 1 and len(standing.forecast.candidates) > 2:
         if outcome.is_open or outcome.tied:
             return f"{tie} in the last round" if outcome.tied else f"later choices will decide the race: {lead}"
         if outcome.elected[0] not in outcome.clears:
-            return f"{outcome.elected[0]} wins on later choices"
+            return (
+                f"{outcome.elected[0]} wins on later choices{', as called' if standing.called_on_later_choices else ''}"
+            )
     if race.contest is Contest.FIRST and (race.slice_of or race.threshold is None):
         return f"{tie}" if len(outcome.tied) > 2 else lead
     names = list(outcome.elected or outcome.advances)
@@ -108,8 +113,8 @@ def _outlook(standing: Standing) -> str:
     if row := standing.against_threshold:
         return _threshold(standing, row)
     race, margin, (row, _) = standing.race, standing.margin, standing.outlook
-    if race.contest is Contest.RANKED and race.rounds and race.seats == 1:
-        return _leaning(standing, "going by the rounds published so far")
+    if standing.goes_by_rounds:
+        return _leaning(standing, "going by first choices and the rounds published so far")
     name, likely = margin.candidate, f"likely range: {lead_range(margin.lead_lo90, margin.lead_hi90)}"
     when = " in the last round" if standing.forecast.margin and race.contest is Contest.RANKED else ""
     lead = f"about {points(margin.lead)} points ahead of {margin.rival}{when}"

@@ -104,6 +104,8 @@ def caveat(standing: Standing) -> str:
         return "If a simple majority is enough"
     if standing.measure and race.share_to_clear != 50:
         return f"Needs {threshold_words(race)}"
+    if standing.called_on_later_choices:
+        return "Later rounds as called"
     if forecast.tied_lists:
         return f"{listed(list(forecast.tied_lists))} are tied for the last seat"
     if forecast.is_certified or (race.contest is Contest.LISTS and standing.complete):
@@ -116,7 +118,7 @@ def caveat(standing: Standing) -> str:
     if standing.complete or standing.settled:
         return ""
     if race.contest is Contest.RANKED:
-        return "" if race.rounds else "First choices only"
+        return "" if standing.goes_by_rounds else "First choices only"
     if standing.place > 1 and standing.projected:
         place = last_place(race).removeprefix("the ").capitalize()
         if standing.outlook[1] >= _ODDS[0][0]:
@@ -159,7 +161,7 @@ def forecast_lead(standing: Standing) -> Lead:
     if row := standing.against_threshold:
         return Lead(row, share(row.share), f"{share(row.share_lo90)} to {share(row.share_hi90)}")
     margin = standing.margin
-    if standing.race.rounds and standing.race.seats == 1:
+    if standing.goes_by_rounds:
         return Lead(standing.outlook[0], f"{chance(standing.outlook[1])} to win")
     if margin.lead <= -0.05:  # among several close rivals, even the favourite is likely to trail somebody
         return Lead(None, "No clear leader")

@@ -77,7 +77,7 @@ def test_a_majority_is_told_then_taken_back_and_a_runoff_told():
     said = [alert.text.split(".")[0] for alert in told(*((t, three_way(p)) for t, p in steps))]
     assert said[1:] == [
         "Mayor: the model projects that Amber will win outright, with over 50%",
-        "Mayor: the model retracts its projection that Amber will win outright, with over 50%, as the chance of that "
+        "Mayor: the model retracts its projection that Amber will win outright, as the chance of that "
         "is now less than 1%",
         "Mayor: the model projects that nobody will take over 50%, which means a runoff",
     ]

@@ -204,3 +204,56 @@ def test_the_published_row_of_the_assumptions_has_the_pages_chance(tmp_path, nam
     town.count({"r": dict(zip(names, (3700, 3400, 3100) if names[2:] else (5600, 4400), strict=True))}, expected=2)
     shown = re.search(r"×1 published \S+ \S+ to \S+ (\d+)%", town.page("r"))[1]
     assert int(shown) == round(100 * town.table.outcome_probability["r", names[0]])
+
+
+def test_the_votes_of_other_transfer_too(tmp_path):
+    town = Town(tmp_path, "race,rule\nmayor,rcv\n")
+    town.count({"mayor": {"Amber": 3900, "Teal": 3300, "Other": 2800}}, "certified")
+    assert town.status("mayor") == "Certified: later choices decide"
+    town.write("rounds", ROUNDS)
+    assert town.run().status("mayor") == "Certified: Teal"
+
+
+def test_rounds_that_lack_a_candidate_decide_nothing(tmp_path):
+    town = Town(tmp_path, "race,rule\nmayor,rcv\n", rounds=ROUNDS)
+    town.count({"mayor": FIRST_CHOICES["mayor"] | {"Di Dove": 2500}}, "certified")
+    assert (town.status("mayor"), town.table.outcome_projected.sum()) == ("Certified: later choices decide", 0)
+
+
+def test_a_chamber_agrees_with_a_call_on_later_choices_and_its_runoffs_are_apart(tmp_path):
+    rules = {"ranked": "rcv"} | dict.fromkeys("abcdefgh", "majority")
+    town = Town(tmp_path, "race,rule,chamber\n" + "".join(f"{key},{rule},H\n" for key, rule in rules.items()))
+    votes = {"Ann/dem": 4400, "Bob/rep": 3400, "Cy/green": 2200}
+    town.count(dict.fromkeys(rules, votes), "certified")
+    town.editor.call("ranked", "Bob")
+    assert town.run().status("ranked").endswith("Certified: Bob · Later rounds as called")
+    totals = {
+        own["party"]: (own["won"], own["median"], own["chances"][0]) for own in town.data["chambers"][0]["parties"]
+    }
+    assert totals == {"rep": (1, 5, 0), "dem": (0, 4, pytest.approx(2**-8, abs=0.005))}
+
+
+@pytest.mark.parametrize("status", ["complete", "certified"])
+def test_a_lists_tied_seat_goes_to_neither(tmp_path, status):
+    town = Town(tmp_path, "race,seat_method,seats\nr,dhondt,3\n").count({"r": {"Rose": 5000, "Teal": 5000}}, status)
+    assert town.text("results.txt").count("1 or 2 seats") == 2
+
+
+def test_a_mended_rule_retracts_only_what_it_makes_untrue_and_quotes_it_rightly(tmp_path):
+    town = Town(tmp_path, "race,rule\nfirst,\nwon,plurality\ntwo,top_two\n")
+    votes = {"Ann": 4500, "Bob": 3000, "Cy": 1500, "Di": 1000}
+    town.count(dict.fromkeys(("first", "won", "two"), votes), "complete")
+    town.write("races", "race,rule\nfirst,rcv\nwon,rcv\ntwo,rcv\n")
+    assert [alert["text"].split(", as")[0] for alert in town.run().alerts if alert["kind"] == "retraction"] == [
+        "two: the model retracts its projection that Ann will advance",
+        "two: the model retracts its projection that Bob will advance",
+        "won: the model retracts its projection of Ann",
+    ]
+    assert "projected earlier" not in town.status("first")
+
+
+def test_a_pool_of_write_ins_is_no_person_and_can_be_reviewed(tmp_path):
+    races = {"tied": {"Ann": 1000, "Write-in": 1000}, "runoff": {"Ann": 4500, "Write-in": 3000, "Cy": 2500}}
+    town = Town(tmp_path, "race,rule\nrunoff,majority\n").count(races, expected=2).count(races, "certified")
+    assert "until write-ins are tallied" in town.status("runoff")
+    assert "of 2 races" in town.review(races)

@@ -33,6 +33,8 @@ def read(format_name, text):
         ("Yes for Approval", "No for Rejection"),
         ("Yes, no new tax", "No"),
         ("Oui", "Non"),
+        ("Yea", "Nay"),
+        ("Maintained", "Repealed"),
     ],
 )
 def test_answers_are_known_however_they_are_worded(yes, no):
@@ -40,7 +42,16 @@ def test_answers_are_known_however_they_are_worded(yes, no):
         assert answers_of(tuple(map(Candidate, ballot))) == (yes, no)
 
 
-@pytest.mark.parametrize("ballot", [("Kim No", "Ann Amber"), ("Citizens for Elm", "Oak First"), ("Yes", "No", "Maybe")])
+@pytest.mark.parametrize(
+    "ballot",
+    [
+        ("Kim No", "Ann Amber"),
+        ("Citizens for Elm", "Oak First"),
+        ("Yes", "No", "Maybe"),
+        ("Tak Lee", "Ann Nie"),
+        ("Alliance for Progress", "No Labels"),
+    ],
+)
 def test_people_and_lists_are_no_answers(ballot):
     assert answers_of(tuple(map(Candidate, ballot))) == ()
 
@@ -55,6 +66,9 @@ def test_people_and_lists_are_no_answers(ballot):
         ("Tax (66.67% to pass)", 200 / 3),
         ("Raise the tax by 55%", None),
         ("Wards 2/3", None),
+        ("Issue 1: Requires 60% vote to amend", None),
+        ("Exemption (75%)", None),
+        ("Bonds with 55% vote", None),
         ("Require 60% Vote for Amendments", None),
     ],
 )
@@ -64,9 +78,19 @@ def test_a_name_gives_a_threshold_only_with_a_word_of_voting(name, threshold):
 
 @pytest.mark.parametrize("format_name", ["flat", "counts-csv"])
 def test_a_feeds_rounds_are_never_added_together(format_name):
-    reading = read(format_name, "race,round,candidate,votes\n" + LONG)
-    assert totals_by_line(reading.counts) == FIRST
-    assert [(race.id, race.rule, race.rounds) for race in reading.races] == [("Mayor", Rule.RANKED_CHOICE, ROUNDS)]
+    reading = read(format_name, "race,round,candidate,votes\n" + LONG.replace("Mayor", "Mayor (RCV)"))
+    assert totals_by_line(reading.counts) == {("Mayor (RCV)", name): votes for name, votes in ROUNDS[0]}
+    assert [(race.rule, race.rounds) for race in reading.races] == [(Rule.RANKED_CHOICE, ROUNDS)]
+
+
+def test_a_lone_second_round_may_be_a_runoff_and_so_stays_a_race():
+    reading = read("flat", "race,round,candidate,votes\n" + LONG)
+    assert {race.id: race.rule for race in reading.races} == dict.fromkeys(("Mayor", "Mayor Round 2"), Rule.UNKNOWN)
+    assert totals_by_line(reading.counts).items() > FIRST.items()
+
+
+def test_seats_may_be_named_in_words_and_a_person_may_be_called_irv():
+    assert (rules_named("Council, Vote for Two"), rules_named("Recall of Irv Teal")) == ({"seats": 2}, {})
 
 
 def test_a_runoff_that_is_called_round_two_is_a_race():

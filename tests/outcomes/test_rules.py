@@ -70,8 +70,8 @@ def test_pages_data_alerts_and_review_agree_with_it(rule, tmp_path):
         )
         verdict = re.search(f"(.*): your editors called {key} for", review)[1]
         if not any(chances.values()):  # later choices decide, so the call is all that is known
-            assert (verdict, table.outcome_projected[key].sum()) == ("Not marked", 0)
-            assert f"{called[key]} wins on later choices" in town.page(key)
+            assert (verdict, table.outcome_projected[key].sum()) == ("Not marked", 1)
+            assert f"{called[key]} wins on later choices, as called" in town.page(key)
             continue
 
         rows = table.loc[key]

@@ -6,6 +6,7 @@ from datetime import datetime
 from forecaster.desk.alerts.projections import COMFORTABLE
 from forecaster.desk.alerts.race_update import PAUSE, RaceUpdate, standing_projections
 from forecaster.desk.figures import chance_in_words, listed
+from forecaster.desk.standing import is_of_outcome
 from forecaster.desk.wording import claim_words, expectation, place_goal
 from forecaster.election.alert import ADVANCES, Alert, AlertKind, Rank
 from forecaster.election.decision import EDITORS
@@ -79,7 +80,7 @@ def _model_on(update: RaceUpdate, call: Call) -> str:
         or call.advances > may_advance
     ):
         return ""
-    claims = [alert.claim for alert in standing_projections(update.past)]
+    claims = [alert.claim for alert in standing_projections(update.past) if is_of_outcome(race, alert.claim.fate)]
     if any(name == call.candidate and (fate is Fate.ADVANCES) == call.advances for fate, name in claims):
         return " The model's projection agrees."
     if update.projected:

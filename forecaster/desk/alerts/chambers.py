@@ -7,6 +7,7 @@ from datetime import datetime
 from forecaster.desk.alerts.race_update import PAUSE, RESTS_ON_DOUBT, TAKE_BACK_BELOW, RaceUpdate, standing_projections
 from forecaster.desk.figures import chance_in_words, party_name
 from forecaster.desk.seats_won import WINS, seats_of
+from forecaster.desk.standing import is_of_outcome
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import ChamberForecast
 from forecaster.matching.names import party_key
@@ -57,7 +58,7 @@ def _projected_seats(updates: Iterable[RaceUpdate]) -> Counter[str]:
     seats: Counter[str] = Counter()
     for update in updates:
         claims = (alert.claim for alert in standing_projections(update.past))
-        winners = [name for fate, name in claims if fate in WINS]
+        winners = [name for fate, name in claims if fate in WINS and is_of_outcome(update.standing.race, fate)]
         seats += seats_of(
             update.standing, update.standing.outcome.elected if update.standing.forecast.is_certified else winners
         )

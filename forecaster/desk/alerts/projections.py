@@ -14,9 +14,16 @@ from forecaster.desk.alerts.race_update import (
 )
 from forecaster.desk.figures import chance_in_words, points, share
 from forecaster.desk.projection import recount_limit
-from forecaster.desk.prospects import Prospect, prospects
-from forecaster.desk.standing import PLACES_TAKEN, Standing
-from forecaster.desk.wording import assumes_a_majority, claim_words, expectation, outcome_words, rule_sentence
+from forecaster.desk.prospects import first_place, prospects
+from forecaster.desk.standing import PLACES_TAKEN, Standing, is_of_outcome
+from forecaster.desk.wording import (
+    assumes_a_majority,
+    claim_words,
+    expectation,
+    outcome_words,
+    rule_sentence,
+    threshold_words,
+)
 from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
 from forecaster.election.outcome import Claim, Fate
 from forecaster.election.race import Contest
@@ -98,6 +105,10 @@ def _news(update: RaceUpdate, claim: Claim, again: bool) -> str:
         lead = f"{row.lead:.0f}" if row.lead >= 2.95 else points(row.lead)
         return f"{news}, by about {lead} points, with {update.progress}{behind}. {rule_sentence(standing)}"
     row, of_what = standing.measure or row, " of first choices" if race.contest is Contest.RANKED else ""
+    if claim.fate is Fate.FAILS:
+        news += f", as it needs {threshold_words(race)}"
+    elif claim.fate is Fate.PASSES or (claim.fate is Fate.ELECTED and race.contest is Contest.MAJORITY):
+        news += f", with {threshold_words(race)}"
     proviso = ", if a simple majority is enough" if claim.fate is Fate.PASSES and assumes_a_majority(standing) else ""
     return f"{news}{proviso}. {row.candidate} should end on about {share(row.share)}{of_what}, with {update.progress}."
 
@@ -123,7 +134,7 @@ def retraction(update: RaceUpdate) -> Iterator[Alert]:
     standing = update.standing
     for told in standing_projections(update.past):
         is_replaced = told.candidate in standing.projected and told.claim not in standing.forecast.projections
-        if not (is_replaced and told.claim.fate is Fate.FIRST) and (reason := _why_retract(update, told.claim)):
+        if not (is_replaced and told.claim.fate is Fate.FIRST) and (reason := _why_retract(update, told)):
             is_first = told.claim.fate is Fate.FIRST
             what = f"of {told.candidate}" if is_first else f"that {claim_words(standing.race, told.claim)}"
             news = f"the model retracts its projection {what}, as {reason}."
@@ -139,7 +150,7 @@ def threshold(update: RaceUpdate) -> Iterator[Alert]:
         return
     latest = {alert.candidate: alert for alert in update.told(kind)}
     for told in filter(stands, latest.values()):
-        if reason := _why_retract(update, told.claim):
+        if reason := _why_retract(update, told):
             news = f"the model no longer projects that {claim_words(race, told.claim)}, as {reason}."
             yield update.tell(kind, Rank.URGENT, news, told.candidate, TAKEN_BACK)
     for claim in (claim for claim in standing.forecast.projections if claim.fate not in PLACES_TAKEN):
@@ -160,19 +171,22 @@ def threshold(update: RaceUpdate) -> Iterator[Alert]:
 
 def lapsed_projection(standing: Standing, past: Sequence[Alert]) -> Alert | None:
     """A projection that was announced and not retracted, though the model's rule is not met just now."""
-    lapsed = (alert for alert in standing_projections(past) if alert.candidate not in standing.projected)
+    told = (alert for alert in standing_projections(past) if is_of_outcome(standing.race, alert.claim.fate))
+    lapsed = (alert for alert in told if alert.candidate not in standing.projected)
     return None if standing.forecast.is_certified else next(lapsed, None)
 
 
-def _why_retract(update: RaceUpdate, claim: Claim) -> str:
-    standing, forecast = update.standing, update.standing.forecast
+def _why_retract(update: RaceUpdate, told: Alert) -> str:
+    standing, forecast, claim = update.standing, update.standing.forecast, told.claim
     if not update.may_project:
         return "editors have put the race on hold" if update.projects else "projections are no longer published"
     if claim in forecast.projections:
         return ""
     if claim.candidate and all(row.candidate != claim.candidate for row in standing.contenders):
         return "that name is no longer in the count"
-    prospect: Prospect | None = next((each for each in prospects(forecast) if each.claim == claim), None)
+    prospect = next((each for each in prospects(forecast) if each.claim == claim), None)
+    if claim.fate is Fate.FIRST and " will win" not in told.text:  # which no change of rule makes untrue
+        prospect = first_place(forecast, standing.row(claim.candidate))
     if prospect is None:
         return "the race's rule has changed"
     if not standing.counted:

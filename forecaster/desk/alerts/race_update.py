@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from forecaster.desk.figures import chance_in_words, points
-from forecaster.desk.standing import Standing, fills_every_place
+from forecaster.desk.standing import Standing, fills_every_place, is_of_outcome
 from forecaster.desk.wording import last_place, threshold_words
 from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
 from forecaster.election.forecast import Flag
@@ -75,7 +75,11 @@ class RaceUpdate:
     def projected(self) -> list[str]:
         """Those whom readers have been told that the model projects, once they fill every place."""
         claims = [alert.claim for alert in standing_projections(self.past)]
-        return [name for _, name in claims] if claims and fills_every_place(self.standing, claims) else []
+        return (
+            [name for fate, name in claims if is_of_outcome(self.standing.race, fate)]
+            if claims and fills_every_place(self.standing, claims)
+            else []
+        )
 
     @property
     def may_project(self) -> bool:

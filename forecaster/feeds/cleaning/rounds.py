@@ -8,7 +8,7 @@ import numpy as np
 
 from forecaster.election.race import Race, Rule, is_statistic
 from forecaster.election.report import VoteTable
-from forecaster.election.titles import is_later_choice, round_named
+from forecaster.election.titles import is_later_choice, round_named, with_named_rules
 from forecaster.feeds.cleaning.rows import Rows
 from forecaster.inputs.rounds import fault_in_rounds, in_order, round_number
 from forecaster.inputs.tables.columns import Column, combined
@@ -26,7 +26,10 @@ def in_rounds(race: Column, rounds: Column) -> Column:
 
 
 def without_later_rounds(rows: Rows, races: Mapping[str, Race]) -> tuple[Rows, dict[str, Race], list[str]]:
-    """Moves each contest titled as a later round into its race. Rounds that make no sense get a sentence instead."""
+    """Moves each contest titled as a later round into its race. Rounds that make no sense get a sentence instead.
+
+    A lone second round may be a runoff, so it also stays a race unless its first is known to be ranked.
+    """
     ids = [*dict.fromkeys((*races, *rows.race.distinct()))]
     first = {round_named(race)[0]: race for race in ids if round_named(race)[1] == 1}
     later = {
@@ -41,13 +44,19 @@ def without_later_rounds(rows: Rows, races: Mapping[str, Race]) -> tuple[Rows, d
         if votes := _totals(rows[rows.race.where(race.__eq__)]):
             found[later.get(race, race)][round_named(race)[1]] = votes
     for race in sorted(set(later.values())):
-        cause = fault_in_rounds(found[race]) if len(found[race]) > 1 else ""
-        damage += [f"The rounds of race {race!r} are left out, as {cause}."] if cause else []
-        own, rounds = (
-            kept.get(race) or Race(race, race),
-            in_order(found[race]) if len(found[race]) > 1 and not cause else (),
+        own, seconds = (
+            with_named_rules(kept.get(race) or Race(race, race)),
+            [each for each in later if later[each] == race],
         )
-        kept[race] = replace(own, rule=own.rule or Rule.RANKED_CHOICE, rounds=rounds)
+        cause = fault_in_rounds(found[race]) if len(found[race]) > 1 else ""
+        rounds = in_order(found[race]) if len(found[race]) > 1 and not cause else ()
+        if own.rule is Rule.RANKED_CHOICE or len(seconds) > 1:
+            damage += [f"The rounds of race {race!r} are left out, as {cause}."] if cause else []
+            own = replace(own, rule=own.rule or Rule.RANKED_CHOICE)
+        else:
+            gone.remove(seconds[0])
+            kept |= {each: races[each] for each in seconds if each in races}
+        kept[race] = replace(own, rounds=rounds)
     return rows[~rows.race.where(gone.__contains__)], kept, damage
 
 

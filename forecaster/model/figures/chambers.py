@@ -12,7 +12,7 @@ from forecaster.election.outcome import first_few
 from forecaster.election.race import Candidate, Contest, Race, Rule, can_win, is_candidate
 from forecaster.matching.names import party_key, party_side
 from forecaster.model.constants import Constants
-from forecaster.model.figures.draws import DRAWS, draw_shares, seat_figures
+from forecaster.model.figures.draws import DRAWS, draw_shares, fixed_order, seat_figures
 from forecaster.model.figures.list_seats import ListSeats
 from forecaster.model.fit import NightFit
 
@@ -93,7 +93,10 @@ def _seats(forecast: RaceForecast, names: Sequence[str], draws: Floats) -> Ints:
         outcome, outright = np.array([chances[name] for name in names]).T
         chance = outcome if race.contest is Contest.RANKED else (outcome + outright) / 2
         # The favourite takes the draws in which they do best, so that the seat still moves with the night.
-        order, rank = np.argsort(-chance, kind="stable"), np.argsort(np.argsort(-draws[chance.argmax()], kind="stable"))
+        order, rank = (
+            np.argsort(-chance, kind="stable"),
+            np.argsort(np.lexsort((fixed_order(race.id), -draws[chance.argmax()]))),
+        )
         winner = order[np.searchsorted(chance[order].cumsum()[:-1] / max(chance.sum(), 1e-300), (rank + 0.5) / DRAWS)]
         return np.asarray(race.worth * (winner == np.arange(len(names))[:, None]))
     places = race.seats if race.electoral_votes is None else 1

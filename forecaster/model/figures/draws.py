@@ -19,13 +19,13 @@ _QUANTILES: Floats = ndtri(_LEVELS)
 
 
 @lru_cache(maxsize=16384)
-def _order(name: str) -> NDArray[np.int16]:
+def fixed_order(name: str) -> NDArray[np.int16]:
     return np.random.default_rng(zlib.crc32(name.encode())).permutation(DRAWS).astype(np.int16)
 
 
 def _normals(names: Iterable[str]) -> Floats:
     """(names, draws): evenly spaced normal quantiles in an order fixed by each name, so that nothing jitters."""
-    return _QUANTILES.take(np.array(list(map(_order, names)), np.intp).reshape(-1, DRAWS))
+    return _QUANTILES.take(np.array(list(map(fixed_order, names)), np.intp).reshape(-1, DRAWS))
 
 
 @lru_cache(maxsize=8)

@@ -14,8 +14,6 @@ from forecaster.election.outcome import LastRound
 from forecaster.model.constants import Constants
 from forecaster.model.distributions import StudentT, pair_leads
 
-_ROUNDS_AHEAD = 0.05  # of the final vote: rounds that hold this many more votes than the count are of a later time
-
 
 def last_round_leads(mean: Floats, covariance: Floats, constants: Constants) -> StudentT:
     """(candidates, candidates): each one's lead over each other, should they meet in the last round."""
@@ -42,9 +40,7 @@ def with_rounds(
     constants: Constants,
 ) -> Floats:
     """Moves the chances to the published winner, as far as the votes that the rounds lack could not change that."""
-    if last.missing < -_ROUNDS_AHEAD * final or not (winners := np.isin(names, last.leaders)).any():
-        return chances
-    lacking = max(last.missing, 0) + left
+    winners, lacking = np.isin(names, last.leaders), last.missing + left
     spread = np.hypot(lead_sd * final, constants.transfer_spread * lacking)
     holds = 2 * float(StudentT(np.array(last.margin), np.array(spread), constants.freedom).above_zero) - 1
     holds = 1.0 if lead_sd == 0 and lacking < max(last.margin, 1) else holds

@@ -127,7 +127,7 @@ def _ranked(chances: RuleChances, at: int, race: Race, fit: NightFit, shares: Sh
         is_free = contends.sum() <= race.seats
         chances.outcome[own] = contends if is_free else np.where(outright > 1 - _IN_DOUBT, outright, np.nan)
         chances.recount[at] = 0
-    elif contends.sum() > 2:
+    elif size > 2 and contends.sum() > 1:
         pairs = last_round_leads(mean, fit.posterior.covariance[at, :size, :size], constants)
         chances.outcome[own] = winning_chances(pairs, contends, outright)
         votes, running = fit.tally.race_votes[own], np.flatnonzero(shares.in_contest[own])
@@ -136,7 +136,7 @@ def _ranked(chances: RuleChances, at: int, race: Race, fit: NightFit, shares: Sh
             left = round(fit.remaining.votes[fit.design.index.cell_races.rows_of(at)].sum())
             count = left, max(votes.sum() + left, 1), shares.lead.sd[at, mean.argmax()] * (not fit.count.certified[at])
             chances.outcome[own] = with_rounds(chances.outcome[own], names, last, *count, constants)
-        elif len(running) > 2:
+        elif len(running) > 2 or (len(running) == 2 and 1 - mean[running].sum() > _IN_DOUBT):
             chances.margins[at] = _margin(names, pairs, *running[np.argsort(-mean[running], kind="stable")][:2])
 
 

@@ -132,7 +132,7 @@ class DotPlot:
 
 def dot_plot(standing: Standing) -> DotPlot | None:
     """The dot plot of the margin that decides, or of a final share against its threshold."""
-    if standing.complete or standing.race.rounds:
+    if standing.complete or standing.goes_by_rounds:
         return None
     row, margin, counted = standing.against_threshold, standing.margin, standing.counted
     if row:

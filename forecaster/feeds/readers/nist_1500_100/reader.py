@@ -215,6 +215,7 @@ def _race(race: str, contest: NistContest, ballot: list[Candidate], scope: str, 
         if contest.NumberRunoff == 2 and not contest.VoteVariation
         else _RULES.get(contest.VoteVariation, Rule.UNKNOWN)
     )
+    rule = Rule.RANKED_CHOICE if len(rounds_of(contest.ContestSelection)) > 1 else rule
     return Race(
         race,
         ", ".join([contest.Name.strip() or race, *(text for text in details if text and text not in contest.Name)]),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from forecaster.desk.prospects import Prospect, first_place, prospects
 from forecaster.election.forecast import RaceForecast
 from forecaster.election.outcome import Claim, Fate, outcome_of
-from forecaster.election.race import Contest, is_candidate
+from forecaster.election.race import Stake, is_candidate
 from forecaster.election.report import Contradiction
 
 SURE_ENOUGH = 0.995
@@ -45,8 +45,8 @@ def projections(forecast: RaceForecast, time: datetime) -> Projections:
     if (counted := forecast.counted) <= _LEAST_TO_PROJECT * (counted + forecast.remaining):
         return Projections()
     first = first_place(forecast, favourite)
-    is_first = race.contest is not Contest.LISTS and is_candidate(favourite.candidate) and _is_sure(forecast, first)
-    if race.contest is Contest.FIRST and race.threshold is None:
+    is_first = race.stake is not Stake.LISTS and is_candidate(favourite.candidate) and _is_sure(forecast, first)
+    if race.stake is Stake.FIRST and race.threshold is None:
         return Projections(favourite.candidate, (first.claim,)) if is_first else Projections()
     claims = (each.claim for each in prospects(forecast) if each.is_news and _is_sure(forecast, each))
     return Projections(favourite.candidate if is_first else "", tuple(claims))
@@ -62,7 +62,7 @@ def _is_sure(forecast: RaceForecast, prospect: Prospect) -> bool:
 
 def recount_limit(forecast: RaceForecast) -> float:
     """The gap, in points, within which nothing is projected. A list's few seats bring no recount of the whole."""
-    return 0 if forecast.race.contest is Contest.LISTS or forecast.is_certified else forecast.race.recount_limit
+    return 0 if forecast.race.stake is Stake.LISTS or forecast.is_certified else forecast.race.recount_limit
 
 
 def is_safe(forecast: RaceForecast, margin: float, low: float) -> bool:
@@ -93,7 +93,7 @@ def waiting_notes(forecast: RaceForecast) -> tuple[str, ...]:
     """A sentence where the model is sure, and only votes that the feed does not rule out keep it from saying so."""
     race = forecast.race
     if (
-        race.contest is Contest.LISTS
+        race.stake is Stake.LISTS
         or race.slice_of
         or forecast.is_certified
         or not (forecast.counted and forecast.contested)
@@ -141,7 +141,7 @@ def _with_ambiguity(forecast: RaceForecast) -> RaceForecast:
 def projected(forecast: RaceForecast, said: Projections) -> RaceForecast:
     """The forecast with just these projections. A list's outcome is a seat, or else its threshold."""
     names = {name for fate, name in said.claims if fate is not Fate.MISSES}
-    if forecast.race.contest is Contest.LISTS and forecast.race.seat_method:
+    if forecast.race.stake is Stake.LISTS and forecast.race.seat_method:
         names = {name for fate, name in said.claims if fate is Fate.ELECTED}
     rows = tuple(
         row

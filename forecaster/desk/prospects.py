@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from forecaster.election.forecast import CandidateForecast, RaceForecast
 from forecaster.election.outcome import Claim, Fate, last_round
-from forecaster.election.race import Contest, Rule, can_win, is_candidate
+from forecaster.election.race import Rule, Stake, can_win, is_candidate
 
 _WORST_TRANSFERS = 2 / 3  # of the votes that transfer: the net gain that a lead of first choices must outlast
 
@@ -26,38 +26,38 @@ def first_place(forecast: RaceForecast, row: CandidateForecast) -> Prospect:
 
 
 def prospects(forecast: RaceForecast) -> Iterator[Prospect]:
-    race, contest = forecast.race, forecast.race.contest
+    race, stake = forecast.race, forecast.race.stake
     people = [row for row in forecast.candidates if is_candidate(row.candidate)]
     if race.share_to_clear is not None:
         for row in people:
-            is_news = contest is Contest.LISTS
+            is_news = stake is Stake.LISTS
             yield _threshold(forecast, row, Fate.CLEARS)._replace(is_news=is_news)
             yield _threshold(forecast, row, Fate.MISSES)._replace(is_news=is_news)
-    match contest:
-        case Contest.FIRST if race.share_to_clear is None:
+    match stake:
+        case Stake.FIRST if race.share_to_clear is None:
             yield from (first_place(forecast, row) for row in people)
-        case Contest.FIRST | Contest.PLACES:
+        case Stake.FIRST | Stake.PLACES:
             fate = Fate.ADVANCES if race.rule is Rule.TOP_TWO else Fate.ELECTED
             yield from (_placed(forecast, row, fate, race.places, row.outcome_probability or 0) for row in people)
-        case Contest.MEASURE:
+        case Stake.MEASURE:
             yes = next(row for row in people if row.candidate == race.answers[0])
             for fate, side, answer in zip(
                 (Fate.PASSES, Fate.FAILS), (Fate.CLEARS, Fate.MISSES), race.answers, strict=True
             ):
                 yield _threshold(forecast, yes, side)._replace(claim=Claim(fate, answer))
-        case Contest.MAJORITY if people:
+        case Stake.MAJORITY if people:
             yield (runoff := _nobody_clears(forecast))
             for row in people:
                 outright = row.outright_probability or 0
                 yield _placed(forecast, row, Fate.ELECTED, 1, outright)
                 second = _placed(forecast, row, Fate.ADVANCES, 2, (row.outcome_probability or 0) - outright, False)
                 yield _both(second, runoff)
-        case Contest.LISTS if race.seat_method:  # only a certified count says that a list has a seat
+        case Stake.LISTS if race.seat_method:  # only a certified count says that a list has a seat
             for row in people:
                 yield Prospect(
                     Claim(Fate.ELECTED, row.candidate), row.outcome_probability or 0, 0, 0, 1, forecast.is_certified
                 )
-        case Contest.RANKED if people:
+        case Stake.RANKED if people:
             yield from (_ranked(forecast, row) for row in people)
             if race.seats == 1 and len(forecast.contenders) > 2:
                 yield _nobody_clears(forecast)._replace(is_news=False)

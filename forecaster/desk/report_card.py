@@ -16,7 +16,7 @@ from forecaster.election.arrays import Bools, Floats
 from forecaster.election.forecast import ChamberForecast
 from forecaster.election.history import RaceHistory
 from forecaster.election.outcome import Claim, Fate, Outcome, outcome_of
-from forecaster.election.race import Call, Contest, Race, Rule, can_win
+from forecaster.election.race import Call, Race, Rule, Stake, can_win
 
 # Parts of the final vote. A forecast made from all but the last scraps would only flatter the marks.
 _EDGES = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
@@ -91,7 +91,7 @@ def marked(
     counted = history["votes"].sum(axis=1) / total
     outcome, lead = outcome_of(race, votes), 100 * gap / total
     result = outcome_words(race, outcome)
-    if race.contest is Contest.FIRST and gap and outcome.elected:
+    if race.stake is Stake.FIRST and gap and outcome.elected:
         result = f"{first} by {points(lead)} points"
     elif race.answers:
         result += f" with {100 * votes.get(race.answers[0], 0) / total:.2f}%"
@@ -151,9 +151,9 @@ def _is_right(race: Race, outcome: Outcome, claim: Claim) -> bool | None:
 
 def _bears_out(race: Race, votes: Mapping[str, int], outcome: Outcome, call: Call) -> bool | None:
     """A county's slice says nothing of a call in the whole race, and with no rule only the first two can go on."""
-    if race.slice_of or race.contest is Contest.LISTS:
+    if race.slice_of or race.stake is Stake.LISTS:
         return None
-    if call.advances and race.contest is not Contest.MAJORITY:
+    if call.advances and race.stake is not Stake.MAJORITY:
         outcome = outcome_of(replace(race, rule=Rule.TOP_TWO, threshold=None), votes)
     advances = call.advances or (race.rule is Rule.TOP_TWO and not race.answers)
     return outcome.bears_out(Claim(Fate.ADVANCES if advances else Fate.ELECTED, call.candidate))

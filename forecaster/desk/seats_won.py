@@ -7,7 +7,7 @@ from dataclasses import replace
 from forecaster.desk.standing import Standing
 from forecaster.election.forecast import ChamberForecast, RaceForecast
 from forecaster.election.outcome import Fate
-from forecaster.election.race import Candidate, Contest, Rule, is_candidate
+from forecaster.election.race import Candidate, Rule, Stake, is_candidate
 from forecaster.matching.names import party_side
 
 WINS = (Fate.FIRST, Fate.ELECTED)
@@ -56,7 +56,7 @@ def seats_of(standing: Standing, winners: Container[str]) -> Counter[str]:
     race, seats = standing.race, Counter[str]()
     is_free = not (standing.contested or standing.forecast.obstacles or race.rule is Rule.TOP_TWO)
     for row in standing.contenders:
-        if race.contest is Contest.LISTS:
+        if race.stake is Stake.LISTS:
             worth = row.seats or 0 if standing.forecast.is_certified and row.seats_lo90 == row.seats_hi90 else 0
         else:
             worth = (is_free or row.candidate in winners) * (

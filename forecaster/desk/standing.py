@@ -8,7 +8,7 @@ from math import ceil, log10
 from forecaster.desk.figures import share
 from forecaster.election.forecast import CandidateForecast, Margin, RaceForecast
 from forecaster.election.outcome import Claim, Fate, Outcome, last_round, outcome_of
-from forecaster.election.race import Contest, Race, is_pool
+from forecaster.election.race import Race, Stake, is_pool
 
 IN_DOUBT = 0.01  # an outcome is open while it has this chance of going the other way
 _STRAGGLERS = 0.005  # the part of a count that may still be out when it is called all but complete
@@ -44,7 +44,7 @@ class Standing:
     @property
     def waits_for_write_ins(self) -> bool:
         """Whether a pool of write-ins, whose votes nobody can yet name, is among the likeliest to be elected."""
-        several = self.race.contest is Contest.PLACES
+        several = self.race.stake is Stake.PLACES
         leading = self.by_place_chance[: self.race.places] if several else self.contenders[:1]
         likely = (row for row in self.forecast.candidates if self.contested and (row.outcome_probability or 0) > 0.5)
         return any(is_pool(row.candidate) for row in (*leading, *likely))
@@ -58,12 +58,12 @@ class Standing:
 
     @property
     def all_advance(self) -> bool:
-        return self.race.contest is Contest.PLACES and len(self.contenders) <= self.race.places
+        return self.race.stake is Stake.PLACES and len(self.contenders) <= self.race.places
 
     @cached_property
     def place(self) -> int:
         """The finishing position that the race turns on."""
-        return self.race.places if self.forecast.margin and self.race.contest is not Contest.RANKED else 1
+        return self.race.places if self.forecast.margin and self.race.stake is not Stake.RANKED else 1
 
     def row(self, name: str) -> CandidateForecast:
         return next(row for row in self.forecast.candidates if row.candidate == name)
@@ -93,19 +93,19 @@ class Standing:
     @cached_property
     def measure(self) -> CandidateForecast | None:
         """The Yes side, where the race is a question."""
-        return self.row(self.race.answers[0]) if self.race.contest is Contest.MEASURE else None
+        return self.row(self.race.answers[0]) if self.race.stake is Stake.MEASURE else None
 
     @cached_property
     def against_threshold(self) -> CandidateForecast | None:
         """Whose share the race turns on, where a threshold matters more than any rival."""
-        if self.race.contest is Contest.MAJORITY and self.place == 1 and len(self.contenders) > 2:
+        if self.race.stake is Stake.MAJORITY and self.place == 1 and len(self.contenders) > 2:
             return self.favourite if (self.rival.outright_probability or 0) <= 1 - self.anyone_clears else None
         return self.measure
 
     @cached_property
     def outlook(self) -> tuple[CandidateForecast, float]:
         """Whom the forecast favours in what the race turns on, and their chance of it."""
-        if self.place > 1 or self.measure or (self.race.contest is Contest.RANKED and self.race.seats == 1):
+        if self.place > 1 or self.measure or (self.race.stake is Stake.RANKED and self.race.seats == 1):
             rows = [self.favourite] if self.place > 1 else self.contenders
             row = max(rows, key=lambda row: row.outcome_probability or 0)
             return row, row.outcome_probability or 0
@@ -204,7 +204,7 @@ class Standing:
             return self.counted > 0
         if most_left > self.counted * _STRAGGLERS or not (most_left and self.contested):
             return not most_left or most_left <= self.counted * _STRAGGLERS
-        if self.race.contest is Contest.MAJORITY and self.votes_from_threshold(self.by_votes[0]) <= most_left:
+        if self.race.stake is Stake.MAJORITY and self.votes_from_threshold(self.by_votes[0]) <= most_left:
             return False
         return self.gap > most_left and self.leader is (self.outlook[0] if self.measure else self.favourite)
 
@@ -220,13 +220,13 @@ class Standing:
     @cached_property
     def doubt(self) -> float:
         """How open the race is in what its rule decides."""
-        if self.race.contest is Contest.LISTS:
+        if self.race.stake is Stake.LISTS:
             return max(
                 1 - self.favourite.win_probability, *(_doubt(row.threshold_probability) for row in self.contenders)
             )
         if self.all_advance:
             return 0
-        runoff = _doubt(self.anyone_clears) if self.race.contest is Contest.MAJORITY else 0
+        runoff = _doubt(self.anyone_clears) if self.race.stake is Stake.MAJORITY else 0
         return max(1 - self.outlook[1] if self.place > 1 or not runoff or self.anyone_clears > 0.5 else 0, runoff)
 
     @cached_property
@@ -246,12 +246,12 @@ def fills_every_place(standing: Standing, claims: Iterable[Claim]) -> bool:
         [fate for fate, _ in claims if fate in PLACES_TAKEN and is_of_outcome(standing.race, fate)],
     )
     places = race.places if Fate.ADVANCES in fates else 1 if standing.measure else race.seats
-    return race.contest is not Contest.LISTS and len(fates) >= max(min(places, len(standing.contenders)), 1)
+    return race.stake is not Stake.LISTS and len(fates) >= max(min(places, len(standing.contenders)), 1)
 
 
 def is_of_outcome(race: Race, fate: Fate) -> bool:
     """First place may have been projected before the race had a rule under which it decides nothing."""
-    return fate is not Fate.FIRST or race.contest is Contest.FIRST
+    return fate is not Fate.FIRST or race.stake is Stake.FIRST
 
 
 def _doubt(probability: float | None) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from forecaster.desk.figures import chance_in_words, listed
 from forecaster.desk.standing import IN_DOUBT, Standing
 from forecaster.election.outcome import Claim, Fate, Outcome
-from forecaster.election.race import Contest, Race, Rule
+from forecaster.election.race import Race, Rule, Stake
 from forecaster.text import count_of
 
 _HIGHEST_USUAL = 200 / 3  # per cent: few measures need more
@@ -17,14 +17,14 @@ def goal(race: Race) -> str:
         return "finish first in this county"
     if race.rule is Rule.PLURALITY and race.seats == 1 and race.threshold is None:
         return "win"
-    if race.contest is Contest.RANKED:
+    if race.stake is Stake.RANKED:
         return "win" if race.seats == 1 else "lead on first choices"
-    return "be the largest list" if race.contest is Contest.LISTS else "finish first"
+    return "be the largest list" if race.stake is Stake.LISTS else "finish first"
 
 
 def place_goal(race: Race) -> str:
     """The same for any of its places."""
-    if race.contest is Contest.MAJORITY:
+    if race.stake is Stake.MAJORITY:
         return "go to the runoff"
     return {Rule.TOP_TWO: "advance", Rule.UNKNOWN: "take a seat"}.get(race.rule, "be elected")
 
@@ -65,8 +65,8 @@ def claim_words(race: Race, claim: Claim) -> str:
     name, bar = claim.candidate, threshold_words(race)
     match claim.fate:
         case Fate.FIRST:
-            return f"{name} will {goal(race) if race.contest is Contest.FIRST else 'finish first'}"
-        case Fate.ELECTED if race.contest is Contest.MAJORITY:
+            return f"{name} will {goal(race) if race.stake is Stake.FIRST else 'finish first'}"
+        case Fate.ELECTED if race.stake is Stake.MAJORITY:
             return f"{name} will win outright"
         case Fate.ELECTED if race.seats == 1:
             return f"{name} will win"
@@ -88,14 +88,14 @@ def claim_words(race: Race, claim: Claim) -> str:
 
 def winners_words(race: Race, names: Sequence[str], advance: bool) -> str:
     """Who is elected or goes on, as a headline would have it."""
-    if race.contest is Contest.MEASURE:
+    if race.stake is Stake.MEASURE:
         return "passes" if names[0] == race.answers[0] else "fails"
     who, one = listed(list(names)), len(names) == 1
     if advance:
         return f"{who} {'to a runoff' if race.rule is Rule.MAJORITY else 'advances' if one else 'advance'}"
-    if race.seats > 1 and race.contest in (Contest.PLACES, Contest.RANKED):
+    if race.seats > 1 and race.stake in (Stake.PLACES, Stake.RANKED):
         return f"{who} {'elected' if race.rule else 'takes a seat' if one else 'take seats'}"
-    if race.contest is Contest.MAJORITY:
+    if race.stake is Stake.MAJORITY:
         return f"{who} outright"
     place = {"win": "", "be the largest list": " largest"}.get(goal(race), " first")
     return f"{who}{place}{' in this county' if race.slice_of else ''}"
@@ -103,7 +103,7 @@ def winners_words(race: Race, names: Sequence[str], advance: bool) -> str:
 
 def outcome_words(race: Race, outcome: Outcome) -> str:
     """What a count decides, in the same style."""
-    if race.contest is Contest.LISTS:
+    if race.stake is Stake.LISTS:
         return (
             winners_words(race, outcome.first, False)
             if len(outcome.first) == 1
@@ -112,7 +112,7 @@ def outcome_words(race: Race, outcome: Outcome) -> str:
     names = outcome.elected or outcome.advances
     parts = [winners_words(race, names, not outcome.elected)] if names else ["a runoff"] if outcome.is_runoff else []
     if outcome.tied:
-        is_first = race.places == 1 or race.slice_of or (race.contest is Contest.MAJORITY and not outcome.is_runoff)
+        is_first = race.places == 1 or race.slice_of or (race.stake is Stake.MAJORITY and not outcome.is_runoff)
         parts.append(f"tie{'' if is_first else f' for {last_place(race)}'} between {listed(list(outcome.tied))}")
     if outcome.is_open:
         parts.append(f"later choices decide{' the rest' if names else ''}")
@@ -126,25 +126,25 @@ def rule_sentence(standing: Standing) -> str:
     def chance(of_what: str, probability: float | None) -> str:
         return "." if standing.complete else f"; the chance of {of_what} is {chance_in_words(probability or 0)}."
 
-    match race.contest:
-        case Contest.MEASURE if yes := standing.measure:
+    match race.stake:
+        case Stake.MEASURE if yes := standing.measure:
             rule = f"The measure passes only with {bar} of the vote"
             if not race.rule and race.threshold is None:
                 rule = "No threshold is known for this measure, so a simple majority is taken to pass it"
             return rule + chance("that", yes.threshold_probability)
-        case Contest.LISTS:
+        case Stake.LISTS:
             return "" if race.threshold is None else _lists(standing)
-        case Contest.MAJORITY:
+        case Stake.MAJORITY:
             return f"Unless someone takes {bar}, the first two go to a runoff" + chance(
                 "a runoff", 1 - standing.anyone_clears
             )
-        case Contest.RANKED if race.seats > 1:
+        case Stake.RANKED if race.seats > 1:
             return f"These are first choices, of which {bar} takes a seat. Later choices fill the rest."
-        case Contest.RANKED:
+        case Stake.RANKED:
             return f"These are first choices. Later choices decide unless someone has {bar}" + chance(
                 "that", standing.anyone_clears
             )
-        case Contest.PLACES:
+        case Stake.PLACES:
             return _places(standing)
     if race.share_to_clear is None or race.slice_of:
         return ""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats
-from forecaster.election.race import Contest, Race, Round, Rule, can_win, is_candidate
+from forecaster.election.race import Race, Round, Rule, Stake, can_win, is_candidate
 
 LESS_THAN_A_VOTE = 1e-10  # of all the votes
 _MOST_IN_ROUNDS = 1.05  # times the counted votes: rounds that hold more are of a later count
@@ -78,19 +78,19 @@ def either_side(votes: Floats, places: int) -> tuple[Floats, Floats]:
 def places_of(race: Race, names: Sequence[str], votes: Floats) -> Places:
     """Applies the rule. Nobody is elected where later choices must decide, nor among lists, which are apportioned."""
     contends, nobody = np.array([can_win(name) for name in names]), np.zeros(votes.shape)
-    match race.contest:
-        case Contest.MEASURE:
+    match race.stake:
+        case Stake.MEASURE:
             yes, no = (np.array([name == answer for name in names])[:, None] for answer in race.answers)
             passes = (clears(race, votes) & yes).any(axis=0)
             return Places(np.where(passes, yes, no) + nobody, nobody)
-        case Contest.MAJORITY:
+        case Stake.MAJORITY:
             outright = first_few(votes, contends, 1) * clears(race, votes)
             return Places(outright, first_few(votes, contends, 2) * ~outright.any(axis=0))
-        case Contest.RANKED if contends.sum() <= race.seats or len(names) == 2:  # nothing can transfer
+        case Stake.RANKED if contends.sum() <= race.seats or len(names) == 2:  # nothing can transfer
             return Places(first_few(votes, contends, race.seats), nobody)
-        case Contest.RANKED:
+        case Stake.RANKED:
             return Places((clears(race, votes) & contends[:, None]) + nobody, nobody)
-        case Contest.LISTS:
+        case Stake.LISTS:
             return Places(nobody, nobody)
     taken = first_few(votes, contends, 1 if race.slice_of else race.places)
     if race.rule is Rule.TOP_TWO and not race.slice_of:
@@ -108,7 +108,7 @@ class LastRound(NamedTuple):
 
 def last_round(race: Race, votes: Mapping[str, float]) -> LastRound | None:
     """None unless the rounds of a race for one seat are of this count, and go on to a majority or to the last two."""
-    if race.contest is not Contest.RANKED or race.seats > 1 or not race.rounds:
+    if race.stake is not Stake.RANKED or race.seats > 1 or not race.rounds:
         return None
     final = dict(race.rounds[-1])
     first, *others = sorted(final, key=lambda name: -final[name])
@@ -170,7 +170,7 @@ def outcome_of(race: Race, votes: Mapping[str, float]) -> Outcome:
     names = sorted(votes, key=lambda name: -votes[name])
     column, contends = np.array([[votes[name]] for name in names], float), np.array([can_win(name) for name in names])
     elected, advances = (part[:, 0] for part in places_of(race, names, column))
-    is_ranked = race.contest is Contest.RANKED
+    is_ranked = race.stake is Stake.RANKED
     if not elected.any() and (last := last_round(race, votes)) and last.missing < max(last.margin, 1):
         elected = np.isin(names, last.leaders) / len(last.leaders)
 
@@ -183,6 +183,6 @@ def outcome_of(race: Race, votes: Mapping[str, float]) -> Outcome:
         named(advances == 1),
         named((elected + advances) % 1 > 0),
         named(clears(race, column)[:, 0] & contends),
-        bool(race.contest is Contest.MAJORITY and advances.any()),
+        bool(race.stake is Stake.MAJORITY and advances.any()),
         bool(is_ranked and elected.sum() < min(race.seats, contends.sum()) - 0.5),
     )

@@ -77,7 +77,7 @@ class SeatMethod(StrEnum):
     DROOP = "droop"
 
 
-class Contest(Enum):
+class Stake(Enum):
     """What a race's rule and ballot put at stake."""
 
     FIRST = "first place"
@@ -151,12 +151,12 @@ class Race:
     answers: tuple[str, ...] = ()  # a measure's Yes and No as the ballot spells them, once it is known
 
     @property
-    def contest(self) -> Contest:
+    def stake(self) -> Stake:
         if self.slice_of:
-            return Contest.FIRST
+            return Stake.FIRST
         if self.answers:
-            return Contest.MEASURE
-        return _CONTESTS.get(self.rule) or (Contest.PLACES if self.seats > 1 else Contest.FIRST)
+            return Stake.MEASURE
+        return _STAKES.get(self.rule) or (Stake.PLACES if self.seats > 1 else Stake.FIRST)
 
     @property
     def share_to_clear(self) -> float | None:
@@ -169,7 +169,7 @@ class Race:
     @property
     def must_exceed(self) -> bool:
         """Whether exactly the threshold falls short. A majority is more than half, but two thirds is enough."""
-        return self.share_to_clear == 50 or self.contest in (Contest.MAJORITY, Contest.RANKED)
+        return self.share_to_clear == 50 or self.stake in (Stake.MAJORITY, Stake.RANKED)
 
     @property
     def votes_each(self) -> int:
@@ -189,11 +189,11 @@ class Race:
         return 2 if self.rule in (Rule.MAJORITY, Rule.TOP_TWO) else self.seats
 
 
-_CONTESTS = {
-    Rule.MAJORITY: Contest.MAJORITY,
-    Rule.TOP_TWO: Contest.PLACES,
-    Rule.RANKED_CHOICE: Contest.RANKED,
-    Rule.PARTY_LIST: Contest.LISTS,
+_STAKES = {
+    Rule.MAJORITY: Stake.MAJORITY,
+    Rule.TOP_TWO: Stake.PLACES,
+    Rule.RANKED_CHOICE: Stake.RANKED,
+    Rule.PARTY_LIST: Stake.LISTS,
 }
 
 

@@ -13,12 +13,12 @@ from forecaster.desk.standing import Standing
 from forecaster.election.alert import CountCheck, NightCheck
 from forecaster.election.forecast import CountPath, NightDetails, NightForecast, RaceDetail
 from forecaster.election.outcome import bar_of
-from forecaster.election.race import Contest, Race
+from forecaster.election.race import Race, Stake
 from forecaster.engine.beliefs import Beliefs
 from forecaster.engine.identity import Identities
 from forecaster.matching.ids import id_notes
 from forecaster.model.constants import Constants
-from forecaster.model.figures.details import Assumptions, Comparison, RaceFit
+from forecaster.model.figures.details import Assumptions, PageMargin, RaceFit
 from forecaster.model.fit import NightFit
 from forecaster.screening.race_listing import RaceListing
 from forecaster.screening.screen import Screen
@@ -91,14 +91,14 @@ class Details(NightDetails):
     def _assumptions(self) -> Assumptions:
         return Assumptions(self._fit, self._beliefs.priors, list(map(self._comparison, self._index)), self._constants)
 
-    def _comparison(self, race: str) -> Comparison:
+    def _comparison(self, race: str) -> PageMargin:
         standing, order = Standing(self._forecast.races[race]), self._order(race)
         if not standing.contested:
-            return Comparison(order[0], order[0], False, np.nan)
+            return PageMargin(order[0], order[0], False, np.nan)
         if row := standing.against_threshold:
-            return Comparison(order[standing.forecast.candidates.index(row)], 0, False, bar_of(standing.race))
+            return PageMargin(order[standing.forecast.candidates.index(row)], 0, False, bar_of(standing.race))
         ours, theirs = standing.columns
-        return Comparison(order[ours], order[theirs], standing.place == 1, np.nan)
+        return PageMargin(order[ours], order[theirs], standing.place == 1, np.nan)
 
     def _order(self, race: str) -> list[int]:
         names = [candidate.name for candidate in self._beliefs.ballots[race]]
@@ -112,7 +112,7 @@ class Details(NightDetails):
         polls = beliefs.averages.average(race, *contest) if contested and beliefs.polls.get(race) else None
         counting = contested and forecast.counted > 0
         standing = Standing(forecast)
-        may_tie = counting and standing.contested and forecast.race.contest is not Contest.RANKED
+        may_tie = counting and standing.contested and forecast.race.stake is not Stake.RANKED
         may_tie = may_tie and (
             not standing.against_threshold or (bool(standing.measure) and forecast.race.share_to_clear == 50)
         )

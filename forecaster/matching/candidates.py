@@ -12,7 +12,7 @@ from forecaster.election.alert import Alert
 from forecaster.election.election import Baseline, Election
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.polls import Poll
-from forecaster.election.race import OTHER, Ballot, Candidate, Contest, Race, Spelling, is_candidate
+from forecaster.election.race import OTHER, Ballot, Candidate, Race, Spelling, Stake, is_candidate
 from forecaster.election.site_options import Watch
 from forecaster.election.titles import answers_of
 from forecaster.matching.names import ballot_party, likeness, party_key
@@ -65,7 +65,7 @@ def with_ballot_names(race: Race, ballot: Ballot) -> tuple[Race, tuple[str, ...]
     notes = []
     if race.seats == 1 and not race.slice_of and (answers := answers_of(ballot)):
         race = replace(race, answers=answers)
-    if race.rounds and race.contest is not Contest.RANKED:  # a runoff's second round is a race of its own
+    if race.rounds and race.stake is not Stake.RANKED:  # a runoff's second round is a race of its own
         race = replace(race, rounds=())
     if not (race.blocs or race.prior or race.rounds):
         return race, ()

@@ -25,7 +25,7 @@ _FILLER = {"u", "s", "us", "of", "the", "for", "class", "district", "cd", "gener
 _KINDS = (set(STATES.values()), set(_OFFICES.values()), set(map(str, range(1, 100))))
 
 
-class _Claim(NamedTuple):
+class _ContestMatch(NamedTuple):
     """A contest's claim to a race."""
 
     merit: int
@@ -155,12 +155,12 @@ def _is_long_after(race: Race, year: int) -> bool:
     return race.polls_close is not None and race.polls_close.year - year > 1
 
 
-def _claim(contest: str, polls: list[Poll], merit: int) -> _Claim:
+def _claim(contest: str, polls: list[Poll], merit: int) -> _ContestMatch:
     undated = frozenset(word for word in _words(contest) if not re.fullmatch(r"\d{4}|primary|runoff", word))
-    return _Claim(merit, undated, max(poll.end_date for poll in polls))
+    return _ContestMatch(merit, undated, max(poll.end_date for poll in polls))
 
 
-def _obstacle(best: list[str], claim: _Claim, claims: list[_Claim]) -> str:
+def _obstacle(best: list[str], claim: _ContestMatch, claims: list[_ContestMatch]) -> str:
     fix = "give the file a race column, or add an alias"
     if not best:
         return f"match no race so far, and are set aside; if one is theirs, {fix}"

@@ -151,14 +151,14 @@ def _stakes(ledger: Ledger, tally: ScreenedTally, at: int, forecast: RaceForecas
             yield WITHDRAWN
 
 
-class Stakes(NamedTuple):
+class DoubtShifts(NamedTuple):
     """How far the doubts could move a race's totals. Each is (doubts, columns): each candidate's gain in votes."""
 
     shifts: Floats  # a doubt may have two rows, for the least and the most that it could be
     withdrawals: Floats  # of old copies, which would only put votes back among the uncounted
 
 
-def stakes_of(cells: Cells, doubts: Mapping[int, Doubt], largest_cell: float) -> Stakes:
+def stakes_of(cells: Cells, doubts: Mapping[int, Doubt], largest_cell: float) -> DoubtShifts:
     width = cells.votes.shape[1]
     shifts, withdrawals = [], []
     for row, doubt in doubts.items():
@@ -182,4 +182,4 @@ def stakes_of(cells: Cells, doubts: Mapping[int, Doubt], largest_cell: float) ->
         else:
             continue
         shifts.append(otherwise - standing)
-    return Stakes(np.reshape(shifts, (-1, width)), np.reshape(withdrawals, (-1, width)))
+    return DoubtShifts(np.reshape(shifts, (-1, width)), np.reshape(withdrawals, (-1, width)))

@@ -4,7 +4,7 @@ from forecaster.desk.figures import lead_range, listed, points, roughly, share
 from forecaster.desk.standing import Standing
 from forecaster.desk.wording import aim, claim_words, last_place, place_goal, threshold_words, winners_words
 from forecaster.election.forecast import CandidateForecast
-from forecaster.election.race import Contest, is_pool
+from forecaster.election.race import Stake, is_pool
 from forecaster.site.status import odds_words, runoff_is_projected
 from forecaster.text import count_of
 
@@ -52,7 +52,7 @@ def _uncontested(standing: Standing) -> str:
     has_pool = any(is_pool(row.candidate) for row in standing.forecast.candidates)
     if not names:
         return f"No candidate has been named in this race{', so write-in votes will decide it' * has_pool}."
-    kind = "list" if standing.race.contest is Contest.LISTS else "candidate"
+    kind = "list" if standing.race.stake is Stake.LISTS else "candidate"
     seats = f", for {standing.race.seats} seats" if standing.race.seats > 1 else ""
     if has_pool and len(names) < standing.race.seats:
         seats += "; write-in votes will decide the rest"
@@ -61,7 +61,7 @@ def _uncontested(standing: Standing) -> str:
 
 def _complete(standing: Standing) -> str:
     race, forecast = standing.race, standing.forecast
-    count = "count of first choices" if race.contest is Contest.RANKED and standing.outcome.is_open else "count"
+    count = "count of first choices" if race.stake is Stake.RANKED and standing.outcome.is_open else "count"
     state = "looks all but complete" if forecast.remaining else "looks complete"
     state = f"is {forecast.count.status}" if forecast.count.status else state
     where, end = " in this county" if race.slice_of else "", "" if forecast.is_certified else " in unofficial results"
@@ -78,20 +78,20 @@ def _result(standing: Standing) -> str:
         fate = winners_words(race, outcome.elected, False)
         return f"the measure, which needs {bar}, {fate} with {standing.shown_share(yes)}"
     best, tie = standing.by_votes[0], f"{listed(list(outcome.tied))} are tied"
-    if race.contest is Contest.LISTS:
+    if race.stake is Stake.LISTS:
         return (
             f"{lead}, with {best.seats} of the {race.seats} seats"
             if best.seats is not None and best.seats_lo90 == best.seats_hi90
             else lead
         )
-    if race.contest is Contest.RANKED and race.seats == 1 and len(standing.forecast.candidates) > 2:
+    if race.stake is Stake.RANKED and race.seats == 1 and len(standing.forecast.candidates) > 2:
         if outcome.is_open or outcome.tied:
             return f"{tie} in the last round" if outcome.tied else f"later choices will decide the race: {lead}"
         if outcome.elected[0] not in outcome.clears:
             return (
                 f"{outcome.elected[0]} wins on later choices{', as called' if standing.called_on_later_choices else ''}"
             )
-    if race.contest is Contest.FIRST and (race.slice_of or race.threshold is None):
+    if race.stake is Stake.FIRST and (race.slice_of or race.threshold is None):
         return f"{tie}" if len(outcome.tied) > 2 else lead
     names = list(outcome.elected or outcome.advances)
     if outcome.elected and race.seats == 1:
@@ -116,7 +116,7 @@ def _outlook(standing: Standing) -> str:
     if standing.goes_by_rounds:
         return _leaning(standing, "going by first choices and the rounds published so far")
     name, likely = margin.candidate, f"likely range: {lead_range(margin.lead_lo90, margin.lead_hi90)}"
-    when = " in the last round" if standing.forecast.margin and race.contest is Contest.RANKED else ""
+    when = " in the last round" if standing.forecast.margin and race.stake is Stake.RANKED else ""
     lead = f"about {points(margin.lead)} points ahead of {margin.rival}{when}"
     if margin.lead < 0.005:
         lead = "level with the strongest rival" if margin.lead > -0.05 else f"{points(margin.lead)} points off the lead"
@@ -139,7 +139,7 @@ def _leaning(standing: Standing, detail: str, before_detail: str = "") -> str:
         return f"the model projects that {claim_words(race, claim)}, {detail}"
     if odds := odds_words(likelihood):
         return f"{row.candidate} {odds[1]} {goal_now}, {detail}"
-    which = "which list" if race.contest is Contest.LISTS else "who"
+    which = "which list" if race.stake is Stake.LISTS else "who"
     too = "early" if standing.counted and standing.part_counted < 0.5 else "close"
     return f"it is too {too} to say {which} will {goal_now}{': ' + before_detail if before_detail else ', '}{detail}"
 

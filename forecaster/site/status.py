@@ -15,7 +15,7 @@ from forecaster.desk.wording import (
 )
 from forecaster.election.forecast import CandidateForecast
 from forecaster.election.outcome import Fate
-from forecaster.election.race import Contest, Race
+from forecaster.election.race import Race, Stake
 from forecaster.matching.names import fold, is_common_party, party_key
 
 # The least chance that earns each wording: on the board, then in a sentence.
@@ -39,7 +39,7 @@ def status(standing: Standing) -> str:
         standing.projected
         and not certified
         and (standing.settled or not standing.complete)
-        and race.contest is not Contest.LISTS
+        and race.stake is not Stake.LISTS
     ):
         return f"Model projects: {_projected(standing)}"
     if standing.complete:
@@ -69,10 +69,10 @@ def _verdict(standing: Standing) -> tuple[str, float]:
         return f"{row.candidate} for {last_place(race)}", likelihood
     if standing.all_advance:
         return "both advance", min(each.outcome_probability or 0 for each in standing.contenders)
-    if race.contest is Contest.MAJORITY:
+    if race.stake is Stake.MAJORITY:
         outright, runoff = row.outright_probability or 0, 1 - standing.anyone_clears
         return (_RUNOFF, runoff) if runoff > outright else (winners_words(race, [row.candidate], False), outright)
-    if race.contest is Contest.RANKED and race.seats > 1:
+    if race.stake is Stake.RANKED and race.seats > 1:
         return f"{row.candidate} ahead on first choices", likelihood
     return winners_words(race, [row.candidate], False), likelihood
 
@@ -108,27 +108,25 @@ def caveat(standing: Standing) -> str:
         return "Later rounds as called"
     if forecast.tied_lists:
         return f"{listed(list(forecast.tied_lists))} are tied for the last seat"
-    if forecast.is_certified or (race.contest is Contest.LISTS and standing.complete):
+    if forecast.is_certified or (race.stake is Stake.LISTS and standing.complete):
         return ""
-    if race.contest is Contest.LISTS:
+    if race.stake is Stake.LISTS:
         is_open = any(IN_DOUBT <= (row.threshold_probability or 0) <= 1 - IN_DOUBT for row in standing.contenders)
         return "Threshold in doubt" if is_open else ""
     if forecast.recount_probability > 0.5:
         return "Within recount limit" if standing.complete else "Recount possible"
     if standing.complete or standing.settled:
         return ""
-    if race.contest is Contest.RANKED:
+    if race.stake is Stake.RANKED:
         return "" if standing.goes_by_rounds else "First choices only"
     if standing.place > 1 and standing.projected:
         place = last_place(race).removeprefix("the ").capitalize()
         if standing.outlook[1] >= _ODDS[0][0]:
             return f"{place} not yet projected"
         return f"{place} is open: {standing.favourite.candidate} or {standing.rival.candidate}"
-    if race.contest is Contest.MAJORITY and standing.place > 1:
+    if race.stake is Stake.MAJORITY and standing.place > 1:
         return "Runoff projected" if runoff_is_projected(standing) else "Runoff likely"
-    return (
-        "Runoff possible" if race.contest is Contest.MAJORITY and IN_DOUBT < 1 - standing.anyone_clears < 0.65 else ""
-    )
+    return "Runoff possible" if race.stake is Stake.MAJORITY and IN_DOUBT < 1 - standing.anyone_clears < 0.65 else ""
 
 
 def count_state(standing: Standing) -> str:

@@ -17,7 +17,7 @@ from forecaster.election.forecast import (
 from forecaster.election.history import RaceHistory
 from forecaster.election.outcome import Claim, Fate
 from forecaster.election.polls import AveragePoint, Poll, PollAverage, WeighedPoll
-from forecaster.election.race import Candidate, Contest, Race
+from forecaster.election.race import Candidate, Race, Stake
 from forecaster.election.site_options import PLAIN, Group, UnitShapes
 from forecaster.matching.candidates import with_ballot_names
 from forecaster.site.pages import Pages, SiteState
@@ -47,16 +47,16 @@ def race(*rows, id="mayor", remaining=10_000, recount=0.0, blocs=(), members=(),
             row._replace(outcome_probability=1 - passes) if row.candidate == about.answers[1] else row for row in rows
         )
     forecast = RaceForecast(about, rows, remaining, remaining * 8 // 10, remaining * 13 // 10, recount, blocs)
-    if about.contest is not Contest.FIRST or about.threshold:
+    if about.stake is not Stake.FIRST or about.threshold:
         return projected(forecast, projections(forecast, START))
     first = rows[0].candidate if rows and rows[0].projected else ""
     return projected(forecast, Projections(first, (Claim(Fate.FIRST, first),))) if first else forecast
 
 
 def _with_outcome(about, row):
-    if about.contest in (Contest.MAJORITY, Contest.RANKED):
+    if about.stake in (Stake.MAJORITY, Stake.RANKED):
         row = row._replace(outright_probability=row.threshold_probability)
-    elif about.threshold and about.contest is Contest.FIRST:
+    elif about.threshold and about.stake is Stake.FIRST:
         return row._replace(outcome_probability=row.threshold_probability)
     chance = row.threshold_probability if about.answers else row.place_probability
     return row._replace(outcome_probability=row.win_probability if chance is None else chance)

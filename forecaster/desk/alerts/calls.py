@@ -11,7 +11,7 @@ from forecaster.desk.wording import claim_words, expectation, place_goal
 from forecaster.election.alert import ADVANCES, Alert, AlertKind, Rank
 from forecaster.election.decision import EDITORS
 from forecaster.election.outcome import Fate
-from forecaster.election.race import Call, Contest, Race, Rule
+from forecaster.election.race import Call, Race, Rule, Stake
 
 _CALLS = (AlertKind.CALL, AlertKind.CALL_WITHDRAWN)
 
@@ -90,11 +90,11 @@ def _model_on(update: RaceUpdate, call: Call) -> str:
             else f"that {listed([claim_words(race, each) for each in claims])}"
         )
         return f" The model projects {what}."
-    if not standing.informed or race.contest is Contest.LISTS or row.outcome_probability is None:
+    if not standing.informed or race.stake is Stake.LISTS or row.outcome_probability is None:
         return ""
-    if race.contest not in (Contest.PLACES, Contest.MAJORITY):
+    if race.stake not in (Stake.PLACES, Stake.MAJORITY):
         return f" The model has made no projection; it {expectation(standing)}."
     outright = row.outright_probability or 0
-    is_outright = race.contest is Contest.MAJORITY and not call.advances
+    is_outright = race.stake is Stake.MAJORITY and not call.advances
     chance, aim = (outright, "win outright") if is_outright else (row.outcome_probability - outright, place_goal(race))
     return f" The model puts the chance that {call.candidate} will {aim} at {chance_in_words(chance)}."

@@ -6,7 +6,7 @@ from forecaster.desk.alerts.race_update import RESTS_ON_DOUBT, RaceUpdate, stand
 from forecaster.desk.figures import chance_in_words, roughly, rounded
 from forecaster.desk.projection import SURE_ENOUGH, is_safe
 from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
-from forecaster.election.race import Contest
+from forecaster.election.race import Stake
 from forecaster.text import count_of
 
 _RECOUNT_LIKELY, _RECOUNT_UNLIKELY = 0.8, 0.1
@@ -17,7 +17,7 @@ def recount_range(update: RaceUpdate) -> Iterator[Alert]:
     standing, kind = update.standing, AlertKind.RECOUNT_RANGE
     chance, last = standing.forecast.recount_probability, update.last(kind)
     has_turned = chance <= _RECOUNT_UNLIKELY if stands(last) else chance >= (SURE_ENOUGH if last else _RECOUNT_LIKELY)
-    has_turned &= standing.race.contest is not Contest.LISTS
+    has_turned &= standing.race.stake is not Stake.LISTS
     if has_turned and not update.too_soon_after(last) and update.may_announce and standing.part_counted >= 0.5:
         news = (
             f"the margin is {'now unlikely' if stands(last) else 'likely'} to end within the recount range of "
@@ -45,7 +45,7 @@ def out_of_reach(update: RaceUpdate) -> Iterator[Alert]:
         return
     if standing.gap <= forecast.remaining_hi90:
         return
-    first_is_prize = standing.race.contest is Contest.FIRST and standing.race.threshold is None
+    first_is_prize = standing.race.stake is Stake.FIRST and standing.race.threshold is None
     most = max(forecast.remaining_hi90, rounded(forecast.remaining_hi90))
     is_sure = standing.gap > most * (2 if last else 1) and leader.win_probability >= SURE_ENOUGH
     is_sure &= is_safe(forecast, standing.counted_lead, leader.lead_lo90)

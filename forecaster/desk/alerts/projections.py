@@ -26,7 +26,7 @@ from forecaster.desk.wording import (
 )
 from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
 from forecaster.election.outcome import Claim, Fate
-from forecaster.election.race import Contest
+from forecaster.election.race import Stake
 from forecaster.screening.rules import Fault
 
 _TO_OVERTURN = (0.75, 0.85, 0.95)  # the chance that makes a new favourite news the first, second and any later time
@@ -76,7 +76,7 @@ def _keeps_a_place(standing: Standing, last: Alert | None) -> bool:
 def projection(update: RaceUpdate) -> Iterator[Alert]:
     """Tells of each place on its own. Nobody needs telling that both of two candidates advance."""
     standing, race = update.standing, update.standing.race
-    if race.contest is Contest.LISTS or standing.all_advance or standing.forecast.is_certified:
+    if race.stake is Stake.LISTS or standing.all_advance or standing.forecast.is_certified:
         return
     for claim in (claim for claim in standing.forecast.projections if claim.fate in PLACES_TAKEN):
         last = update.last(*PROJECTIONS, of=claim.candidate)
@@ -104,10 +104,10 @@ def _news(update: RaceUpdate, claim: Claim, again: bool) -> str:
         behind = "" if standing.leader is row else f", though {standing.leader.candidate} leads the count so far"
         lead = f"{row.lead:.0f}" if row.lead >= 2.95 else points(row.lead)
         return f"{news}, by about {lead} points, with {update.progress}{behind}. {rule_sentence(standing)}"
-    row, of_what = standing.measure or row, " of first choices" if race.contest is Contest.RANKED else ""
+    row, of_what = standing.measure or row, " of first choices" if race.stake is Stake.RANKED else ""
     if claim.fate is Fate.FAILS:
         news += f", as it needs {threshold_words(race)}"
-    elif claim.fate is Fate.PASSES or (claim.fate is Fate.ELECTED and race.contest is Contest.MAJORITY):
+    elif claim.fate is Fate.PASSES or (claim.fate is Fate.ELECTED and race.stake is Stake.MAJORITY):
         news += f", with {threshold_words(race)}"
     proviso = ", if a simple majority is enough" if claim.fate is Fate.PASSES and assumes_a_majority(standing) else ""
     return f"{news}{proviso}. {row.candidate} should end on about {share(row.share)}{of_what}, with {update.progress}."

@@ -9,7 +9,7 @@ from forecaster.election.arrays import Floats, Ints
 from forecaster.election.election import Election
 from forecaster.election.forecast import ChamberForecast, PartyTotal, RaceForecast
 from forecaster.election.outcome import first_few
-from forecaster.election.race import Candidate, Contest, Race, Rule, can_win, is_candidate
+from forecaster.election.race import Candidate, Race, Rule, Stake, can_win, is_candidate
 from forecaster.matching.names import party_key, party_side
 from forecaster.model.constants import Constants
 from forecaster.model.figures.draws import DRAWS, draw_shares, fixed_order, seat_figures
@@ -54,7 +54,7 @@ def _chamber(
         race = members[at].race
         for line, own in zip(index.races[at].ballot, won[at], strict=True):
             if is_candidate(line.name):  # a seat that write-ins take is no party's
-                is_party = party_key(line.party) and race.contest is not Contest.LISTS
+                is_party = party_key(line.party) and race.stake is not Stake.LISTS
                 spelling.setdefault(side := party_side(line), line.party if is_party else line.name)
                 totals[side] += own
                 for bloc in (bloc for bloc in race.blocs if line.name in bloc.candidates):
@@ -80,18 +80,18 @@ def _chamber(
 
 def _fills_its_seats(race: Race) -> bool:
     """Whether draws of shares tell who is elected: not for lists, nor where transfers fill several seats."""
-    return race.contest is not Contest.LISTS and not (race.contest is Contest.RANKED and race.seats > 1)
+    return race.stake is not Stake.LISTS and not (race.stake is Stake.RANKED and race.seats > 1)
 
 
 def _seats(forecast: RaceForecast, names: Sequence[str], draws: Floats) -> Ints:
     """What each candidate wins in each draw. A tie goes to each in turn, and a runoff is taken for a toss-up."""
     race, contends = forecast.race, np.array([can_win(name) for name in names])
-    if race.contest in (Contest.MAJORITY, Contest.RANKED) or (race.rule is Rule.TOP_TWO and not race.slice_of):
+    if race.stake in (Stake.MAJORITY, Stake.RANKED) or (race.rule is Rule.TOP_TWO and not race.slice_of):
         chances = {
             row.candidate: (row.outcome_probability or 0, row.outright_probability or 0) for row in forecast.candidates
         }
         outcome, outright = np.array([chances[name] for name in names]).T
-        chance = outcome if race.contest is Contest.RANKED else (outcome + outright) / 2
+        chance = outcome if race.stake is Stake.RANKED else (outcome + outright) / 2
         # The favourite takes the draws in which they do best, so that the seat still moves with the night.
         order, rank = (
             np.argsort(-chance, kind="stable"),

@@ -110,7 +110,7 @@ def live_tie_probability(gap: int, remaining: Floats, share_mean: float, share_s
     return float(np.mean(chance * beta_binomial((votes - gap) / 2, votes, share)))
 
 
-class Comparison(NamedTuple):
+class PageMargin(NamedTuple):
     """The margin that a race's page is about, by columns of its ballot."""
 
     ours: int
@@ -121,7 +121,7 @@ class Comparison(NamedTuple):
 
 class Assumptions:
     def __init__(
-        self, fit: NightFit, priors: Callable[[float], Priors], comparisons: Sequence[Comparison], constants: Constants
+        self, fit: NightFit, priors: Callable[[float], Priors], comparisons: Sequence[PageMargin], constants: Constants
     ) -> None:
         """`priors` takes a scale of the polls' discount."""
         self._fit, self._priors, self._constants = fit, priors, constants

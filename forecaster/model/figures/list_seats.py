@@ -8,7 +8,7 @@ import numpy as np
 
 from forecaster.election.apportionment import ListCount, chamber_seats
 from forecaster.election.arrays import Bools, Ints
-from forecaster.election.race import Contest, Race, is_candidate
+from forecaster.election.race import Race, Stake, is_candidate
 from forecaster.matching.names import party_side
 from forecaster.model.constants import Constants
 from forecaster.model.figures.draws import draw_shares
@@ -25,7 +25,7 @@ class ListSeats(NamedTuple):
 
 def list_seats(fit: NightFit, races: Sequence[Race], constants: Constants) -> ListSeats:
     seats = ListSeats({}, {}, {})
-    wanted = np.array([bool(race.seat_method) and race.contest is Contest.LISTS for race in races])
+    wanted = np.array([bool(race.seat_method) and race.stake is Stake.LISTS for race in races])
     if not wanted.any():
         return seats
     index, posterior = fit.design.index, fit.posterior

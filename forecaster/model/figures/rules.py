@@ -8,7 +8,7 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.forecast import BlocForecast, Margin
 from forecaster.election.outcome import bar_of, either_side, first_few, last_round, places_of
-from forecaster.election.race import Ballot, Contest, Race
+from forecaster.election.race import Ballot, Race, Stake
 from forecaster.model.constants import Constants
 from forecaster.model.distributions import StudentT, first_place_chances, leads, pair_leads
 from forecaster.model.figures.draws import draw_shares, seat_figures
@@ -59,14 +59,14 @@ def rule_chances(
     for at, race in enumerate(races):
         if race.slice_of:
             chances.outcome[at] = np.nan
-        elif (contest := race.contest) is Contest.MEASURE:
+        elif (stake := race.stake) is Stake.MEASURE:
             _measure(chances, at, race, fit, share)
-        elif contest is Contest.RANKED:
+        elif stake is Stake.RANKED:
             _ranked(chances, at, race, fit, shares, constants)
-        elif contest is Contest.LISTS:
+        elif stake is Stake.LISTS:
             _lists(chances, at, race, lists.of_race.get(at))
         else:
-            drawn[at] = contest is not Contest.FIRST or race.threshold is not None
+            drawn[at] = stake is not Stake.FIRST or race.threshold is not None
         if race.blocs:
             ballot, own = fit.design.index.races[at].ballot, fit.posterior.covariance[at]
             chances.blocs[at] = _blocs(race, ballot, share.mean[at], own, share.freedom, lists.of_race.get(at))
@@ -92,7 +92,7 @@ def _measure(chances: RuleChances, at: int, race: Race, fit: NightFit, share: St
 def _places(chances: RuleChances, at: int, race: Race, fit: NightFit, shares: Shares, draws: Floats) -> None:
     """Several seats, the top two, a majority, or first place with a threshold."""
     names, own = _names(fit, at), (at, slice(len(draws)))
-    contends, has_runoff = fit.design.contends[own], race.contest is Contest.MAJORITY
+    contends, has_runoff = fit.design.contends[own], race.stake is Stake.MAJORITY
     elected, advances = (part.mean(axis=1) for part in places_of(race, names, draws))
     if race.share_to_clear and race.share_to_clear >= 50 and race.seats == 1:
         elected = np.nan_to_num(chances.threshold[own])  # as only one can clear it

@@ -7,7 +7,7 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.forecast import CandidateForecast, CountState, Grounds, RaceForecast
-from forecaster.election.race import Contest, Race, Rule
+from forecaster.election.race import Race, Rule, Stake
 from forecaster.model.arrays.tally import Progress
 from forecaster.model.constants import Constants
 from forecaster.model.distributions import StudentT, first_place_chances, leads_by_block
@@ -41,10 +41,7 @@ def summarise(
     chances = np.array([chance, rules.threshold, rules.place, rules.outcome, rules.outright, rules.seats[-1]])
     chances[:, fit.count.certified] = chances[:, fit.count.certified].round(6)  # a fact is exactly 1 or 0
     places = np.array(
-        [
-            race.places if at in rules.margins and race.contest is not Contest.RANKED else 1
-            for at, race in enumerate(races)
-        ]
+        [race.places if at in rules.margins and race.stake is not Stake.RANKED else 1 for at, race in enumerate(races)]
     )
 
     order = np.lexsort((-posterior.mean, -chance, ~contends, ~in_contest, ~index.on_ballot))

@@ -16,7 +16,7 @@ from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, CountCheck, FeedHealth, NightCheck
 from forecaster.election.decision import Decision, undone
 from forecaster.election.forecast import Flag, NightForecast, RaceForecast
-from forecaster.election.race import Contest, Race
+from forecaster.election.race import Race, Stake
 from forecaster.inputs.config import FOLDER_NAME
 from forecaster.screening.rules import Fault
 from forecaster.site.alerts import feed_notices
@@ -219,15 +219,15 @@ def _command(config: Path, verb: str, race: str, options: list[str]) -> str:
 
 def _lookup(forecast: RaceForecast, check: CountCheck) -> RaceLookup:
     standing, race = Standing(forecast), forecast.race
-    outcome = standing.outcome if standing.counted and race.contest is not Contest.FIRST else None
+    outcome = standing.outcome if standing.counted and race.stake is not Stake.FIRST else None
     return RaceLookup(
         name=forecast.race.name,
         parties={row.candidate: row.party for row in standing.contenders},
         counted=standing.counted,
         leader=standing.leader.candidate if standing.contested and standing.gap else "",
         placed=(*outcome.elected, *outcome.advances, *outcome.tied) if outcome else (),
-        places=race.places if race.contest is Contest.PLACES else race.seats,
-        has_runoff=race.contest is Contest.MAJORITY,
+        places=race.places if race.stake is Stake.PLACES else race.seats,
+        has_runoff=race.stake is Stake.MAJORITY,
         answers=race.answers,
         held=forecast.held,
         lines=[row.candidate for row in forecast.candidates if row not in standing.contenders],

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from forecaster.desk.standing import IN_DOUBT, Standing
 from forecaster.election.forecast import CandidateForecast, RaceDetail, Sensitivity
 from forecaster.election.history import RaceHistory
-from forecaster.election.race import Contest, Race, Rule
+from forecaster.election.race import Race, Rule, Stake
 from forecaster.election.site_options import SiteOptions
 from forecaster.site.charts import Axis
 from forecaster.site.entry import Entry
@@ -54,8 +54,8 @@ def _may_clear(standing: Standing, row: CandidateForecast) -> bool:
 def place_contenders(standing: Standing) -> list[CandidateForecast]:
     """Those with a chance of a place, and the first without. Empty where places decide nothing."""
     race = standing.race
-    is_moot = race.contest not in (Contest.PLACES, Contest.MAJORITY) or (
-        race.contest is Contest.MAJORITY and standing.anyone_clears > 1 - IN_DOUBT
+    is_moot = race.stake not in (Stake.PLACES, Stake.MAJORITY) or (
+        race.stake is Stake.MAJORITY and standing.anyone_clears > 1 - IN_DOUBT
     )
     if is_moot or standing.complete or not 1 < race.places < len(standing.contenders):
         return []

@@ -9,7 +9,7 @@ from forecaster.desk.figures import chance
 from forecaster.desk.standing import Standing
 from forecaster.election.arrays import Floats
 from forecaster.election.history import RaceHistory
-from forecaster.election.race import Contest
+from forecaster.election.race import Stake
 from forecaster.site.charts import Axis, Band, Chart, Guide, Line, signed
 from forecaster.site.race.lead_charts import deciding_line
 
@@ -37,7 +37,7 @@ def night_charts(standing: Standing, history: RaceHistory | None, zone: tzinfo) 
     charts = [_lead(standing, history, clock, steps)]
     return (
         charts
-        if standing.measure or standing.place > 1 or standing.race.contest is Contest.RANKED
+        if standing.measure or standing.place > 1 or standing.race.stake is Stake.RANKED
         else [*charts, _chance(standing, history, clock, steps)]
     )
 

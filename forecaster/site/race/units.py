@@ -10,7 +10,7 @@ from forecaster.desk.standing import Standing
 from forecaster.desk.wording import last_place
 from forecaster.election.arrays import Floats, Ints, Texts
 from forecaster.election.forecast import CandidateForecast, UnitForecasts
-from forecaster.election.race import Contest
+from forecaster.election.race import Stake
 
 MOST_ROWS = 300  # the state with the most counties has 254
 _MOST_PLACES = 12
@@ -153,9 +153,9 @@ def need(standing: Standing) -> Need | None:
         needed = ((race.share_to_clear or 0) * (standing.counted + left) - 100 * row.votes) / left
         return Need(row, needed, "pass" if standing.measure else "win outright") if needed > 0 else None
     behind = next((row for row in (standing.favourite, standing.rival) if row.needed_share is not None), None)
-    if not behind or behind.needed_share is None or (race.contest is Contest.PLACES and standing.place == 1):
+    if not behind or behind.needed_share is None or (race.stake is Stake.PLACES and standing.place == 1):
         return None
-    where = f" for {last_place(race)}" if standing.place > 1 else " on first choices" * (race.contest is Contest.RANKED)
+    where = f" for {last_place(race)}" if standing.place > 1 else " on first choices" * (race.stake is Stake.RANKED)
     return Need(behind, behind.needed_share, f"catch {standing.leader.candidate}{where}")
 
 

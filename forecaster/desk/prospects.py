@@ -5,7 +5,7 @@ from math import inf, sqrt
 from typing import NamedTuple
 
 from forecaster.election.forecast import CandidateForecast, RaceForecast
-from forecaster.election.outcome import Claim, Fate, last_round
+from forecaster.election.outcome import Claim, Fate, LastRound, last_round
 from forecaster.election.race import Rule, Stake, can_win, is_candidate
 
 _WORST_TRANSFERS = 2 / 3  # of the votes that transfer: the net gain that a lead of first choices must outlast
@@ -58,7 +58,8 @@ def prospects(forecast: RaceForecast) -> Iterator[Prospect]:
                     Claim(Fate.ELECTED, row.candidate), row.outcome_probability or 0, 0, 0, 1, forecast.is_certified
                 )
         case Stake.RANKED if people:
-            yield from (_ranked(forecast, row) for row in people)
+            last = last_round(race, forecast.votes)
+            yield from (_ranked(forecast, row, last) for row in people)
             if race.seats == 1 and len(forecast.contenders) > 2:
                 yield _nobody_clears(forecast)._replace(is_news=False)
 
@@ -103,14 +104,13 @@ def _both(prospect: Prospect, other: Prospect) -> Prospect:
     return prospect._replace(gap=nearer.gap, low=nearer.low, scale=nearer.scale)
 
 
-def _ranked(forecast: RaceForecast, row: CandidateForecast) -> Prospect:
+def _ranked(forecast: RaceForecast, row: CandidateForecast, last: LastRound | None) -> Prospect:
     """A quota of first choices, a lead that the worst transfers would leave, or the lead in published rounds."""
     ways, total = [_threshold(forecast, row, Fate.CLEARS)], max(forecast.counted + forecast.remaining, 1)
     if forecast.race.seats == 1:
         rival = max((each.share for each in forecast.contenders if each is not row), default=0)
         transfers = _WORST_TRANSFERS * (100 - row.share - rival)
         ways.append(ways[0]._replace(gap=row.lead - transfers, low=row.lead_lo90 - transfers, scale=1))
-    last = last_round(forecast.race, {each.candidate: each.votes for each in forecast.candidates})
     if last and last.leaders == (row.candidate,):
         lacking = last.missing + forecast.remaining
         gap = 100 * (last.margin - _WORST_TRANSFERS * lacking) / total

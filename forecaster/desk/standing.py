@@ -159,7 +159,7 @@ class Standing:
 
     @cached_property
     def _by_count(self) -> Outcome:
-        return outcome_of(self.race, {row.candidate: row.votes for row in self.forecast.candidates})
+        return outcome_of(self.race, self.forecast.votes)
 
     @cached_property
     def called_on_later_choices(self) -> tuple[str, ...]:
@@ -172,9 +172,7 @@ class Standing:
 
     @cached_property
     def goes_by_rounds(self) -> bool:
-        return bool(
-            self.race.rounds and last_round(self.race, {row.candidate: row.votes for row in self.forecast.candidates})
-        )
+        return bool(self.race.rounds and last_round(self.race, self.forecast.votes))
 
     @property
     def counted_lead(self) -> float:

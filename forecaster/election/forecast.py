@@ -118,6 +118,10 @@ class RaceForecast:
         return min(sum(row.outright_probability or 0 for row in self.candidates), 1.0)
 
     @property
+    def votes(self) -> dict[str, int]:
+        return {row.candidate: row.votes for row in self.candidates}
+
+    @property
     def counted(self) -> int:
         return sum(candidate.votes for candidate in self.candidates)
 

@@ -123,7 +123,7 @@ def _new_names(history: RaceHistory, latest: RaceForecast, names: Sequence[str])
 
 def _has_moved(history: RaceHistory, latest: RaceForecast) -> bool:
     votes = dict(zip(history.names, history["votes"][-1].tolist(), strict=True))
-    if votes != {row.candidate: row.votes for row in latest.candidates}:
+    if votes != latest.votes:
         return True
     favourite = latest.candidates[0]
     column = history.names.index(favourite.candidate)

@@ -9,9 +9,12 @@ Config = Annotated[Path, typer.Argument(help="The election.toml.")]
 
 # Naming a feed
 FROM = typer.Option("--from", metavar="URL_OR_FILE", help="The results. Repeat it for each companion file.")
-FORMAT = typer.Option("--format", metavar="NAME", help="The results' format, such as clarity, ap-api or flat.")
+FORMAT = typer.Option("--format", metavar="NAME", help="Such as clarity or flat, if the results do not show which.")
 Columns = Annotated[str, typer.Option(help="""For a flat file, such as 'unit = "Town", votes = "Total"'.""")]
 KeyEnv = Annotated[str | None, typer.Option(metavar="VARIABLE", help="The environment variable that holds the key.")]
+Headers = Annotated[
+    list[str] | None, typer.Option("--header", metavar="'NAME: VALUE'", help="A header to send, such as a User-Agent.")
+]
 
 # Playing a night
 Night = Annotated[Path, typer.Argument(help="A night folder; or, with --recording, the election.toml.")]

@@ -57,13 +57,17 @@ def replay(
 
 
 def read(
-    files: Annotated[list[Path], typer.Argument(help="A saved reply, then any companion files.")],
-    format_name: Annotated[str, FORMAT],
+    files: Annotated[
+        list[Path], typer.Argument(help="A saved reply, then any companion files. Or a config, with or without those.")
+    ],
+    format_name: Annotated[str, FORMAT] = "",
     totals: Annotated[bool, typer.Option("--totals", help="Print only race, candidate and votes.")] = False,
     columns: Columns = "",
+    feed: Annotated[str, typer.Option(metavar="NAME", help="Which of a config's feeds to read.")] = "",
 ) -> None:
-    """Print a saved feed reply as counts rows."""
-    from forecaster.setup.named_feeds import print_saved
+    """Print a saved reply, or a config's feed, as counts rows."""
+    from forecaster.setup.named_feeds import print_read
+    from forecaster.text import printable
 
-    for sentence in print_saved(format_name, files, totals, columns, sys.stdout):
-        print(sentence, file=sys.stderr)
+    for sentence in print_read(format_name, files, totals, columns, feed, sys.stdout):
+        print(printable(sentence), file=sys.stderr)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from forecaster.cli.options import FORMAT, FROM, Columns, Config, Keep, KeyEnv, Port, Speed
+from forecaster.cli.options import FORMAT, FROM, Columns, Config, Headers, Keep, KeyEnv, Port, Speed
 
 _GAPS = 3  # the exit status; 1 is a fault and 2 a misused command
 
@@ -36,17 +36,18 @@ def init(
     every: Annotated[float | None, typer.Option(help="Seconds between fetches. Default: 30, or 5 for a file.")] = None,
     columns: Columns = "",
     key_env: KeyEnv = None,
+    headers: Headers = None,
 ) -> None:
     """Write a commented election.toml to start from.
 
-    With --from, it also writes the feed's list of races.
+    With --from, it also writes the feed's list of races, or a mapping to finish for an unknown JSON or XML file.
     """
     from forecaster.setup.named_feeds import named_feed
     from forecaster.setup.starter_config import write_starter
     from forecaster.setup.wording import tell
 
     feed = (
-        named_feed(format_name, format_name, addresses or (), columns, key_env, every)
+        named_feed("", format_name, addresses or (), columns, key_env, every, headers or ())
         if addresses or format_name
         else None
     )
@@ -67,6 +68,7 @@ def baseline(
     replace: Annotated[bool, typer.Option("--replace", help="Replace those races' rows, keeping a copy.")] = False,
     columns: Columns = "",
     key_env: KeyEnv = None,
+    headers: Headers = None,
 ) -> None:
     """Make the baseline from an earlier election's results.
 
@@ -77,7 +79,8 @@ def baseline(
     from forecaster.setup.wording import tell
 
     only_leans = leans and not addresses
-    source = None if only_leans else named_feed("earlier election", format_name, addresses or (), columns, key_env)
+    named = (format_name, addresses or (), columns, key_env, None, headers or ())
+    source = None if only_leans else named_feed("earlier election", *named)
     tell(write_baseline(config, source, leans, contest or (), race or (), replace))
 
 

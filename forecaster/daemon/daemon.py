@@ -92,7 +92,9 @@ class Daemon:
             self._worker.problems.note_failure(feed_label(feed.name), error)
             return None
         self._worker.problems.note(feed_label(feed.name), "")
-        return retry_delay(feed.source.settings.every, health.failures, reply.pause) if health.failures else None
+        if not health.failures or (reply.warning and not reply.pause):  # the rest of the feed keeps its pace
+            return None
+        return retry_delay(feed.source.settings.every, health.failures, reply.pause)
 
     async def _fetch(self, feed: Feed) -> tuple[FeedHealth, Reply]:
         """Fetches and stores a reply. Each page is stored by itself, so a quota that runs out midway loses none."""

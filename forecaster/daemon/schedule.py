@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from forecaster.desk.figures import span
+from forecaster.feeds.fetching.source import LONGEST_ASKED_WAIT
 
 LEAST_STEP = timedelta(seconds=30)  # a smaller one is followed at once
 STEP_WAIT = timedelta(minutes=5)
@@ -19,7 +20,6 @@ _OVERDUE_SECONDS = 1
 
 Subject = TypeVar("Subject")
 LONGEST_WAIT = 60  # seconds, unless the feed's own interval is longer: a feed that comes back must be seen soon
-LONGEST_ASKED_WAIT = 600  # seconds; a Retry-After beyond this would cost too much of the night
 _MOST_DOUBLINGS = 3
 
 

@@ -36,12 +36,17 @@ _NO = frozenset(
 _OPENINGS = {("yes", "no"), ("for", "against")}
 
 
+def seats_named(text: str) -> int | None:
+    said = _SEATS.search(text)
+    return None if not said else int(said[1]) if said[1].isdecimal() else _NUMBERS.index(said[1].lower()) + 1
+
+
 @lru_cache(1 << 16)
 def rules_named(name: str) -> dict[str, Any]:
     """The fields of a Race that its name gives, as in "Council (Elect 2)", "Bonds (55% required)" or "Mayor (RCV)"."""
     named: dict[str, Any] = {}
-    if said := _SEATS.search(name):
-        named["seats"] = int(said[1]) if said[1].isdecimal() else _NUMBERS.index(said[1].lower()) + 1
+    if seats := seats_named(name):
+        named["seats"] = seats
     if (said := _THRESHOLD.search(name)) and not named:
         text = next(filter(None, said.groups())).lower()
         share = 200 / 3 if text.startswith(("2/", "two")) else 60.0 if text.startswith(("3/", "three")) else None

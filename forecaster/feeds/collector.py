@@ -159,13 +159,13 @@ class Collector:
         """The rows, with each one's count of earlier namesakes. Names are worked on once a ballot."""
         blocks = np.array(self._blocks, _BLOCK)
         block = np.arange(len(blocks)).repeat(blocks["units"])
-        race, mode = (_column(blocks[name].tolist())[block] for name in ("race", "mode"))
-        unit = _column(self._unit_ids)
+        race, mode = (Column.of(blocks[name].tolist())[block] for name in ("race", "mode"))
+        unit = Column.of(self._unit_ids)
         listed = [candidate for ballot in self._ballots for candidate in ballot]
         sizes, ballot_of = np.array([len(ballot) for ballot in self._ballots], np.int64), blocks["ballot"][block]
         cell = np.arange(len(ballot_of)).repeat(sizes[ballot_of])
         entry = np.arange(len(cell)) + (_starts(sizes)[ballot_of] - _starts(sizes[ballot_of]))[cell]
-        names, parties = _column([name.strip() for name, _ in listed]), _column([party for _, party in listed])
+        names, parties = Column.of([name.strip() for name, _ in listed]), Column.of([party for _, party in listed])
         votes = np.array(self._votes, float)
         votes[(votes < 0) | (votes >= NO_COUNT)] = np.inf
         details = {name: blocks[name] for name in (_BLOCK.names or ())[4:]}
@@ -179,11 +179,6 @@ class Collector:
             votes[np.isin(key[cell], key[cell[faulty]])] = np.inf
         earlier = [count for ballot in self._ballots for count in _earlier_namesakes(ballot)]
         return rows, np.array(earlier, np.int64)[entry] * (not self._adds_repeats)
-
-
-def _column(texts: list[str]) -> Column:
-    codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
-    return Column(list(codes), np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts)))
 
 
 def _text(column: Column, row: int) -> str:
@@ -211,12 +206,10 @@ def _units(rows: dict[str, tuple[str, str, float]]) -> Units:
 def time_of(text: str | None, local_zone: str = "", day_first: bool = False) -> datetime | None:
     """Reads a feed's time, or None, as no count should be lost for its stamp. `local_zone` serves if it names none."""
     try:
-        time = parse_time((text or "")[:_LONGEST_TIME], day_first)
+        time = parse_time((text or "")[:_LONGEST_TIME], day_first, ZoneInfo(local_zone) if local_zone else UTC)
     except ValueError:
         return None
-    if time.year not in _YEARS:
-        return None
-    return time.replace(tzinfo=ZoneInfo(local_zone)).astimezone(UTC) if local_zone else time
+    return time if time.year in _YEARS else None
 
 
 @lru_cache(1 << 12)

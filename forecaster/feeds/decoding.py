@@ -13,10 +13,9 @@ from lxml import etree
 from msgspec import inspect
 
 from forecaster.election.errors import ForecasterError
-from forecaster.inputs.files import as_utf8, check_size, inflated
+from forecaster.inputs.files import MOST_NODES, as_utf8, check_size, inflated
 from forecaster.inputs.tables.values import MOST_VOTES
 
-MOST_NODES = 10_000_000  # XML tags, or JSON objects and lists
 NO_COUNT = MOST_VOTES  # stands for votes that cannot be read; any sum that holds it is at least as large
 MOST_FILES = 100  # in a zip
 
@@ -29,7 +28,8 @@ VoteAmount: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=MOST_VOTES, extra
 Id: TypeAlias = str | int
 
 _MARKUP = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
-_WEB_PAGE = re.compile(rb"(?i)<!doctype html|<(html|head|body|h1|title)[\s>]")
+_WEB_PAGE = re.compile(rb"(?i)<!doctype html|<html[\s>]|\A[^<]*<(head|body|h1|title)[\s>]|<(h1|hr)[\s>]")
+_WORKBOOK_MEMBERS = (b"[Content_Types].xml", b"META-INF/manifest.xml")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 
 
@@ -38,15 +38,24 @@ class Record(msgspec.Struct, gc=False, omit_defaults=True):
 
 
 def unpacked(data: bytes, source: str) -> bytes:
-    """The reply itself, out of any gzip or zip."""
-    data = inflated(data, source)
-    if data.startswith(b"PK"):
-        data = _unzip(data, source)
+    """The reply itself, which is neither empty nor a web page."""
+    data = unzipped(data, source)
     if not data or data.isspace():
         raise ForecasterError(f"{source} is empty.")
-    if is_markup(data) and _WEB_PAGE.search(data, 0, 500):
+    if is_web_page(data):
         raise ForecasterError(f"{source} is a web page where results were due; it may be an error page.")
     return data
+
+
+def unzipped(data: bytes, source: str) -> bytes:
+    """The reply out of any gzip or zip, but a workbook as it is."""
+    data = inflated(data, source)
+    is_archive = data.startswith(b"PK") and not any(member in data for member in _WORKBOOK_MEMBERS)
+    return inflated(_unzip(data, source), source) if is_archive else data
+
+
+def is_web_page(data: bytes) -> bool:
+    return is_markup(data) and _WEB_PAGE.search(data, 0, 500) is not None
 
 
 def only_file(parts: Sequence[bytes], source: str) -> bytes:
@@ -132,6 +141,19 @@ def xml_elements(data: bytes, source: str, tags: Collection[str]) -> Iterator[El
     for element in _parse(data, source, "end", [f"{{*}}{tag}" for tag in tags]):
         yield element
         element.clear()
+
+
+def xml_tree(data: bytes, source: str) -> Element:
+    """A whole XML reply, with no namespaces in its tags."""
+    data = unpacked(data, source)
+    if not is_markup(data):
+        raise ForecasterError(f"{source} is not XML.")
+    tag = xml_root(data, source).tag
+    _check_nodes(data.count(b"<"), source)
+    *_, root = _parse(data, source, "end", [tag])
+    for element in root.iter("*") if b"xmlns" in data or b"\0" in data[:4] else ():
+        element.tag = tag_of(element)
+    return root
 
 
 def tag_of(element: Element) -> str:

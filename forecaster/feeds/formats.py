@@ -1,35 +1,75 @@
 """The formats that a feed can have, and reading a reply so that no failure ends the night or quotes a key."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from traceback import clear_frames
 
 from forecaster.election.errors import ForecasterError, is_out_of_memory
+from forecaster.feeds.decoding import unpacked
 from forecaster.feeds.readers import ap_api, brazil_tse, counts_csv, enhanced_voting, nyt_2020
 from forecaster.feeds.readers.clarity import reader as clarity
 from forecaster.feeds.readers.czech_volby import reader as czech_volby
 from forecaster.feeds.readers.flat import reader as flat
+from forecaster.feeds.readers.nested import reader as nested
 from forecaster.feeds.readers.nist_1500_100 import reader as nist_1500_100
-from forecaster.feeds.reading import Parts, Reader, Reading, feed_label, sentence
+from forecaster.feeds.reading import Options, Parts, Reader, Reading, feed_label, sentence
 from forecaster.feeds.secrets import without_address, without_keys
-from forecaster.inputs.settings.feeds import FeedSection
+from forecaster.inputs.files import inflated
+from forecaster.inputs.settings.feeds import MAPPED_FORMATS, FeedSection
 
+_OPENING = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s\0]*(?:(?P<xml><)|(?P<json>\{|\[\s*[{\]]|"\s*\{|"\\"|""\s*$))')
+
+
+def kind_of(data: bytes) -> str:
+    """`json`, `xml` for any markup, or else `table`."""
+    opening = _OPENING.match(data)
+    return (opening and opening.lastgroup) or "table"
+
+
+def _by_kind(**readers: Reader) -> Reader:
+    """For a publisher with several kinds of file. The reader of tables says what is wrong with any other."""
+
+    def read(parts: Parts, source: str, options: Options) -> Reading:
+        if len(parts) > 1:  # only a mapping reads several files, and one of them may be an error page
+            return readers["json"](parts, source, options)
+        return readers.get(kind_of(inflated(parts[0], source)), readers["table"])(parts, source, options)
+
+    return read
+
+
+def _enhanced_voting(parts: Parts, source: str, options: Options) -> Reading:
+    is_export = len(parts) == 1 and not re.search(rb'"summaryResults"|"election"\s*:', unpacked(parts[0], source))
+    return (enhanced_voting.read if is_export else _NESTED["enhanced-voting"])(parts, source, options)
+
+
+_FLAT: dict[str, Reader] = {preset: partial(flat.read, preset) for preset in flat.PRESETS}
+_NESTED: dict[str, Reader] = {preset: partial(nested.read_preset, preset) for preset in nested.PRESETS}
+_NESTED |= {language: partial(nested.read_mapped, language) for language in MAPPED_FORMATS}
 FORMATS: Mapping[str, Reader] = {
+    **_FLAT,
+    **_NESTED,
     "ap-api": ap_api.read,
     "brazil-tse": brazil_tse.read,
     "clarity": clarity.read,
     "czech-volby": czech_volby.read,
-    "enhanced-voting": enhanced_voting.read,
+    "enhanced-voting": _enhanced_voting,
     "nist-1500-100": nist_1500_100.read,
     "nyt-2020": nyt_2020.read,
     "counts-csv": counts_csv.read,
-    **{preset: partial(flat.read, preset) for preset in flat.PRESETS},
+    "pennsylvania": _by_kind(table=_FLAT["pennsylvania"], json=_NESTED["pennsylvania"]),
+    "totalvote": _by_kind(table=_FLAT["totalvote"], json=_NESTED["totalvote"]),
+    "washington": _by_kind(table=_FLAT["washington"], xml=_NESTED["washington"], json=_enhanced_voting),
 }
 # Their publishers are known to list every unit before it reports. Others may list only those that have.
-LIST_ALL_UNITS = frozenset({"ap-api", "clarity", "nyt-2020", "minnesota", "florida", "pennsylvania"})
+LIST_ALL_UNITS = frozenset(
+    {"ap-api", "california", "clarity", "florida", "minnesota", "nyt-2020", "ohio", "pennsylvania"}
+)
 # A row that leaves one of their files is withdrawn.
-LIST_ALL_ROWS = frozenset({"clarity", "enhanced-voting", "nist-1500-100", "nyt-2020", *flat.PRESETS})
+LIST_ALL_ROWS = frozenset({"clarity", "nist-1500-100", "nyt-2020", *_FLAT, *_NESTED})
+# How many of a feed's files a reply needs, from the first, where that is not all.
+REQUIRED_FILES = {"brazil-tse": 1} | dict.fromkeys(_NESTED, 0)
 
 
 @contextmanager

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from forecaster.election.election import Units
+from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Race
 from forecaster.election.report import Counts
+
+Content = TypeVar("Content")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +51,32 @@ class Reading:
     is_whole: bool | None = False  # it lists every row, so one that it lacks is withdrawn; None if nothing says
     summing_lines: Collection[tuple[str, str]] = ()  # each race and name that arithmetic showed to be a total
     summing_units: Collection[tuple[str, str]] = ()
+    problem: str = ""  # the rest of a sentence about the feed, if one of its files could not be read
+    notes: Sequence[str] = ()  # for whoever sets the feed up, such as a path in its mapping that finds nothing
+
+
+def each_file(
+    parts: Sequence[bytes], source: str, read: Callable[[bytes, str], Content]
+) -> tuple[dict[int, Content], dict[int, str]]:
+    """Reads the files that are in hand, by number, past any that cannot be read. Also gives why those cannot."""
+    contents, errors = {}, {}
+    for number, part in enumerate(parts, 1):
+        name = f"{source}, file {number}" if len(parts) > 1 else source
+        try:
+            if part or not any(parts):
+                contents[number] = read(part, name)
+        except ForecasterError as error:
+            errors[number] = error, str(error).removeprefix(name).strip(" ,.")
+    if not contents:
+        raise errors[min(errors)][0]
+    return contents, {number: cause for number, (_, cause) in errors.items()}
+
+
+def left_out(faults: Mapping[int, str], parts: Sequence[bytes]) -> str:
+    """A reading's `problem`."""
+    if not faults:
+        return ""
+    return f"is read without {len(faults)} of its {len(parts)} files (number {min(faults)}: {faults[min(faults)]})"
 
 
 Parts: TypeAlias = Sequence[bytes]  # the reply, then its companion files

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Self
@@ -12,6 +12,7 @@ from forecaster.inputs.settings.feeds import SourceSection
 
 AP_KEY_VARIABLE = "AP_API_KEY"
 _KEY_NAME = re.compile(r"key|token|secret|pass|auth|sig|credential", re.IGNORECASE)
+_SESSION = re.compile(r"cookie|session", re.IGNORECASE)
 _KEY_LABEL = re.compile(r"(?i)(api|access|auth)?[-_]?(key|token|secret|auth|password)s?")
 # A part of a name that people wrote: a few words, a year or a date, or a small number.
 _NAME_PART = re.compile(r"([A-Z]?[a-z]{2,14}|[A-Z]{1,14}|(19|20)\d\d(\d\d){0,5}(?!\d)|\d\d?(?!\d))")
@@ -33,7 +34,7 @@ class Keys:
         variables, values = ({*earlier.variables}, {*earlier.values}) if earlier else ({AP_KEY_VARIABLE}, set())
         for source in sources:
             variables.update(filter(None, [source.key_env]))
-            values.update(keys_in(source.addresses))
+            values.update(keys_in(source.addresses), keys_in_headers(secret_headers(source)))
         values.update(os.environ.get(name, "").strip() for name in variables)
         return cls(frozenset(variables), frozenset(values))
 
@@ -56,6 +57,16 @@ def keys_in(urls: Sequence[str]) -> list[str]:
     named = [value for url in urls for name, value in _parameters(url) if _KEY_NAME.search(name)]
     rest = (key for url in urls for key in (urlsplit(url).password, *_keys_in_path(url)))
     return list(filter(None, [*named, *rest]))
+
+
+def secret_headers(source: SourceSection) -> dict[str, str]:
+    return {name: text for name, text in source.headers.items() if _KEY_NAME.search(name) or _SESSION.search(name)}
+
+
+def keys_in_headers(headers: Mapping[str, str]) -> list[str]:
+    """Each value, and what follows a `Bearer` or a cookie's name in it, as a server may repeat only that."""
+    pieces = (piece for text in headers.values() for piece in re.findall(r"[ =]([^ =;]+)=*(?:;|$)", text))
+    return [*headers.values(), *(piece for piece in pieces if len(piece) >= _SHORTEST_UNLABELLED)]
 
 
 def _keys_in_path(url: str) -> Iterator[str]:

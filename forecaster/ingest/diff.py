@@ -191,7 +191,7 @@ class Differ:
     def _missing(self, feed: str, reading: Reading, lines: Ints) -> Missing:
         """The rows that are gone for good."""
         latest, cut_off = self._latest[feed], self._cut_off.pop(feed, None)
-        self._problems[feed] = ""
+        self._problems[feed] = reading.problem
         lacks_rows = bool(len(latest.not_among(lines)))
         if not len(lines):
             lists_all = reading.is_whole or (reading.is_whole is None and feed not in self._send_changes)

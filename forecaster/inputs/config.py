@@ -12,9 +12,9 @@ from pydantic_core import ErrorDetails
 from forecaster.election.errors import ForecasterError
 from forecaster.election.site_options import Watch
 from forecaster.inputs.files import as_utf8, read_file
-from forecaster.inputs.settings.feeds import FeedSection, PollsSection, SourceSection, suggestion
+from forecaster.inputs.settings.feeds import FeedSection, PollsSection, SourceSection
 from forecaster.inputs.settings.races import RaceSection
-from forecaster.inputs.settings.section import LocalPath, Section, Text
+from forecaster.inputs.settings.section import LocalPath, Section, Text, suggestion
 from forecaster.inputs.settings.site import AlertSection, GroupSection, MapSection, PublishSection, SiteSection
 
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -103,6 +103,7 @@ _CAUSES = {
     "bool_type": "must be true or false, with no quotes",
     "list_type": 'must be a list in brackets, like ["one", "two"]',
     "too_short": "is empty",
+    "too_long": "has more than the limit of {max_length}",
     "model_type": "must be a section of keys, with one pair of brackets around its name",
     "dict_type": "must be a section of keys, with one pair of brackets around its name",
     "value_error": "{error}",

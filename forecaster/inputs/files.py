@@ -9,7 +9,13 @@ from typing import Generic, TypeVar
 from forecaster.election.errors import ForecasterError
 
 MAX_BYTES = 256_000_000  # of a file, and of what it inflates to
+MOST_NODES = 10_000_000  # XML tags, or JSON objects and lists
 _ENCODINGS = ["cp1252", "cp1250", "cp1251", "mac_roman", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_IS_PDF = (
+    "is a PDF, which is made for printing and cannot be read as results. Look on the election office's page for a "
+    "link such as Export, Download, Media file, CSV, Excel, XML or JSON, or for a web page with the same tables; the "
+    "program that made the PDF can export one, so ask. Otherwise type its totals into a spreadsheet"
+)
 _Content = TypeVar("_Content")
 
 
@@ -27,7 +33,7 @@ def check_size(size: int, source: str) -> None:
 
 
 def inflated(data: bytes, source: str) -> bytes:
-    """The data, out of any gzip."""
+    """The data, out of any gzip. A PDF is refused."""
     check_size(len(data), source)
     if data.startswith(b"\x1f\x8b"):
         try:
@@ -35,6 +41,8 @@ def inflated(data: bytes, source: str) -> bytes:
         except ValueError as error:
             raise ForecasterError(f"{source} is a damaged or unfinished gzip file ({error}).") from error
         check_size(len(data), source)
+    if data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-"):
+        raise ForecasterError(f"{source} {_IS_PDF}.")
     return data
 
 

@@ -29,7 +29,7 @@ _MODE_SPELLINGS = {
 }
 MODES = _MODE_SPELLINGS.keys() - {""}
 _MODES = {way.replace(" ", ""): mode for mode, ways in _MODE_SPELLINGS.items() for way in ways.split(",")}
-_MODE_FILLERS = re.compile(r" ?(votes?|voting|ballots?)\b")
+_MODE_FILLERS = re.compile(r" ?(votes?|voting|ballots?)\b|^candidate")
 _BUCKET_NUMBER = re.compile(r"( \d+| precincts?| boe| totals?)+$")
 _STATUSES = {"complete": "complete", "completed": "complete", "final": "complete", "certified": "certified"}
 _STATUSES[UNREADABLE] = UNREADABLE

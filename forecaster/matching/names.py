@@ -46,6 +46,7 @@ _NICKNAME_LIST = (
 _NICKNAMES = {pair.split()[0]: pair.split()[1] for pair in _NICKNAME_LIST.split(",")}  # -> how the full name starts
 _INCUMBENT = re.compile(r"(?i)\(\s*(i|inc\.?|incumbent)\s*\)")
 _PARTY_MARK = re.compile(r"\(([^()]+)\)|^(DEM|REP|LIB|GRN) ")
+_PREFERENCE = re.compile(r"(?i)\(?(?:prefers|states|party preference:) (.+?)(?: party)?\)?")
 _MEMO = 1 << 16
 
 
@@ -59,8 +60,13 @@ def fold(text: str) -> str:
 @lru_cache(_MEMO)
 def party_key(party: str) -> str:
     """The same text for every spelling of one party: Dem, DEM, Democratic Party and D. Empty for no party."""
-    folded = fold(party)
+    folded = fold(_preferred(party))
     return "" if folded in _NO_PARTY else _PARTIES.get(folded.removeprefix("the ").removesuffix(" party"), folded)
+
+
+def _preferred(party: str) -> str:
+    """The party in a top-two ballot's `(Prefers Green Party)`."""
+    return said[1] if (said := _PREFERENCE.fullmatch(party)) else party
 
 
 def is_common_party(text: str) -> bool:
@@ -75,6 +81,7 @@ def candidate_name(name: str) -> str:
 @lru_cache(_MEMO)
 def party_of(name: str, party: str = "") -> str:
     """The feed's party or, where it gives none or `NP`, the one in a name such as `Candidate Teal (I) (Dem)`."""
+    party = _preferred(party)
     marks = ["".join(mark).strip() for mark in _PARTY_MARK.findall(_INCUMBENT.sub("", name))]
     return party if party_key(party) else next(filter(is_common_party, reversed(marks)), party)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from forecaster.election.errors import ForecasterError
+from forecaster.feeds.formats import REQUIRED_FILES
 from forecaster.inputs.config import Config
 from forecaster.inputs.settings.feeds import FeedSection, SourceSection, local_path
 from forecaster.text import first_few, printable
@@ -132,7 +133,9 @@ def _parts(feed: str, source: SourceSection) -> list[_ReplyPart]:
         own = [_ReplyPart(feed, first, is_main=True), *(_ReplyPart(feed, address) for address in rest)]
         if _CLARITY_SETTINGS not in source.version_files:
             own.append(_ReplyPart(feed, f"{source.url.rstrip('/')}/{_CLARITY_SETTINGS}", is_optional=True))
-    return [*own, *(_ReplyPart(feed, address) for address in source.companions)]
+    own += [_ReplyPart(feed, address) for address in source.companions]
+    required = REQUIRED_FILES.get(source.format, len(own)) if isinstance(source, FeedSection) else len(own)
+    return [*own[:required], *(part._replace(is_optional=True) for part in own[required:])]
 
 
 def _matched(parts: list[_ReplyPart], names: list[str]) -> dict[_ReplyPart, list[str]]:
@@ -184,10 +187,11 @@ def _unsaved_companions(
     found = {}
     for feed, (main, *rest) in parts.items():
         for number, part in enumerate(rest, 2):
-            if names_of[main] and not names_of[part] and not part.is_optional:
-                if not ((path := local_path(part.address)) and path.is_file()):
+            if names_of[main] and not names_of[part] and not part.address.endswith(_CLARITY_SETTINGS):
+                if (path := local_path(part.address)) and path.is_file():
+                    found[part] = path
+                elif not part.is_optional:
                     raise ForecasterError(
                         f"Feed {feed!r} is read from {len(rest) + 1} files, and the recording lacks number {number}."
                     )
-                found[part] = path
     return found

@@ -13,7 +13,7 @@ from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Race
 from forecaster.election.site_options import PLAIN, SiteOptions, matches
 from forecaster.feeds.formats import FORMATS
-from forecaster.feeds.reading import feed_label, sentence
+from forecaster.feeds.reading import feed_label
 from forecaster.ingest.input_versions import parse_inputs, read_local_files
 from forecaster.inputs.config import POLLS_NAME, read_config
 from forecaster.inputs.settings.site import read_site_options
@@ -91,8 +91,7 @@ class Check:
         kind = "TEST data" if counts.test.any() else "live (not marked as a test)"
         state = f"{count_of(races, 'race')}, {kind}, {'with votes' if counts.votes.any() else 'no votes yet'}"
         fetch = f"reachable ({size:,} kB in {trial.seconds:.1f} s), parsed as {trial.feed.format}"
-        warning = sentence(trial.feed.name, trial.reply.warning)
-        return f"ok     {feed_label(trial.feed.name)}: {fetch}; {state}. {warning}".rstrip()
+        return f"ok     {feed_label(trial.feed.name)}: {fetch}; {state}."
 
     def _election(self) -> tuple[Election | None, list[str]]:
         config = self._config

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
@@ -10,14 +11,16 @@ from urllib.parse import urlsplit
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Race
 from forecaster.feeds.fetching.protocols import read_once
-from forecaster.feeds.formats import FORMATS
-from forecaster.feeds.reading import Reading
-from forecaster.feeds.secrets import keys_in
+from forecaster.feeds.formats import FORMATS, told_without_keys
+from forecaster.feeds.reading import Reading, feed_label
+from forecaster.feeds.secrets import keys_in, secret_headers, without_keys
 from forecaster.inputs.config import read_config
 from forecaster.inputs.night import find_table
-from forecaster.inputs.settings.feeds import FeedSection, local_path
+from forecaster.inputs.settings.feeds import MAPPED_FORMATS, FeedSection, local_path
 from forecaster.inputs.writing import write_rows
 from forecaster.matching.ids import NO_PRECINCT
+from forecaster.setup.named_feeds import first_file
+from forecaster.setup.starter_mapping import mapping_lines, outline_of, shown
 from forecaster.setup.wording import ambiguities, damage, some
 from forecaster.text import count_of, format_time
 
@@ -82,27 +85,39 @@ def write_starter(folder: Path, feed: FeedSection | None, name: str, settings: M
     config = folder / "election.toml"
     if config.exists():
         raise ForecasterError(f"{config} already exists, and is left as it is.")
-    reading = read_once(feed) if feed else None
+    outline = None
+    if feed and feed.format in MAPPED_FORMATS:
+        with told_without_keys(feed.name, feed.addresses, [data := first_file(feed)]):
+            outline = outline_of(feed.format, without_keys(data, feed.addresses), feed_label(feed.name))
+    reading = read_once(feed) if feed and not outline else None
     races = _races(reading) if reading else []
     slices = [race for race in races if race.slice_of]
-    text = _CONFIG.format(
+    lines = [*_feed_lines(feed, reading, folder.resolve())] if feed else [_OWN_FEED]
+    filled = partial(
+        _CONFIG.format,
         name=_toml(name or "Election night"),
-        feed="\n".join(_feed_lines(feed, reading, folder.resolve())) if feed and reading else _OWN_FEED,
         slices=_SLICES.format("".join(f"#     {_toml(race.id)},\n" for race in slices)) if slices else "",
         **{key: f"{'# ' * (not settings[key])}{key} = {_toml(settings[key] or _EXAMPLES[key])}" for key in _EXAMPLES},
     )
-    _try_out(text)
+    text = filled(feed="\n".join([*lines, *(mapping_lines(outline) if outline else ())]))
+    _try_out(filled(feed=_OWN_FEED) if outline else text)
     (folder / "data").mkdir(parents=True, exist_ok=True)
     may_hold_key = feed and any(urlsplit(url).query or "@" in url or keys_in([url]) for url in feed.addresses)
-    config.touch(0o600 if may_hold_key else 0o666)
+    config.touch(0o600 if may_hold_key or (feed and secret_headers(feed)) else 0o666)
     config.write_text(text, encoding="utf-8")
-    if reading:
-        yield f"Wrote {config}."
+    if outline:
+        yield "No format knows this file, so it needs a mapping. It holds:"
+        yield from shown(outline)
+        yield f"Wrote {config} with a guess at the mapping. Finish it, and check each line against its example."
+        yield from [] if settings["polls_close"] else [_NO_CLOSING]
+        yield f"Next: forecaster read {config} --totals, and compare that with the publisher's own page."
+    elif feed and reading:
+        yield f"Wrote {config}, for the format {feed.format}."
         yield from _write_races(folder / "data", races)
         yield from _findings(reading, slices)
         if not settings["polls_close"] and not (races and all(race.polls_close for race in races)):
             yield _NO_CLOSING
-        yield f"Next: forecaster baseline {config} --from LAST_ELECTION --format NAME, then forecaster check {config}"
+        yield f"Next: forecaster baseline {config} --from LAST_ELECTION, then forecaster check {config}"
     else:
         if not (folder / "counts.csv").exists():
             (folder / "counts.csv").write_text(_COUNTS, encoding="utf-8")
@@ -122,7 +137,7 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _feed_lines(feed: FeedSection, reading: Reading, folder: Path) -> Iterator[str]:
+def _feed_lines(feed: FeedSection, reading: Reading | None, folder: Path) -> Iterator[str]:
     def beside(address: str) -> str:
         path = local_path(address)
         return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix() if path else address
@@ -134,12 +149,17 @@ def _feed_lines(feed: FeedSection, reading: Reading, folder: Path) -> Iterator[s
         yield f"companions = {_toml(list(map(beside, feed.companions)))}"
     if feed.key_env:
         yield f"key_env = {_toml(feed.key_env)}  # the environment variable that holds the key"
+    if feed.headers:
+        yield f"headers = {_toml(feed.headers)}"
     every = 5 if feed.path and "every" not in feed.model_fields_set else feed.every
     yield f"every = {every:g}  # seconds between fetches"
     yield '# races = ["Senate*", "Governor"]  # keep only these'
+    if not reading:
+        yield '# county = "Elm County"  # set this if the file is one county\'s, as its races may be only slices'
     columns = feed.columns.model_dump(exclude_unset=True)
     lines = [f"{key} = {_toml(value)}" for key, value in columns.items()]
-    if "level" not in columns and any(unit.endswith(f" {NO_PRECINCT}") for unit in set(reading.counts.unit.tolist())):
+    units = set(reading.counts.unit.tolist()) if reading else ()
+    if "level" not in columns and any(unit.endswith(f" {NO_PRECINCT}") for unit in units):
         lines.append('level = "county"  # some votes are in no precinct, so compare counties; "unit" keeps precincts')
     yield from ["", "[feeds.columns]", *lines] if lines else ()
 

@@ -59,6 +59,8 @@ def ambiguities(races: Sequence[Race], most: int) -> Iterator[str]:
 
 
 def damage(reading: Reading) -> Iterator[str]:
+    yield from [f"The feed {reading.problem}."] if reading.problem else []
+    yield from reading.notes
     if reading.damage:
         yield "Some cells cannot be read. A place whose votes are among them keeps its last good count:"
         yield from (f"    {sentence}" for sentence in reading.damage[:_DAMAGE_SHOWN])

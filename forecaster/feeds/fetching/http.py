@@ -15,7 +15,7 @@ import httpx
 
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.reading import Reply, too_large
-from forecaster.feeds.secrets import without
+from forecaster.feeds.secrets import keys_in_headers, secret_headers, without
 from forecaster.inputs.files import gunzip
 from forecaster.inputs.settings.feeds import SourceSection
 
@@ -57,17 +57,26 @@ class Web:
         self._settings, self._client, self._key_env = settings, client, key_env
         self._key = os.environ.get(key_env or "", "").strip()
         self._limit, self._too_large = int(settings.max_megabytes * 10**6), too_large(settings.max_megabytes)
-        self._conditions: dict[bytes, bytes] = {}
+        self._conditions: dict[str, dict[bytes, bytes]] = {}  # by address
+        self._secrets = secret_headers(settings) | ({settings.key_header: self._key} if self._key else {})
+        self._headers = {name: text for name, text in settings.headers.items() if name not in self._secrets}
 
     def forget(self) -> None:
         self._conditions = {}
 
     async def get(self, address: str, if_changed: bool) -> Reply:
-        """Fetches an address. `if_changed` is for the one that is asked for again and again."""
+        """Fetches an address. `if_changed` is for one that is asked for again and again."""
         try:
-            request = self._client.build_request("GET", address, headers=self._conditions if if_changed else None)
+            conditions = self._conditions.get(address) if if_changed else None
+            request = self._client.build_request("GET", address, headers=self._headers)
+            request.headers.update(conditions)
             async with aclosing(await self._follow_redirects(self._with_key(request))) as response:
-                return await self._reply(response, if_changed)
+                if conditions and response.status_code == HTTPStatus.NOT_MODIFIED:
+                    return Reply(status=response.status_code)
+                reply = await self._reply(response)
+            if if_changed and not reply.problem:
+                self._conditions[address] = _conditions(response.headers)
+            return reply
         except _RefusedError as refusal:
             return Reply(problem=str(refusal))
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
@@ -76,12 +85,12 @@ class Web:
     def _with_key(self, request: httpx.Request) -> httpx.Request:
         """A companion on another host gets no key."""
         url, own = request.url, httpx.URL(self._settings.url)
-        if self._key and (url.scheme, url.netloc) == (own.scheme, own.netloc):
+        if self._secrets and (url.scheme, url.netloc) == (own.scheme, own.netloc):
             if not (self._key.isascii() and self._key.isprintable()):
                 raise _RefusedError("has a key with characters that no header can hold")
             if url.scheme != "https" and url.host not in _THIS_MACHINE:
                 raise _RefusedError("would send its key over plain HTTP; start its address with https://")
-            request.headers[self._settings.key_header] = self._key
+            request.headers.update(self._secrets)
         return request
 
     async def _follow_redirects(self, request: httpx.Request) -> httpx.Response:
@@ -94,25 +103,24 @@ class Web:
             if (request.url.scheme, response.next_request.url.scheme) == ("https", "http"):
                 raise _RefusedError("redirects from HTTPS to plain HTTP")
             request = response.next_request
-            if self._key:
-                request.headers.pop(self._settings.key_header, None)
+            for name in self._secrets:
+                request.headers.pop(name, None)
         raise _RefusedError(f"redirects more than {MAX_REDIRECTS} times")
 
-    async def _reply(self, response: httpx.Response, if_changed: bool) -> Reply:
+    async def _reply(self, response: httpx.Response) -> Reply:
         status = response.status_code
-        if status == HTTPStatus.NOT_MODIFIED and if_changed and self._conditions:
-            return Reply(status=status)
-        body = await asyncio.to_thread(without, await self._body(response), [self._key])
+        body = await asyncio.to_thread(without, await self._body(response), keys_in_headers(self._secrets))
         if status != HTTPStatus.OK:
             problem = f"answered with HTTP status {status}{self._about_key(response)}"
             return Reply(body, status, problem, pause=_retry_after(response.headers))
-        if if_changed:
-            self._conditions = _conditions(response.headers)
         return Reply(body, status)
 
     def _about_key(self, response: httpx.Response) -> str:
-        if not self._key_env or response.status_code not in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        if response.status_code not in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             return ""
+        if not self._key_env:
+            is_ours = response.status_code == HTTPStatus.FORBIDDEN and not self._settings.headers
+            return "; if it opens in a browser, the site may want other `headers`" * is_ours
         if not self._key:
             # The setting's value is not quoted, as it may be the key itself.
             variable = "that 'key_env' names" if self._settings.key_env else self._key_env

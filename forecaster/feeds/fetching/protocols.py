@@ -5,8 +5,10 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from http import HTTPStatus
 from itertools import count
+from time import monotonic
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import httpx
@@ -15,7 +17,7 @@ import msgspec
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.fetching.http import open_client
 from forecaster.feeds.fetching.source import MOST_PAGES, Source
-from forecaster.feeds.formats import read_reply
+from forecaster.feeds.formats import REQUIRED_FILES, read_reply
 from forecaster.feeds.reading import Reading, Reply, sentence, too_large
 from forecaster.feeds.secrets import AP_KEY_VARIABLE
 from forecaster.inputs.settings.feeds import FeedSection, SourceSection
@@ -26,9 +28,10 @@ _LINK = re.compile(rb'"next[rR]equest"\s*:\s*("(?:[^"\\]|\\.){0,10000}")')
 _TRUNCATED = re.compile(rb'"isTruncated"\s*:\s*"?[tT]rue')
 _VERSION_FILE = "current_ver.txt"
 _SETTINGS_FILE = "json/en/electionsettings.json"  # alone holds the test flag; not every site has it
+_SETTINGS_WAIT = 2  # seconds
 # What a browser shows after the election's number: /web.317647/, /Web02.221448/, /275242/web/ and the like.
 _PAGE = re.compile(r"(?i)(/\d+)(?:/\d+)?/(?:web|en/).*")
-_PLACEHOLDER = "{batch}"
+_PLACEHOLDER = re.compile(r"(0*)\{batch}|(?<=vysledky_okrsky_)(0+)1(?=\.xml$)")  # with the zeros that pad it
 _LOOK_AHEAD = 3  # numbers past the newest batch, so that one which never comes does not end the night
 _MOST_BATCHES = 10_000
 _HEAD = 4000  # bytes
@@ -80,35 +83,41 @@ def _query_of_link(body: bytes) -> str:
 
 class ClaritySource(Source[FeedSection]):
     _done = ""  # the last version that was read
+    _parts: tuple[bytes, ...] = ()  # its files, kept only while its settings are still to come
     _site_settings: tuple[bytes, ...] = ()
 
     def forget(self) -> None:
         super().forget()
-        self._done, self._site_settings = "", ()
+        self._done, self._parts = "", ()
 
     async def _read(self) -> Reply:
         if not self._is_site():
             return await super()._read()
-        reply = await self._get(self._under(_VERSION_FILE))
+        began, reply = monotonic(), await self._get(self._under(_VERSION_FILE))
         version = (reply.body or b"")[:100].decode("utf-8-sig", "replace").strip()
         if reply.problem:
             return reply
         if not re.fullmatch(r"[0-9]{1,20}", version):
             return replace(reply, problem=f"gave no version number in {_VERSION_FILE}")
-        if version == self._done:
+        if version == self._done and not self._parts:
             return Reply(status=reply.status)
-        parts = []
-        for name in self.settings.version_files:
+        parts = list(self._parts) if version == self._done else []
+        for name in () if parts else self.settings.version_files:
             reply = await self._get(self._under(f"{version}/{name}"))
             if reply.problem:
                 return replace(reply, problem=f"announced version {version}, but {reply.problem} for {name}")
             parts.append(reply.body or b"")
-        if _SETTINGS_FILE not in self.settings.version_files:
-            settings = await self._get(self._under(f"{version}/{_SETTINGS_FILE}"))
-            if not settings.problem and b'"electiondetails"' in (settings.body or b""):
-                self._site_settings = settings.parts
-        self._done = version
+        is_settled = _SETTINGS_FILE in self.settings.version_files or await self._read_settings(version, began)
+        self._done, self._parts = version, () if is_settled else tuple(parts)
         return Reply(parts[0], reply.status, rest=(*parts[1:], *self._site_settings))
+
+    async def _read_settings(self, version: str, began: float) -> bool:
+        """Says whether the site has answered. The results are in hand, so this gets only part of the time left."""
+        seconds = min(_SETTINGS_WAIT, max(began + self.settings.timeout - monotonic(), 0.002) / 2)
+        reply = await self._in_time(partial(self._get, self._under(f"{version}/{_SETTINGS_FILE}")), seconds)
+        if not reply.problem and b'"electiondetails"' in (reply.body or b""):
+            self._site_settings = reply.parts
+        return bool(self.settings.path) or (reply.status is not None and reply.status < 500)
 
     def _is_site(self) -> bool:
         """Whether the address is a whole Clarity site, and not one of its files."""
@@ -186,8 +195,8 @@ class CzechSource(Source[FeedSection]):
     def _address(self, number: int) -> str:
         """The address of a batch; empty where the feed is not in batches."""
         url, parts = self.settings.url, urlsplit(self.settings.url)
-        if _PLACEHOLDER in url:
-            return url.replace(_PLACEHOLDER, str(number))
+        if _PLACEHOLDER.search(url):
+            return _PLACEHOLDER.sub(lambda mark: str(number).zfill(len(mark[1] or mark[2] or "") + 1), url)
         if self.settings.path or not parts.path.rstrip("/").endswith("vysledky_okrsky"):
             return ""
         return parts._replace(query=urlencode(dict(parse_qsl(parts.query)) | {"davka": number})).geturl()
@@ -210,7 +219,7 @@ _PROTOCOLS: Mapping[str, type[Source[FeedSection]]] = {
 def open_source(settings: SourceSection, client: httpx.AsyncClient) -> Source[SourceSection]:
     if isinstance(settings, FeedSection) and settings.format in _PROTOCOLS:
         return _PROTOCOLS[settings.format](settings, client)
-    return Source(settings, client)
+    return Source(settings, client, REQUIRED_FILES.get(settings.format) if isinstance(settings, FeedSection) else None)
 
 
 def read_once(feed: FeedSection) -> Reading:
@@ -222,13 +231,17 @@ def fetch_once(feed: SourceSection) -> Reply:
     return asyncio.run(_fetch(feed))
 
 
-def read_fetched(feed: FeedSection, reply: Reply) -> Reading:
+def parts_of(feed: FeedSection, reply: Reply) -> tuple[bytes, ...]:
     if reply.problem or not reply.parts:
         raise ForecasterError(sentence(feed.name, reply.problem or "has published nothing yet"))
-    outcome = read_reply(feed, reply.parts)
+    return reply.parts
+
+
+def read_fetched(feed: FeedSection, reply: Reply) -> Reading:
+    outcome = read_reply(feed, parts_of(feed, reply))
     if isinstance(outcome, ForecasterError):
         raise outcome
-    return outcome
+    return replace(outcome, problem=reply.warning or outcome.problem)
 
 
 async def _fetch(feed: SourceSection) -> Reply:

@@ -1,9 +1,11 @@
-"""A feed as a series of replies. This one is a single file; those that `protocols` lists take more steps."""
+"""A feed as a series of replies, from one address or several. Those that `protocols` lists take more steps."""
 
 import asyncio
 import stat
 import time
-from dataclasses import replace
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -16,35 +18,60 @@ from forecaster.inputs.files import Debouncer
 from forecaster.inputs.settings.feeds import SourceSection, local_path
 
 MOST_PAGES = 100  # of a truncated reply, fetched with no wait between
+LONGEST_ASKED_WAIT = 600  # seconds; a Retry-After beyond this would cost too much of the night
 
 Settings = TypeVar("Settings", bound=SourceSection, covariant=True)
 _SETTLE_SECONDS = 0.1
 _AT_REST_SECONDS = 5  # untouched for this long, a file needs no second reading
 _MOST_READINGS = 20  # a file that never rests is taken as it is
+# How long the others wait for one of a feed's files. One that is later goes into the next reply.
+_WAIT_SECONDS, _WAIT_IF_FAILING = 5, 0.5
+
+
+@dataclass(slots=True)
+class _File:
+    """One of a feed's several addresses."""
+
+    read: Callable[[], Awaitable[Reply]]
+    is_required: bool
+    copy: tuple[bytes, ...] = ()  # the last good one
+    last: Reply | None = None
+    under_way: asyncio.Task[Reply] | None = None
+    rests_until: float = 0
+
+    @property
+    def problem(self) -> str:
+        return self.last.problem if self.last else ""
+
+    def collect(self) -> None:
+        if self.under_way and self.under_way.done():
+            task, self.under_way = self.under_way, None
+            if not task.cancelled():
+                self.last = reply = task.result()
+                self.copy = reply.parts if reply.parts and not reply.problem else self.copy
+                self.rests_until = time.monotonic() + min(reply.pause, LONGEST_ASKED_WAIT)
 
 
 class Source(Generic[Settings]):
     default_key_env: str | None = None
 
-    def __init__(self, settings: Settings, client: httpx.AsyncClient) -> None:
+    def __init__(self, settings: Settings, client: httpx.AsyncClient, required: int | None = None) -> None:
+        """A reply needs so many of the addresses, from the first. An empty part stands for any other that is out."""
         self.settings = settings
         self._web = Web(settings, client, settings.key_env or self.default_key_env)
         self._last_digest = b""
-        self._companions: dict[str, bytes] = {}
+        reads: list[Callable[[], Awaitable[Reply]]] = [self._read]
+        reads += [partial(self._get, address, if_changed=True) for address in settings.companions]
+        self._files = [_File(read, required is None or at < required) for at, read in enumerate(reads)]
 
     async def fetch(self) -> Reply:
         """One try, which ends within the source's timeout. A failure is a reply with a problem."""
-        try:
-            async with asyncio.timeout(self.settings.timeout):
-                reply = await self._read()
-                if reply.body is None or reply.problem:
-                    return reply
-                digest = await asyncio.to_thread(_digest, reply)
-                if digest == self._last_digest:
-                    return Reply(status=reply.status, warning=reply.warning)
-                reply = await self._with_companions(reply)
-        except TimeoutError:
-            return Reply(problem=f"gave no whole reply within {self.settings.timeout:g} s")
+        reply = await (self._read_files() if self.settings.companions else self._in_time(self._read))
+        if reply.body is None or reply.problem:
+            return reply
+        digest = await asyncio.to_thread(_digest, reply)
+        if digest == self._last_digest:
+            return Reply(status=reply.status, warning=reply.warning)
         self._last_digest = digest
         return reply
 
@@ -61,16 +88,48 @@ class Source(Generic[Settings]):
             return await read_at_rest(path, self.settings.max_megabytes)
         return await self._web.get(address, if_changed)
 
-    async def _with_companions(self, reply: Reply) -> Reply:
-        """A companion that fails for a while must not hold up the count, so its last good copy serves."""
-        addresses = self.settings.companions
-        for number, address in enumerate(addresses, 1):
-            companion = await self._get(address)
-            if not companion.problem:
-                self._companions[address] = companion.body or b""
-            elif address not in self._companions:
-                return Reply(problem=f"{companion.problem} for its companion number {number}", pause=companion.pause)
-        return replace(reply, rest=(*reply.rest, *map(self._companions.__getitem__, addresses)))
+    async def _in_time(self, read: Callable[[], Awaitable[Reply]], seconds: float | None = None) -> Reply:
+        try:
+            async with asyncio.timeout(seconds := seconds or self.settings.timeout):
+                return await read()
+        except TimeoutError:
+            return Reply(problem=f"gave no whole reply within {seconds:g} s")
+
+    async def _read_files(self) -> Reply:
+        """Fetches all the addresses at once. For one that fails or is slow, its last good copy serves."""
+        waits = {}
+        for file in self._files:
+            file.collect()
+            if not file.under_way and time.monotonic() >= file.rests_until:
+                file.under_way = asyncio.create_task(self._in_time(file.read))
+                wait = _WAIT_IF_FAILING if file.problem else min(_WAIT_SECONDS, max(self.settings.every, 1))
+                waits[file.under_way] = wait if file.last else None
+        await asyncio.gather(*(asyncio.wait([task], timeout=seconds) for task, seconds in waits.items()))
+        for file in self._files:
+            file.collect()
+        return _joined(self._files, self.settings.max_megabytes)
+
+
+def _joined(files: list[_File], megabytes: float) -> Reply:
+    failures = [
+        (file, replace(file.last, problem=f"{file.problem} for its {f'companion number {at}' if at else 'url'}"))
+        for at, file in enumerate(files)
+        if file.last and file.problem
+    ]
+    for file, failure in failures:
+        if len(failures) == len(files) or (file.is_required and not file.copy):
+            return failure
+    if any(file.is_required and not file.copy for file in files):
+        return Reply()
+    body, *rest = (part for file in files for part in file.copy or [b""])
+    if len(body) + sum(map(len, rest)) > megabytes * 10**6:
+        return Reply(problem=too_large(megabytes))
+    main = files[0].last if files[0].last and not files[0].problem else Reply()
+    warning = main.warning
+    if failures:
+        others = f" and {len(failures) - 1} more" * (len(failures) > 1)
+        warning = f"{failures[0][1].problem}{others}; its other files are still read"
+    return replace(main, body=body, rest=tuple(rest), warning=warning)
 
 
 def _digest(reply: Reply) -> bytes:

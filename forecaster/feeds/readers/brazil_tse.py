@@ -1,14 +1,15 @@
 """Brazil's Tribunal Superior Eleitoral: 2022's simplified files and the unified ones since. A part is one place."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from html import unescape
+from itertools import chain
 from typing import NamedTuple
 
 from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Call, Candidate, Race, Rule
 from forecaster.feeds.collector import Collector, stamp_of
 from forecaster.feeds.decoding import Count, Id, Record, Votes, from_json
-from forecaster.feeds.reading import Options, Parts, Reading
+from forecaster.feeds.reading import Options, Parts, Reading, each_file, left_out
 
 _ZONE = "America/Sao_Paulo"
 _LEVELS = ("br", "uf", "mu")  # the nation, a state, a municipality
@@ -82,7 +83,9 @@ class _TseResult(NamedTuple):
 
 def read(parts: Parts, source: str, options: Options) -> Reading:
     found = Collector(source)
-    results = [result for part in parts for result in _results(from_json(part, source, _TseFile), source)]
+    _results(parts[0], source)  # without the first file, its parts would be taken for races
+    files, faults = each_file(parts, source, _results)
+    results = chain.from_iterable(files.values())
     wholes: dict[tuple[object, ...], list[_TseResult]] = {}
     for result in sorted(results, key=lambda result: (*_LEVELS, result.level).index(result.level)):
         same_race = wholes.setdefault((result.file.ele, result.office.cd), [])
@@ -92,17 +95,18 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
             same_race.append(result)
             found.race(_race(result), label=str(result.file.ele))
             _add(found, _race_id(result), "", result)
-    return found.reading(options)
+    return replace(found.reading(options), problem=left_out(faults, parts))
 
 
-def _results(file: _TseFile, source: str) -> Iterator[_TseResult]:
+def _results(data: bytes, source: str) -> list[_TseResult]:
+    file = from_json(data, source, _TseFile)
     offices = file.carg
     if file.cand is not None:
         parties = tuple(_Party(person.cc.partition(" - ")[0], (person,)) for person in file.cand)
         offices = (_Office(file.carper, "", file.v if isinstance(file.v, int) else 1, (_Alliance(parties),)),)
     if offices is None:
         raise ForecasterError(f"{source} has neither cand nor carg, so it is not a TSE results file.")
-    return (_TseResult(file, office, file.tpabr.lower(), str(file.cdabr).upper()) for office in offices)
+    return [_TseResult(file, office, file.tpabr.lower(), str(file.cdabr).upper()) for office in offices]
 
 
 def _holds(whole: _TseResult, part: _TseResult) -> bool:

@@ -4,11 +4,10 @@
 
 import re
 import tomllib
-from collections.abc import Collection
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
+from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
 
@@ -16,9 +15,11 @@ from forecaster.election.errors import ForecasterError
 from forecaster.inputs import spellings
 from forecaster.inputs.counts import COLUMNS
 from forecaster.inputs.files import MAX_BYTES
-from forecaster.inputs.settings.section import Seconds, Section, Text, TextList, beside_config, listed
+from forecaster.inputs.settings.section import Seconds, Section, Text, TextList, beside_config, listed, suggestion
 
 EVERY_UNIT = {"level": "unit"}  # for reading a file as it is, whatever its preset would forecast by
+MAPPED_FORMATS = ("json", "xml")  # the user says where their replies keep what
+_OUR_HEADERS = {"accept-encoding", "content-length", "transfer-encoding", "if-none-match", "if-modified-since", "range"}
 NO_VOTE_TYPE = re.compile(r"(?i)(\bALL|summary|\bsum|settings)$")  # the names of Clarity's other JSON files
 
 
@@ -28,6 +29,12 @@ def _compiles(pattern: str) -> str:
     except re.error as error:
         raise ValueError(f"is not a regular expression ({error})") from None
     return pattern
+
+
+def _is_zone(name: str) -> str:
+    if name not in available_timezones():
+        raise ValueError("is not a time zone such as America/Chicago")
+    return name
 
 
 Pattern = Annotated[Text, AfterValidator(_compiles)]
@@ -55,6 +62,11 @@ class Columns(Section):
     status: TextList = ["status"]
     test: TextList = ["test"]
     election: TextList = []
+    time: TextList = []
+    incumbent: TextList = []
+    rule: TextList = []
+    threshold: TextList = []
+    slice_of: TextList = []
 
     # Wide layouts.
     modes: TextList | None = None
@@ -64,6 +76,9 @@ class Columns(Section):
     race_name: Text | None = None
     level: Literal["unit", "county"] = "unit"
     primary: bool | None = None
+    zone: Annotated[Text, AfterValidator(_is_zone)] | None = None  # of a `time` that names none
+    day_first: bool = False
+    precincts: Literal["counted", "partial"] = "counted"  # what a precinct is once it is said to be reporting
 
     # What publishers' files need.
     header: TextList = []
@@ -75,6 +90,8 @@ class Columns(Section):
     questions: Pattern | None = None
     county_names: TextList = []
     fusion: bool | None = None
+    share: TextList = []
+    escaped: bool = False
     one_nominee: bool = False
     add_repeats: bool = False
     blank_is_unknown: bool = False
@@ -111,11 +128,6 @@ def local_path(address: str) -> Path | None:
     return None if "://" in address else Path(address)
 
 
-def suggestion(word: str, choices: Collection[str]) -> str:
-    likely = get_close_matches(word.lower(), choices, n=1)
-    return f"did you mean {likely[0]!r}?" if likely else f"the choices are {', '.join(sorted(choices))}"
-
-
 def _json_names(version_files: list[str]) -> list[str]:
     return [file.stem for file in map(Path, version_files) if file.parent.name == "json"]
 
@@ -127,7 +139,8 @@ class SourceSection(Section):
     max_megabytes: float = Field(default=200, gt=0, le=MAX_BYTES // 10**6)
     key_env: Text | None = Field(default=None, repr=False)  # somebody will paste the key itself here
     key_header: Text = Field(default="x-api-key", repr=False)
-    companions: Annotated[list[Address], BeforeValidator(listed)] = Field(default=[], repr=False)
+    companions: Annotated[list[Address], BeforeValidator(listed)] = Field(default=[], repr=False, max_length=500)
+    headers: dict[str, Text] = Field(default={}, repr=False)
 
     @property
     def path(self) -> Path | None:
@@ -144,6 +157,16 @@ class SourceSection(Section):
             raise ValueError("must be a bare name, such as AP_API_KEY for a variable or x-api-key for a header")
         return name
 
+    @field_validator("headers")
+    @classmethod
+    def _can_be_sent(cls, headers: dict[str, str]) -> dict[str, str]:
+        for name, text in headers.items():
+            if not (re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name) and text.isascii() and text.isprintable()):
+                raise ValueError('must be names with one line of ASCII each, like { User-Agent = "Mozilla/5.0" }')
+            if name.lower() in _OUR_HEADERS:
+                raise ValueError(f"cannot set {name}, which is the daemon's to choose")
+        return headers
+
 
 class FeedSection(SourceSection):
     name: Text
@@ -154,6 +177,7 @@ class FeedSection(SourceSection):
     patience: Seconds = 300
     fusion: bool | None = None
     columns: Columns = Columns()
+    mapping: dict[str, Any] = Field(default={})
 
     @property
     def options(self) -> dict[str, Any]:
@@ -162,7 +186,27 @@ class FeedSection(SourceSection):
         # AP's race ids repeat across states, and a reply of changes may hold only one of a pair.
         qualify = not (self.path or re.search(r"(?i)[?&]statePostal=\w\w(&|$)", self.url))
         columns = self.columns.model_dump(exclude_unset=True)
-        return {"qualify": qualify, "modes": modes, "columns": columns, "fusion": self.fusion}
+        return {"qualify": qualify, "modes": modes, "columns": columns, "fusion": self.fusion, "mapping": self.mapping}
+
+    @field_validator("mapping")
+    @classmethod
+    def _can_be_followed(cls, table: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        if (name := info.data.get("format")) not in MAPPED_FORMATS:
+            if table and name:
+                raise ValueError("is only for the formats json and xml")
+            return table
+        if not table:
+            raise ValueError("is missing; `forecaster init DIR --from URL` writes one to start from")
+        from forecaster.inputs.settings.mapping import SETTINGS, parse_mapping
+
+        parse_mapping(table, name)
+        try:
+            Columns.model_validate({key: table[key] for key in SETTINGS if key in table})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            cause = fault.get("ctx", {}).get("error") or f"is wrong: {fault['msg'].lower()}"
+            raise ValueError(f"has {fault['loc'][0]!r}, which {cause}") from None
+        return table
 
     @field_validator("version_files")
     @classmethod

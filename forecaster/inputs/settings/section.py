@@ -1,5 +1,7 @@
 """What the sections of election.toml are built from."""
 
+from collections.abc import Collection
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +18,11 @@ def beside_config(path: Path, info: ValidationInfo) -> Path:
 def listed(value: object) -> object:
     """One text stands for a list of one."""
     return [value] if isinstance(value, str) else value
+
+
+def suggestion(word: str, choices: Collection[str]) -> str:
+    likely = get_close_matches(word.lower(), choices, n=1)
+    return f"did you mean {likely[0]!r}?" if likely else f"the choices are {', '.join(sorted(choices))}"
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 from math import inf
 from typing import Any, NoReturn, Self
 
@@ -25,6 +25,7 @@ from forecaster.inputs.tables.values import (
 )
 
 Key = str | int  # a column's name in the reader's spellings, or its place in the header
+_NAMING = ("race", "district", "county", "unit", "mode", "candidate")
 _SPARSEST = 8  # possible keys for each row
 
 
@@ -33,6 +34,15 @@ class Column:
     values: list[str]
     codes: NDArray[np.int32]  # each row's place in `values`
     typed: Sequence[str] = ()  # the values before they were trimmed
+
+    @classmethod
+    def of(cls, texts: Sequence[Any]) -> Self:
+        codes = dict(zip(dict.fromkeys(texts), count(), strict=False))
+        return cls(list(codes), np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts)))
+
+    @classmethod
+    def same(cls, text: str, size: int) -> Self:
+        return cls([text], np.zeros(size, np.int32))
 
     def __getitem__(self, rows: Bools | Ints) -> Self:
         return replace(self, codes=self.codes[rows])
@@ -76,6 +86,19 @@ class Table:
     rows: Ints  # each row's number in the file, as a spreadsheet would show it
     separator: str
     broken: Column  # why a row does not line up with the header; only a feed's table keeps such rows
+    naming: Callable[[int], str] | None = None  # says where a row's number is, in a file that has no rows to count
+
+    @classmethod
+    def of(cls, source: str, columns: Mapping[str, Column], headers: Mapping[str, str]) -> Self:
+        """A table that was put together from a nested file or a page. Messages name a row by what is in it."""
+
+        def naming(row: int) -> str:
+            cells = ((key, columns[key][np.array([row])].texts()[0]) for key in _NAMING if key in columns)
+            return ", ".join(f"{key} {text[:80]!r}" for key, text in cells if text) or f"item {row + 1}"
+
+        size = len(next(iter(columns.values())).codes)
+        names, positions = tuple(headers.get(key, key) for key in columns), {key: at for at, key in enumerate(columns)}
+        return cls(source, names, (*columns.values(),), positions, np.arange(size), "", Column.same("", size), naming)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -91,6 +114,10 @@ class Table:
         position = self._place(key)
         return replace(self, columns=tuple(c.map(change) if at == position else c for at, c in enumerate(self.columns)))
 
+    def with_column(self, name: str, column: Column, header: str) -> Self:
+        positions = {**self.positions, name: len(self.columns)}
+        return replace(self, headers=(*self.headers, header), columns=(*self.columns, column), positions=positions)
+
     def unnamed(self) -> list[int]:
         """The places of the headed columns that the reader's spellings did not claim."""
         return [
@@ -101,7 +128,7 @@ class Table:
 
     def column(self, key: Key) -> Column:
         position = self._place(key)
-        return Column([""], np.zeros(len(self), np.int32)) if position is None else self.columns[position]
+        return Column.same("", len(self)) if position is None else self.columns[position]
 
     def texts(self, key: Key, required: bool = False) -> Texts:
         if required:
@@ -163,7 +190,10 @@ class Table:
         if key is not None:
             column = self.column(key)
             cause = f"{self._header(key)} {column.values[column.codes[row]][:60]!r} {cause}"
-        return f"{self.source}, row {self.rows[row]}: {cause}."
+        return f"{self.source}, {self.row_name(row)}: {cause}."
+
+    def row_name(self, row: int) -> str:
+        return self.naming(int(self.rows[row])) if self.naming else f"row {self.rows[row]}"
 
     def distinct_rows(self, keys: Sequence[NDArray[Any]], values: Mapping[Any, NDArray[Any]], what: str) -> Ints:
         """One row for each combination of `keys`, sorted by them. Repeats must agree on `values`."""

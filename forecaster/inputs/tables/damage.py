@@ -92,7 +92,8 @@ class Damage:
         differs = (known != known[firsts[line]]).any(axis=1)
         bad = np.isin(line, line[np.isinf(votes).any(axis=1)])
         for row in np.flatnonzero(differs & ~bad)[:MOST_SENTENCES].tolist():
-            cause = f"it has the race, place and candidate of row {table.rows[firsts[line[row]]]}, but other votes"
+            other = "another entry" if table.naming else table.row_name(firsts[line[row]])
+            cause = f"it has the race, place and candidate of {other}, but other votes"
             self.sentences.append(table.sentence(row, f"{cause}; keep one, or give two people different names"))
         return np.where(np.isin(line, line[differs])[:, None] & ~np.isnan(votes), inf, votes)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.feeds.cleaning.rows import Rows
+from forecaster.feeds.collector import stamp_of
 from forecaster.feeds.readers.flat.keys import FlatUnits
 from forecaster.inputs import spellings
 from forecaster.inputs.settings.feeds import Columns
@@ -58,6 +59,8 @@ def reduced(values: Floats, group: Ints, how: np.ufunc) -> Floats:
 def rows_of(
     table: Table, columns: Columns, places: FlatUnits, lines: FlatVotes, modes: list[str], damage: Damage
 ) -> Rows:
+    stamps = _stamps(table, columns, damage)
+    lines = _newest(lines, stamps) if "time" in table else lines
     own = lines[~places.subtotal[lines.row]]
     if not columns.add_repeats:
         own = _without_repeats(table, own, damage)
@@ -79,10 +82,25 @@ def rows_of(
         "precincts_reporting": reporting,
         "precincts_total": precincts,
         "status": np.array(_STATUSES, object)[np.nan_to_num(status).astype(int)],
+        "stamp": stamps[cells.row[line]],
         "test": np.isin(race.codes, lines.race.codes[damage.tests(table)[lines.row]]),
     }
     mode_names, votes = Column(modes, mode.astype(np.int32)), cells.by_mode[line, mode]
     return Rows(race, unit, mode_names, candidate, cells.party[line], votes, np.arange(len(line)), details)
+
+
+def _stamps(table: Table, columns: Columns, damage: Damage) -> Floats:
+    stamps: Floats = table.parsed("time", lambda text: stamp_of(text, columns.zone or "", columns.day_first), float)
+    if np.isnan(stamps).all():
+        damage.note(table, table.column("time").where(bool) & (np.arange(len(table)) == 0), "is not a time", "time")
+    return stamps
+
+
+def _newest(lines: FlatVotes, stamps: Floats) -> FlatVotes:
+    """Two files of one feed may give the same place as of different times."""
+    place = groups(lines.race.codes, lines.county.codes, lines.listed.codes, lines.mode.codes, lines.candidate.codes)[1]
+    is_older = stamps[lines.row] < reduced(stamps[lines.row], place, np.fmax)[place]
+    return lines[~is_older] if is_older.any() else lines
 
 
 def _pair(race: Column, other: Column) -> Ints:

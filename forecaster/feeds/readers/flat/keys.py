@@ -20,6 +20,7 @@ from forecaster.matching.names import fold, is_common_party, party_key
 
 _NO_DISTRICT = {"", "statewide", "na", "n a", "none"}
 _NUMBER = re.compile(r"[1-9]\d*(?:[A-Z]\b)?")
+_FRACTION = re.compile(r"[01]?\.\d+([eE]-\d+)?|1")
 _WHOLE = re.compile(r"(grand |state |statewide )?totals?|total votes|all( precincts| counties)?|(state|county)wide")
 _SUBTOTAL = re.compile(r"(.* )?(sub)?totals?|totals? for .*|cumulative")
 
@@ -43,8 +44,11 @@ class FlatRaces:
         marks = [table.column(f"[{header}]") for header in columns.tell_apart]
         for mark in marks:
             race = _told_apart(race, only(mark, ~statewide).map(lambda text: text.lstrip("0")))
+        race = _told_apart(race, table.column("race_id"))
         party = table.column("party").map(lambda text: party_key(text).upper())
         race = _told_apart(race, only(party, _in_primary(table, columns, race, party, lines)))
+        if "listing" in table:  # one title may head several contests
+            race = _told_apart(race, _slate_marks(race, table.column("listing"), lines))
         for place in (county, table.column("unit").map(spellings.optional_text)):
             mark = _slate_marks(race, place, lines)
             if (split := mark.where(bool)).any():
@@ -107,15 +111,35 @@ def _slate_marks(race: Column, place: Column, lines: Lines) -> Column:
 def _in_primary(table: Table, columns: Columns, race: Column, party: Column, lines: Lines) -> Bools:
     if columns.primary is not None:
         return np.full(len(table), columns.primary)
+    if "share" in table:
+        return _primaries_by_shares(table, race, party, lines)
     if not columns.one_nominee:
         return table.column("election").where(lambda text: "primary" in text.lower())
+    return _has_rivals(table, race, party, lines)
+
+
+def _primaries_by_shares(table: Table, race: Column, party: Column, lines: Lines) -> Bools:
+    """Each party's shares come to the whole in a primary. A race with too few votes to show it is like the others."""
+    share = table.parsed("share", lambda text: float(text) if _FRACTION.fullmatch(text) else 0, float)
+    place = groups(race.codes, table.column("county").codes, table.column("unit").codes)[1]
+    voted = np.flatnonzero((share > 0) & party.where(bool))
+    parties = np.bincount(place[voted][groups(place[voted], party.codes[voted])[0]], minlength=len(table))[place]
+    is_split = np.bincount(place, share)[place] > 1.5
+    split, shared = (np.isin(race.codes, race.codes[(parties > 1) & rows]) for rows in (is_split, ~is_split))
+    is_primary = split.any() or (not shared.any() and _has_rivals(table, race, party, lines).any())
+    return np.asarray(split | (~shared & is_primary))
+
+
+def _has_rivals(table: Table, race: Column, party: Column, lines: Lines) -> Bools:
+    """Whether a party has more candidates in a row's race than it has seats."""
+    seats = table.parsed("seats", lambda text: int(text[:5]) if text.isdecimal() else 1, np.int64).clip(1)
     nominated = party.where(lambda text: is_common_party(text) and text not in ("IND", "OTHER"))[lines.row]
     nominated &= lines.candidate.where(is_person)
     rows = lines.row[nominated]
     # Rivals are in one place, or else a name that one county misspells would make a primary.
     slate = groups(race.codes, party.codes, table.column("county").codes, table.column("unit").codes)[1]
     nominees = rows[groups(slate[rows], lines.candidate.codes[nominated])[0]]
-    return np.isin(race.codes, race.codes[nominees[np.bincount(slate[nominees])[slate[nominees]] > 1]])
+    return np.isin(race.codes, race.codes[nominees[np.bincount(slate[nominees])[slate[nominees]] > seats[nominees]]])
 
 
 @dataclass(frozen=True, slots=True, eq=False)

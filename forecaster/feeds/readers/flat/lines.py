@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from html import unescape
 from itertools import chain, islice
 from typing import Self
 
@@ -11,7 +12,9 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.errors import ForecasterError
-from forecaster.feeds.decoding import unpacked
+from forecaster.election.titles import seats_named
+from forecaster.feeds.decoding import unzipped
+from forecaster.feeds.readers.flat.web_page import headed_tables
 from forecaster.inputs import spellings
 from forecaster.inputs.settings.feeds import Columns
 from forecaster.inputs.tables.columns import Column, Key, Table, combined
@@ -24,11 +27,15 @@ _ROLES = (
     *("race", "district", "seats", "round", "election", "county", "unit", "real_unit", "mode"),
     *("candidate", "candidate_id", "first_name", "middle_name", "party", "votes"),
     *("expected_votes", "precincts_reporting", "precincts_total", "electorate", "status", "test"),
+    *("time", "incumbent", "rule", "threshold", "slice_of", "share"),
 )
-_WORKBOOK_MEMBERS = (b"[Content_Types].xml", b"META-INF/manifest.xml")
 _QUOTED = re.compile(rb'"([^"]|"")*"')
 _WITHHELD = re.compile(r"(?i)redacted|suppressed|x+|\*+|n/?a|< ?\d+")
 _ANSWER = re.compile(r"(?i)(yes|no)( for (approval|rejection))?")
+_COUNT = r"\d{1,3}(?:[,. ]\d{3}){1,3}|\d{1,9}"
+_OUT_OF = re.compile(
+    rf"(?i)(?<![\d/.,])({_COUNT})(?: [a-z]{{3,12}})? ?(?:/|of|out of|de|sur|von|av) ?({_COUNT})(?![\d/%])"
+)
 _ByMode = list[tuple[str, Floats]]
 
 
@@ -37,7 +44,10 @@ def open_table(data: bytes, source: str, columns: Columns, asked: set[str], dama
     listed = [*(columns.modes or ()), *columns.candidates, *columns.tell_apart]
     listed += [header for modes in columns.answers.values() for header in modes.values()]
     known = [header for role in _ROLES for header in getattr(columns, role)]
-    sheets = open_sheets(_mended(data, source, columns.unquoted), source, columns.encoding, mends_quotes=True)
+    data = _mended(data, source, columns.unquoted)
+    if not (columns.race_name or columns.candidates) and (table := headed_tables(data, source, columns)):
+        return lined_up(table, columns, damage)
+    sheets = open_sheets(data, source, columns.encoding, mends_quotes=True)
     if columns.header:
         sheets = _headed(sheets, source, columns.header)
     keys = {header_key(header): header for header in (*known, *listed)}
@@ -52,14 +62,31 @@ def open_table(data: bytes, source: str, columns: Columns, asked: set[str], dama
     _refuse_missing(table, columns, asked)
     if columns.blank_is_unknown and "race" in table:
         table = table.select(table.column("race").where(bool) | table.broken.where(bool))
+    return lined_up(table, columns, damage)
+
+
+def lined_up(table: Table, columns: Columns, damage: Damage) -> Table:
+    """The table with a race in every row, and with figures that were written as words made plain."""
+    if table.column("precincts_reporting").where(_OUT_OF.search).any():
+        written, header = table.column("precincts_reporting"), table.headers[table.positions["precincts_reporting"]]
+        total = combined(lambda text, own: _out_of(text, 2) or own, written, table.column("precincts_total"))
+        table = table.with_column("precincts_total", total, header)
+        table = table.rewritten("precincts_reporting", lambda text: _out_of(text, 1) or text)
+    for key in ("race", "candidate") if columns.escaped else ():
+        table = table.rewritten(key, unescape)
+    if "seats" in table:
+        table = table.rewritten("seats", lambda text: str(seats_named(text) or text))
     placing = ["race", "district", "county", "unit", "mode", "candidate", "party"]
     placing += [f"[{header}]" for header in columns.tell_apart]
     return damage.realigned(table, placing, () if columns.race_name else ("race",))
 
 
+def _out_of(text: str, which: int) -> str:
+    return re.sub(r"\D", "", said[which]) if (said := _OUT_OF.search(text)) else ""
+
+
 def _mended(data: bytes, source: str, unquoted: str | None) -> bytes:
-    if data.startswith(b"PK") and not any(member in data for member in _WORKBOOK_MEMBERS):
-        data = unpacked(data, source)
+    data = unzipped(data, source)
     data = data.replace(b"\t\0\t", b"\t\t") if b"\0" not in data[:100] else data  # a database's word for no value
     if unquoted and b"\0" not in data:  # a cell may start with a quotation mark that is only text
         cell = re.compile(f'(?<={re.escape(unquoted)})"[^{unquoted}\r\n]*'.encode())
@@ -115,14 +142,14 @@ class Lines:
         question, everywhere = np.zeros(len(table), bool), np.arange(len(table))
         if columns.candidates:
             wide = {name: [("", _votes(table, f"[{name}]", columns, damage))] for name in columns.candidates}
-            blocks = [(everywhere, _constant(name, len(table)), votes) for name, votes in wide.items()]
+            blocks = [(everywhere, Column.same(name, len(table)), votes) for name, votes in wide.items()]
         else:
             answers = _answers(table, columns, damage)
             question = _questions(table, columns, answers)
             keys = _vote_columns(table, columns)
             own = [(mode, _votes(table, key, columns, damage, bool(mode))) for mode, key in keys]
             blocks = [(everywhere[~question], _names(table), own)]
-            blocks += [(everywhere[question], _constant(name, len(table)), votes) for name, votes in answers.items()]
+            blocks += [(everywhere[question], Column.same(name, len(table)), votes) for name, votes in answers.items()]
         return cls(*_stacked(blocks, table.column("mode").map(spellings.mode_name), columns), question)
 
 
@@ -150,10 +177,6 @@ def _stacked(
     return row, Column(names, np.concatenate(codes)).map(str), modes, np.concatenate(matrices), np.concatenate(blanks)
 
 
-def _constant(text: str, size: int) -> Column:
-    return Column([text], np.zeros(size, np.int32))
-
-
 def _votes(table: Table, key: Key, columns: Columns, damage: Damage, is_part: bool = False) -> Floats:
     if columns.blank_is_unknown:
         table = table.rewritten(key, lambda text: "" if _WITHHELD.fullmatch(text) else text)
@@ -163,7 +186,10 @@ def _votes(table: Table, key: Key, columns: Columns, damage: Damage, is_part: bo
 def _vote_columns(table: Table, columns: Columns) -> list[tuple[str, Key]]:
     total: list[tuple[str, Key]] = [("", "votes")] if "votes" in table else []
     if columns.modes is not None:
-        found = total + [(spellings.mode_name(name), f"[{name}]") for name in columns.modes if f"[{name}]" in table]
+        # Beside a total, columns that are wholly blank say that modes are not being told apart.
+        named = [name for name in columns.modes if f"[{name}]" in table]
+        is_split = not total or any(table.column(f"[{name}]").where(bool).any() for name in named)
+        found = total + [(spellings.mode_name(name), f"[{name}]") for name in named if is_split]
     else:
         found = total + [(spellings.mode_name(table.headers[at]), at) for at in _mode_columns(table, bool(total))]
     if not found:
@@ -213,7 +239,7 @@ def _questions(table: Table, columns: Columns, answers: dict[str, _ByMode]) -> B
 
 def _names(table: Table) -> Column:
     if "first_name" not in table:
-        return table.column("candidate")
+        return table.column("candidate").map(lambda name: " ".join(name.split()))
     return combined(_full_name, *map(table.column, ("first_name", "middle_name", "candidate")))
 
 

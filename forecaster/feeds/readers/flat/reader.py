@@ -1,7 +1,7 @@
 """Reads a table by a mapping of its columns. The states' formats are mappings in presets.toml.
 
-The steps, a file each: `table` finds the columns, `lines` unfolds a wide layout, `races` and `places` say where each
-row belongs, and `counts` adds the lines up.
+The steps, a file each: `lines` finds the columns and unfolds a wide layout, `keys` says where each row belongs,
+`counts` adds the lines up, and `races` says what is at stake.
 """
 
 import re
@@ -14,7 +14,7 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.election import Units, precinct_id
-from forecaster.election.race import Race, is_person, is_pool, is_statistic, is_statistic_contest
+from forecaster.election.race import is_person, is_pool, is_statistic, is_statistic_contest
 from forecaster.election.report import Counts
 from forecaster.feeds.cleaning import sums
 from forecaster.feeds.cleaning.rows import Rows, half_filled, people_of
@@ -23,12 +23,13 @@ from forecaster.feeds.decoding import only_file
 from forecaster.feeds.readers.flat.counts import FlatVotes, reduced, rows_of
 from forecaster.feeds.readers.flat.keys import FlatRaces, FlatUnits, counties, county_names, only
 from forecaster.feeds.readers.flat.lines import Lines, open_table
+from forecaster.feeds.readers.flat.races import described_races
 from forecaster.feeds.reading import Options, Parts, Reading
 from forecaster.inputs import spellings
 from forecaster.inputs.settings.feeds import Columns
-from forecaster.inputs.tables.columns import Column, Table, combined, groups, runs
+from forecaster.inputs.tables.columns import Table, combined, groups, runs
 from forecaster.inputs.tables.damage import BLANK_AMONG_VOTES, Damage
-from forecaster.matching.names import fold, is_incumbent, party_key, party_of, without_marks
+from forecaster.matching.names import fold, party_key, party_of, without_marks
 
 PRESETS: dict[str, dict[str, Any]] = tomllib.loads(files(__package__).joinpath("presets.toml").read_text("utf-8"))
 
@@ -40,6 +41,10 @@ def read(preset: str, parts: Parts, source: str, options: Options) -> Reading:
     columns = Columns.model_validate(PRESETS[preset] | given)
     damage = Damage()
     table = open_table(only_file(parts, source), source, columns, set(given), damage)
+    return reading_of(table, columns, damage, options)
+
+
+def reading_of(table: Table, columns: Columns, damage: Damage, options: Options) -> Reading:
     county, lines = counties(table, columns), Lines.of(table, columns, damage)
     damage.refuse_if_mostly_unreadable()
     races = FlatRaces.of(table, columns, county_names(county, columns), lines)
@@ -53,7 +58,7 @@ def read(preset: str, parts: Parts, source: str, options: Options) -> Reading:
     rows = rows_of(table, columns, places, votes, lines.modes, damage)
     said = Reading(
         Counts.of(votes=[]),
-        _races(table, races, votes, county_names(county, columns), damage),
+        described_races(table, columns, races, votes, county_names(county, columns), damage),
         _units(places, votes, _electorates(table, places, lines, damage)),
         _labels(table, lines, races),
         damage.sentences,
@@ -122,23 +127,6 @@ def _says(pattern: re.Pattern[str], table: Table, lines: Lines) -> Bools:
         return pattern.fullmatch(fold(text))
 
     return table.column("race").where(says)[lines.row] | lines.candidate.where(says)
-
-
-def _races(table: Table, races: FlatRaces, votes: FlatVotes, county: Column, damage: Damage) -> list[Race]:
-    seats = reduced(damage.number(table, "seats"), races.id.codes.astype(np.int64), np.fmax)
-    named = list(filter(None, county.distinct()))
-    incumbents: dict[int, list[str]] = {}
-    marked = votes[votes.candidate.where(is_incumbent)]
-    for line in groups(marked.race.codes, marked.candidate.codes)[0]:
-        incumbents.setdefault(marked.race.codes[line], []).append(marked.candidate.values[marked.candidate.codes[line]])
-    found = []
-    for row in votes.row[np.sort(groups(votes.race.codes)[0])]:
-        code = races.id.codes[row]
-        name = races.id.values[code]
-        elected = int(seats[code]) if 0 < seats[code] <= 10_000 else 1
-        slice_of = named[0] if len(named) == 1 and not races.local[row] else ""
-        found.append(Race(name, name, seats=elected, slice_of=slice_of, incumbents=tuple(incumbents.get(code, ()))))
-    return found
 
 
 def _labels(table: Table, lines: Lines, races: FlatRaces) -> dict[str, str]:

@@ -12,10 +12,12 @@ from forecaster.feeds.collector import Collector, added, ids_from_titles, mode_o
 from forecaster.feeds.readers.nist_1500_100.schema import (
     ElectionReport,
     NistContest,
+    NistOtherCounts,
     NistPerson,
     NistSelection,
     NistStatus,
     NistUnit,
+    NistVotes,
     read_report,
 )
 from forecaster.feeds.reading import Options, Parts, Reading
@@ -188,6 +190,9 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
             scopes[contest.id] = event.ElectionScopeId.strip()
     for key, race in ids_from_titles({key: pieces[0].Name.strip() or key for key, pieces in contests.items()}).items():
         choices = tuple(choice for piece in contests[key] for choice in piece.ContestSelection)
+        choices += _unlisted_write_ins(
+            choices, [one for piece in contests[key] for one in piece.OtherCounts], directory
+        )
         contest = replace(contests[key][0], ContestSelection=choices)
         ballot = directory.ballot(choices)
         found.race(_race(race, contest, ballot, scopes[key], directory), contest.Name.strip())
@@ -196,6 +201,23 @@ def read(parts: Parts, source: str, options: Options) -> Reading:
                 found, f"{race} Round {at}" if at > 1 else race, contest, number, ballot, scopes[key], directory
             )
     return found.reading(options, is_whole=directory.has_every_file)
+
+
+def _unlisted_write_ins(
+    choices: Sequence[NistSelection], others: Sequence[NistOtherCounts], directory: _Directory
+) -> tuple[NistSelection, ...]:
+    """A pool of the write-ins that a contest counts beside its selections, beyond those that a selection holds."""
+    counts = tuple(NistVotes(one.GpUnitId, one.WriteIns, DeviceClass=one.DeviceClass) for one in others if one.WriteIns)
+    if not counts:
+        return ()
+    first = rounds_of(choices)[0]
+    written = [one for one in choices if one.IsWriteIn or is_pool(directory.candidate(one).name)]
+    listed = {key: sum(modes[""]) for key, modes in counts_by_place(written, first).items()}
+    stated = {key: modes[""][0] for key, modes in counts_by_place([NistSelection("", counts)], None).items()}
+    if any(listed.values()):  # those of another level of places may be the same votes
+        stated = {key: votes - listed[key] for key, votes in stated.items() if votes > listed.get(key, votes)}
+    pool = tuple(NistVotes(key, votes, Round=first) for key, votes in stated.items())
+    return (NistSelection("Write-in", pool, IsWriteIn=True),) if pool else ()
 
 
 def _race(race: str, contest: NistContest, ballot: list[Candidate], scope: str, directory: _Directory) -> Race:

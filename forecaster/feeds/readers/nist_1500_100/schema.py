@@ -4,7 +4,6 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-from lxml import etree
 from msgspec import field
 
 from forecaster.election.errors import ForecasterError
@@ -12,7 +11,7 @@ from forecaster.feeds import decoding
 from forecaster.feeds.decoding import Count, Element, Record, VoteAmount, tag_of
 
 _OBJECTS = ("Candidate", "Contest", "GpUnit", "Party")
-_LISTS = {"ContestSelection", "VoteCounts", "CountStatus"}
+_LISTS = {"ContestSelection", "VoteCounts", "CountStatus", "OtherCounts"}
 _HEADINGS = ("IsTest", "GeneratedDate", "Issuer", "SequenceEnd", "SequenceStart", "Status")
 
 
@@ -60,9 +59,16 @@ class Counted(Record, kw_only=True):
     TotalSubUnits: Count | None = None
 
 
+class NistOtherCounts(Record):
+    GpUnitId: str = ""
+    WriteIns: VoteAmount = 0
+    DeviceClass: Any = None
+
+
 class NistContest(Counted):
     Name: str = ""
     ContestSelection: tuple[NistSelection, ...] = ()
+    OtherCounts: tuple[NistOtherCounts, ...] = ()
     ElectionDistrictId: str = ""
     PrimaryPartyIds: tuple[str, ...] = ()
     NumberElected: Count | None = None
@@ -126,7 +132,6 @@ def _from_xml(data: bytes, source: str) -> ElectionReport:
     headings = {}
     for element in decoding.xml_elements(data, source, (*objects, "ElectionReport")):
         if (tag := tag_of(element)) in _SHAPES:
-            etree.strip_elements(element, "{*}OtherCounts")
             objects[tag].append(_converted(_plain(element), _SHAPES[tag], element, source))
         elif tag == "Election":
             scope = element.findtext("{*}ElectionScopeId", "").strip()

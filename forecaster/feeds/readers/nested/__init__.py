@@ -1,0 +1,1 @@
+"""JSON and XML of any layout, read by a mapping."""

@@ -1,15 +1,16 @@
 """Whole real ballots, from the publishers' own files, through `init`, `baseline` and `backtest --recording`.
 
-Each version's votes are set against a sum of the file that uses none of the product's readers. A count is held where
-the table's votes for a name are not the file's. A rise was true if the file never again gave fewer, and a fall if the
-next version did not undo it. The last version stands in for the result. Errors are of the winner's lead, in points, in
-races between the two main parties: at the first version past each of the scorer's checkpoints, and at the last version
-before a race has votes.
+Each version's votes are set against a sum of the file that uses none of the product's readers, and those at which the
+table differs are listed on standard error. A count is held where the table's votes for a name are not the file's. A
+rise was true if the file never again gave fewer, and a fall if the next version did not undo it. The last version
+stands in for the result. Errors are of the winner's lead, in points, in races between the two main parties: at the
+first version past each of the scorer's checkpoints, and at the last version before a race has votes.
 
     python benchmarks/recordings.py [RECORDING...]
 """
 
 import csv
+import json
 import subprocess
 import sys
 import tarfile
@@ -25,6 +26,8 @@ from zoneinfo import ZoneInfo
 
 from recorded import SHARED, scorer
 
+from forecaster.election.report import race_totals
+from forecaster.feeds.formats import FORMATS
 from forecaster.matching.names import party_key
 from forecaster.setup.baseline.contests import lead_of
 from forecaster.setup.baseline.earlier import read_earlier
@@ -52,6 +55,9 @@ BALLOTS = {
     ),
     "us-2022-mn": Ballot("minnesota", "2022-11-08 20:00 America/Chicago", ("us-2020-mn", "minnesota")),
     "us-2024-nc-primary": Ballot("north-carolina", "2024-03-05 19:30 America/New_York"),
+    "us-2022-la-county": Ballot("los-angeles", "2022-11-08 20:00 America/Los_Angeles"),
+    "us-2024-ca-primary": Ballot("california", "2024-03-05 20:00 America/Los_Angeles"),
+    "no-2025-parliament": Ballot("norway", "2025-09-08 21:00 Europe/Oslo"),
 }
 
 
@@ -74,7 +80,7 @@ def forecaster(*words):
 
 def set_up(folder, recording, ballot):
     first, *others = sorted(min(recording.iterdir()).iterdir())
-    forecaster("init", folder, "--from", first, "--format", ballot.format, "--polls-close", ballot.close)
+    forecaster("init", folder, "--from", first, "--polls-close", ballot.close)
     with (folder / "election.toml").open("a") as config:
         config.writelines(f'[[feeds]]\nname = "{f.stem}"\nformat = "{ballot.format}"\nurl = "{f}"\n' for f in others)
     return folder / "election.toml"
@@ -111,13 +117,43 @@ def is_named(name):
     return not spelt(name).startswith(("writein", "overvotes", "undervotes"))
 
 
+def json_lines(reply):
+    """Each name and its votes. California's counties are left out, as its files also have their totals."""
+    if isinstance(reply, list):
+        places = (place for place in reply if "wide Results" in place["raceTitle"])
+        return [(one["Name"], one["Votes"].replace(",", "")) for place in places for one in place["candidates"]]
+    if "partier" in reply:
+        lists = (one for one in reply["partier"] if one["id"]["partikode"] not in ("BLANKE", "Andre", "Andre2"))
+        return [(one["id"]["navn"], one["stemmer"]["resultat"]["antall"]["total"]) for one in lists]
+    if "Election" in reply:
+        contests = (contest for group in reply["Election"]["ContestGroups"] for contest in group["Contests"])
+        return [(one["Name"], one["Votes"]) for contest in contests for one in contest["Candidates"]]
+    return [(answer, one[f"{answer}Votes"]) for one in reply["ballot-measures"] for answer in ("yes", "no")]
+
+
+def by_name(lines):
+    votes = Counter()
+    for name, count in lines:
+        votes[spelt(name)] += int(count) if is_named(name) else 0
+    return votes
+
+
+def misread(recording, ballot):
+    """How many of the saved files its reader gives other totals for than their own sum, and how many there are."""
+    paths, wrong = sorted(recording.glob("*/*")), 0
+    for path in paths:
+        counts = FORMATS[ballot.format]([path.read_bytes()], path.name, {"as_listed": True}).counts
+        wrong += by_name(line for own in race_totals(counts).values() for line in own.items()) != file_sum(path)
+    return f"{wrong:,} of {len(paths):,}"
+
+
 def file_sum(path):
     """Votes by name. Minnesota's files have semicolons and no header, and North Carolina's tabs."""
-    lines, votes = path.read_bytes().decode("cp1252").splitlines(), Counter()
+    if path.suffix == ".json":
+        return by_name(json_lines(json.loads(path.read_bytes())))
+    lines = path.read_bytes().decode("cp1252").splitlines()
     mark, name, count, skip = ("\t", 6, 13, 1) if "\t" in lines[0] else (";", 7, -3, 0)
-    for cells in (line.split(mark) for line in lines[skip:] if line.strip()):
-        votes[spelt(cells[name])] += int(cells[count]) if is_named(cells[name]) else 0
-    return votes
+    return by_name((cells[name], cells[count]) for cells in (line.split(mark) for line in lines[skip:] if line.strip()))
 
 
 def sums(recording):
@@ -137,6 +173,10 @@ def against_files(table, recording, ballot):
         for row in (row for rows in table.get(time, {}).values() for row in rows if is_named(row["candidate"])):
             ours[spelt(row["candidate"])] += row["votes"]
         worst = max(worst, abs(ours.total() - theirs.total()) / max(theirs.total(), 1))
+        if ours != theirs and time == max(saved for saved, _ in versions if saved <= time):
+            is_old = any(theirs.total() < votes.total() for saved, votes in versions if saved < time)
+            gap = f"{ours.total() - theirs.total():+,} votes{', an old copy or a fall' * is_old}"
+            print(f"{recording.name} at {time:%d %H:%M:%S}: the table differs from the files by {gap}", file=sys.stderr)
         later = [votes for saved, votes in versions if saved > time]
         rises, falls = (theirs - ours).keys() & ours.keys(), (ours - theirs).keys() & theirs.keys()
         held = {name for name in rises if all(votes[name] >= theirs[name] for votes in later)}
@@ -229,6 +269,7 @@ def measure(name, scratch):
         for kind, (sizes, leans) in guesses(config.with_name("data") / "baseline.csv", final):
             yield 2, f"{', '.join(kind)} | {len(sizes):,} | {spreads(sizes)} | {spreads(leans)}"
     versions = len(list(recording.iterdir()))
+    yield 3, misread(recording, ballot)
     cases = list(partisan_cases(runs["none"][0], ballot))
     before, during = [case for case in cases if case[4] is None], [case for case in cases if case[4] is not None]
     for baseline, (table, refused) in runs.items():
@@ -239,10 +280,11 @@ def measure(name, scratch):
         for race in wrong:
             print(f"{name}, baseline {baseline}: a loser was projected in {race}", file=sys.stderr)
         if during:
+            first = f"{error(table, before):.2f}" if before else "–"
             raw = mean(abs(case[4] - case[3]) for case in during)
             yield (
                 1,
-                f"{baseline} | {len(during):,} | {raw:.2f} | {error(table, during):.2f} | {error(table, before):.2f}",
+                f"{baseline} | {len(during):,} | {raw:.2f} | {error(table, during):.2f} | {first}",
             )
 
 
@@ -251,6 +293,7 @@ HEADERS = (
     "| races projected | losers",
     "baseline | cases | raw count's error | error | error before any votes",
     "units | number | log size: median miss | sd | as written | lean: median miss | sd | as written",
+    "files that are read otherwise than their own sum",
 )
 
 

@@ -5,7 +5,9 @@ Larger replies repeat the sample's races or places under new names. Each is read
 
 import copy
 import json
+import tarfile
 import time
+import tomllib
 import zipfile
 
 from lxml import etree
@@ -55,6 +57,18 @@ def more_summaries(data, times):
     return compact(repeated(json.loads(data), times, "K", "C"))
 
 
+def more_titles(data, times):
+    places = json.loads(data)
+    return compact([place | {"raceTitle": f"{n} {place['raceTitle']}"} for n in range(times) for place in places])
+
+
+def more_contests(data, times):
+    reply = json.loads(data)
+    for group in reply["Election"]["ContestGroups"]:
+        group["Contests"] = repeated(group["Contests"], times, "Title")
+    return compact(reply)
+
+
 def more_files(data, times):
     return [data, *(compact(json.loads(data) | {"tpabr": "uf", "cdabr": str(n)})[0] for n in range(1, times))]
 
@@ -84,10 +98,51 @@ CASES = [
 ]
 
 
-def read(name, parts):
+PRESET_CASES = [
+    ("california", "us-2024-ca-primary", "us-senate-counties.json", more_titles),
+    ("los-angeles", "us-2022-la-county", "results.json", more_contests),
+]
+# Some of those files again, through a mapping that finds the same votes.
+MAPPINGS = {
+    "me-2020-president-final-race-page.json": """
+        each = "data.races"
+        race = "race_id"
+        total = { each = "candidates", candidate = "candidate_key", party = "party_id", votes = "votes" }
+        [towns]
+        each = "townships"
+        unit = "fips"
+        precincts_reporting = "reporting"
+        precincts_total = "precincts"
+        expected_votes = "tot_exp_vote"
+        results = { each = "entries(results)", candidate = "key", votes = "value" }
+    """,
+    "partial-test-2016-04-26.json": """
+        each = "races"
+        race = "raceID"
+        [units]
+        each = "reportingUnits"
+        unit = "reportingunitID"
+        precincts_reporting = "precinctsReporting"
+        precincts_total = "precinctsTotal"
+        time = "lastUpdated"
+        people = { each = "candidates", candidate = "last", first_name = "first", party = "party", votes = "voteCount" }
+    """,
+    "ga-2021-runoff-final-detailxml.zip": """
+        each = "Contest"
+        race = "@key"
+        [choices]
+        each = "Choice"
+        candidate = "@text"
+        votes = "@totalVotes"
+        modes = { each = "VoteType", mode = "@name", places = { each = "County", county = "@name", votes = "@votes" } }
+    """,
+}
+
+
+def read(name, parts, options):
     """Processor seconds, and the whole process's peak megabytes."""
     start = time.process_time()
-    FORMATS[name](parts, name, {})
+    FORMATS[name](parts, name, options)
     return time.process_time() - start, peak_megabytes()
 
 
@@ -104,9 +159,12 @@ def measure(setting):
         ("counts-csv", "simulated", count.reply(), more_rows(b",", 0)),
         ("north-carolina", "simulated", state.read_bytes(), more_rows(b"\t", 2)),
     ]
+    cases += [("xml" if name == "clarity" else "json", *rest) for name, *rest in cases if rest[0] in MAPPINGS]
+    cases += [(name, "recorded", last_saved(recording, file), grow) for name, recording, file, grow in PRESET_CASES]
     for name, sample, data, grow in cases:
+        options = {"mapping": tomllib.loads(MAPPINGS[sample])} if name in ("json", "xml") else {}
         each = (size(grow(data, 10)) - size(grow(data, 1))) / 9
-        runs = [in_own_process(read, name, grow(data, times)) for times in (1, 10, int(LARGE / each) + 1)]
+        runs = [in_own_process(read, name, grow(data, times), options) for times in (1, 10, int(LARGE / each) + 1)]
         megabytes = f"{size(grow(data, 1)) / 1e6:.2g} MB"
         row(f"`{name}`", sample, megabytes, *(seconds for seconds, _ in runs), f"{runs[-1][1]:.0f} MB")
 
@@ -114,3 +172,8 @@ def measure(setting):
 def recorded(name, sample):
     path = SAMPLES / name / sample
     return zipfile.Path(path, "detail.xml").read_bytes() if path.suffix == ".zip" else path.read_bytes()
+
+
+def last_saved(recording, name):
+    with tarfile.open(SHARED / "recordings" / f"{recording}.tar.xz") as archive:
+        return archive.extractfile(max(each for each in archive.getnames() if each.endswith(name))).read()

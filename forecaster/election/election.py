@@ -91,9 +91,10 @@ class Election:
 
 
 def same_units(first: Election, second: Election, race: str) -> bool:
-    """Whether the two give the race the same units, baseline and votes for each voter."""
+    """Whether the two give the race the same units, baseline, votes for each voter and kind of precincts."""
     ours, theirs = (
-        (own.units.get(race), own.baselines.get(race), own.race(race).votes_each) for own in (first, second)
+        (own.units.get(race), own.baselines.get(race), own.race(race).votes_each, own.race(race).partial_precincts)
+        for own in (first, second)
     )
     return all(map(_same, ours, theirs))
 

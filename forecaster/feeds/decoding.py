@@ -5,7 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
@@ -30,6 +30,10 @@ Id: TypeAlias = str | int
 _MARKUP = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
 _WEB_PAGE = re.compile(rb"(?i)<!doctype html|<html[\s>]|\A[^<]*<(head|body|h1|title)[\s>]|<(h1|hr)[\s>]")
 _WORKBOOK_MEMBERS = (b"[Content_Types].xml", b"META-INF/manifest.xml")
+_SAFE_XML: dict[str, Any] = {
+    "resolve_entities": False,
+    **dict.fromkeys(("no_network", "remove_blank_text", "remove_comments", "remove_pis"), True),
+}
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 
 
@@ -148,9 +152,10 @@ def xml_tree(data: bytes, source: str) -> Element:
     data = unpacked(data, source)
     if not is_markup(data):
         raise ForecasterError(f"{source} is not XML.")
-    tag = xml_root(data, source).tag
+    xml_root(data, source)
     _check_nodes(data.count(b"<"), source)
-    *_, root = _parse(data, source, "end", [tag])
+    with _told_by_line(source):
+        root = etree.fromstring(data, etree.XMLParser(**_SAFE_XML))
     for element in root.iter("*") if b"xmlns" in data or b"\0" in data[:4] else ():
         element.tag = tag_of(element)
     return root
@@ -184,18 +189,14 @@ def xml_fault(element: Element, source: str, cause: str) -> ForecasterError:
 
 
 def _parse(data: bytes, source: str, event: str, tags: list[str] | None) -> Iterator[Element]:
-    events = etree.iterparse(
-        io.BytesIO(data),
-        (event,),
-        tag=tags,
-        resolve_entities=False,
-        no_network=True,
-        remove_blank_text=True,
-        remove_comments=True,
-        remove_pis=True,
-    )
+    with _told_by_line(source):
+        yield from (element for _, element in etree.iterparse(io.BytesIO(data), (event,), tag=tags, **_SAFE_XML))
+
+
+@contextmanager
+def _told_by_line(source: str) -> Iterator[None]:
     try:
-        yield from (element for _, element in events)
+        yield
     except etree.XMLSyntaxError as error:
         cause = "is cut short, or is not XML"
         if "depth" in str(error):

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from traceback import clear_frames
 
 from forecaster.election.errors import ForecasterError, is_out_of_memory
-from forecaster.feeds.decoding import unpacked
+from forecaster.feeds.decoding import unpacked, unzipped
 from forecaster.feeds.readers import ap_api, brazil_tse, counts_csv, enhanced_voting, nyt_2020
 from forecaster.feeds.readers.clarity import reader as clarity
 from forecaster.feeds.readers.czech_volby import reader as czech_volby
@@ -16,15 +16,16 @@ from forecaster.feeds.readers.nested import reader as nested
 from forecaster.feeds.readers.nist_1500_100 import reader as nist_1500_100
 from forecaster.feeds.reading import Options, Parts, Reader, Reading, feed_label, sentence
 from forecaster.feeds.secrets import without_address, without_keys
-from forecaster.inputs.files import inflated
+from forecaster.inputs.files import as_utf8
 from forecaster.inputs.settings.feeds import MAPPED_FORMATS, FeedSection
 
-_OPENING = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s\0]*(?:(?P<xml><)|(?P<json>\{|\[\s*[{\]]|"\s*\{|"\\"|""\s*$))')
+_EXPORT = re.compile(rb'"results"\s*:\s*\{')
+_OPENING = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s]*(?:(?P<xml><)|(?P<json>\{|\[\s*[{\]]|"\s*\{|"\\"|""\s*$))')
 
 
 def kind_of(data: bytes) -> str:
     """`json`, `xml` for any markup, or else `table`."""
-    opening = _OPENING.match(data)
+    opening = _OPENING.match(data[:1000].replace(b"\0", b""))
     return (opening and opening.lastgroup) or "table"
 
 
@@ -34,13 +35,16 @@ def _by_kind(**readers: Reader) -> Reader:
     def read(parts: Parts, source: str, options: Options) -> Reading:
         if len(parts) > 1:  # only a mapping reads several files, and one of them may be an error page
             return readers["json"](parts, source, options)
-        return readers.get(kind_of(inflated(parts[0], source)), readers["table"])(parts, source, options)
+        return readers.get(kind_of(unzipped(parts[0], source)), readers["table"])(parts, source, options)
 
     return read
 
 
 def _enhanced_voting(parts: Parts, source: str, options: Options) -> Reading:
-    is_export = len(parts) == 1 and not re.search(rb'"summaryResults"|"election"\s*:', unpacked(parts[0], source))
+    """Only the export has `results`. Its first file may be an error page, while the API's others are sound."""
+    is_export = False
+    with suppress(ForecasterError):
+        is_export = _EXPORT.search(as_utf8(unpacked(parts[0], source), source)) is not None
     return (enhanced_voting.read if is_export else _NESTED["enhanced-voting"])(parts, source, options)
 
 

@@ -3,12 +3,14 @@
 import re
 from base64 import b64decode
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import Any, Protocol
 
 import jmespath
 import msgspec
 from jmespath import functions
 from jmespath.exceptions import JMESPathError
+from jmespath.visitor import TreeInterpreter
 from lxml import etree
 
 from forecaster.inputs.files import MOST_NODES
@@ -63,7 +65,8 @@ class _Functions(functions.Functions):
         return msgspec.json.decode(data)
 
 
-_OPTIONS = jmespath.Options(custom_functions=_Functions())
+# Making one for each item, as jmespath.search does, would double the time.
+_INTERPRETER = TreeInterpreter(jmespath.Options(custom_functions=_Functions()))
 
 
 class JsonPath:
@@ -81,9 +84,12 @@ class JsonPath:
     def values(self, items: Sequence[Any]) -> list[Any]:
         if self._names is None:
             return list(map(self._search, items))
-        found = items
+        found: Any = items
         for name in self._names:  # twenty times as fast as the interpreter, for the usual path
-            found = [item.get(name) if type(item) is dict else None for item in found]
+            try:
+                found = list(map(dict.get, found, repeat(name)))
+            except TypeError:
+                found = [item.get(name) if type(item) is dict else None for item in found]
         return list(found)
 
     def lists(self, items: Sequence[Any]) -> Iterator[Any]:
@@ -104,14 +110,14 @@ class JsonPath:
 
     def _search(self, item: Any) -> Any:
         try:
-            return self._path.search(item, _OPTIONS)
+            return _INTERPRETER.visit(self._path.parsed, item)
         except (ValueError, TypeError, ArithmeticError, RecursionError):
             return FAILED
 
 
 class XmlPath:
     def __init__(self, text: str) -> None:
-        self.text, self._attribute = text, _ATTRIBUTE.fullmatch(text)
+        self.text, self._attribute, self._is_tag = text, _ATTRIBUTE.fullmatch(text), text.isidentifier()
         try:
             self._path, self._text = (
                 etree.XPath(path, regexp=False, smart_strings=False) for path in (text, f"string({text})")
@@ -122,14 +128,17 @@ class XmlPath:
 
     def values(self, items: Sequence[Any]) -> list[Any]:
         if self._attribute:
-            name = self._attribute[1]
-            return [item.get(name) for item in items]
+            return list(map(etree._Element.get, items, repeat(self._attribute[1].encode())))
         return [self._search(self._text, item) or None for item in items]
 
     def lists(self, items: Sequence[Any]) -> Iterator[Any]:
         for item in items:
-            found = self._search(self._path, item)
-            yield (found or None) if type(found) is list and all(map(etree.iselement, found)) else FAILED
+            found = list(item.iterchildren(self.text)) if self._is_tag else self._search(self._path, item)
+            yield (
+                (found or None)
+                if self._is_tag or (type(found) is list and all(map(etree.iselement, found)))
+                else FAILED
+            )
 
     def is_absent(self, items: Sequence[Any]) -> bool:
         return all(self._search(self._path, item) == [] for item in items)

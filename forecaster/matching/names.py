@@ -47,14 +47,17 @@ _NICKNAMES = {pair.split()[0]: pair.split()[1] for pair in _NICKNAME_LIST.split(
 _INCUMBENT = re.compile(r"(?i)\(\s*(i|inc\.?|incumbent)\s*\)")
 _PARTY_MARK = re.compile(r"\(([^()]+)\)|^(DEM|REP|LIB|GRN) ")
 _PREFERENCE = re.compile(r"(?i)\(?(?:prefers|states|party preference:) (.+?)(?: party)?\)?")
+_WORD = re.compile(r"[^\W_]+")
 _MEMO = 1 << 16
 
 
 @lru_cache(_MEMO)
 def fold(text: str) -> str:
     """Lower-case words without accents or punctuation."""
-    letters = unicodedata.normalize("NFKD", text.casefold().translate(_UNDECOMPOSED))
-    return " ".join(re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c))))
+    letters = text.casefold().translate(_UNDECOMPOSED)
+    if not letters.isascii():
+        letters = "".join(c for c in unicodedata.normalize("NFKD", letters) if not unicodedata.combining(c))
+    return " ".join(_WORD.findall(letters))
 
 
 @lru_cache(_MEMO)

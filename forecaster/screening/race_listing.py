@@ -80,7 +80,7 @@ class RaceInputs:
     def reference(self, race: str) -> UnitReference:
         if race not in self.references:
             units, baseline = self.election.units.get(race), self.election.baselines.get(race)
-            self.references[race] = UnitReference.of(units, baseline, self.election.race(race).votes_each)
+            self.references[race] = UnitReference.of(units, baseline, self.election.race(race))
         return self.references[race]
 
     def rows(self, race: str, units: Iterable[str], listing: RaceListing) -> dict[str, int]:

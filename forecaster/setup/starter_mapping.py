@@ -26,7 +26,7 @@ _COUNTS: dict[str, tuple[str, ...]] = {
     "precincts_total": ("total(precincts|units)|precincts(total|participating)?|numprecincts",),
     "seats": ("seats|votefor|numberelected",),
 }
-_WORDS = {
+_WORDS: dict[str, tuple[str, ...]] = {
     "race": (f"(race|contest|office)({_NAME})?",),
     "county": (f"({_PLACE})({_NAME})?",),
     "unit": (f"({_SMALL_PLACE})({_NAME})?",),
@@ -147,7 +147,7 @@ def _guessed(chain: list[Outline]) -> list[dict[str, str]]:
         if not any(role in own for own in roles) and (path := next(fits, None)):
             roles[at][role] = path
 
-    last, names = len(chain) - 1, (f"(.*{_NAME})", "n")
+    last, names = len(chain) - 1, [f"(.*{_NAME})", "n"]
     for at in range(last, -1, -1):
         for role, patterns in _WORDS.items():
             take(at, role, patterns)

@@ -73,7 +73,7 @@ def test_a_page_can_be_followed(page, tmp_path):
                     terminal.run(block, "\n".join(script))
             elif block.language == "python":
                 terminal.run(block, shlex.join([sys.executable, "-c", block.text]))
-            elif block.language == "csv":
+            elif block.language == "csv" or block.mark.endswith((".json", ".toml")):
                 (folder / block.mark).write_text(block.text)
             elif block.language == "text":
                 terminal.expect(block)
@@ -87,7 +87,7 @@ def test_output_is_compared_by_whole_lines_in_order():
 def test_no_command_is_in_a_block_that_is_passed_over():
     for page in PAGES:
         for block in blocks(page):
-            assert block.language in ("", "sh", "text", "csv", "toml", "jinja", "python", "html"), block.place
+            assert block.language in ("", "sh", "text", "csv", "json", "toml", "jinja", "python", "html"), block.place
             assert block.language or not re.search(r"(?m)^(\$ )?(forecaster|python3?) ", block.text), block.place
 
 

@@ -1,6 +1,7 @@
 """Small made-up replies in each format, and a short way to look at what was read."""
 
 import json
+from base64 import b64encode
 from xml.sax.saxutils import quoteattr
 
 from forecaster.feeds.formats import FORMATS
@@ -188,3 +189,49 @@ def nist_xml(report):
         .replace(">", ' xmlns="http://itl.nist.gov/ns/voting/1500-100/v2">', 1)
         .encode()
     )
+
+
+def california_place(place, votes, title="Governor", **fields):
+    people = [
+        {"Name": name, "Party": "Dem", "Votes": f"{n:,}" if isinstance(n, int) else n}
+        for name, n in zip((*NAMES, "Gray"), votes, strict=False)
+    ]
+    progress = {"Reporting": "50.0% (1,000 of 2,000) precincts reporting", "ReportingTime": "June 4, 2030, 9:05 p.m."}
+    return {"raceTitle": f"{title} - {place} Results", "candidates": people} | progress | fields
+
+
+def english(text):
+    return [{"languageId": "en", "text": text}]
+
+
+def api_options(votes, **fields):
+    return {
+        "ballotOptions": [
+            {"name": english(name), "voteCount": n} | fields for name, n in zip(NAMES, votes, strict=True)
+        ]
+    }
+
+
+def api_item(votes, title="Governor", **fields):
+    return {"id": "a1", "name": english(title), "summaryResults": api_options(votes)} | fields
+
+
+def packed(value):
+    return b64encode(as_json(value)).decode()
+
+
+def texas_people(votes, **fields):
+    return [{"N": name, "V": count} | fields for name, count in zip(NAMES, votes, strict=True)]
+
+
+def texas_election(votes, **fields):
+    races = {"OffType": "STATEWIDE", "Races": [{"N": "GOVERNOR ", "Candidates": texas_people(votes, **fields)}]}
+    return as_json({"Version": "enr/1/2/", "Home": packed({}), "StateWide": packed(races), "Federal": None})
+
+
+def texas_counties(units):
+    counties = {
+        str(at): {"N": unit, "Summary": {"RV": 5000.0}, "Races": {"7": {"N": "GOVERNOR", "C": dict(enumerate(people))}}}
+        for at, (unit, people) in enumerate(zip(units, map(texas_people, units.values()), strict=True), 1)
+    }
+    return as_json({"upload": packed(counties)})

@@ -127,7 +127,7 @@ def test_a_bad_count_holds_only_its_place_in_any_format(make, votes):
     units = {unit for _, unit in held(reading)}
     assert "X" in units and "Y" not in units
     assert reading.counts.votes[reading.counts.unit == "Y"].tolist() == [25, 10]
-    assert any("unit 'X'" in sentence for sentence in reading.damage)
+    assert any("unit 'X'" in sentence or "county 'X'" in sentence for sentence in reading.damage)
 
 
 def test_a_null_beside_votes_is_no_zero():

@@ -54,7 +54,24 @@ def czech(total, units):
     return [made.czech_totals(*regions, made.czech_lists("CR", total))]
 
 
+def california(total, units):
+    places = {"Statewide": total} | {f"{unit} County": votes for unit, votes in units.items()}
+    return [as_json([made.california_place(place, votes) for place, votes in places.items()])]
+
+
+def enhanced_api(total, units):
+    places = [{"locality": {"name": made.english(unit)}} | made.api_options(votes) for unit, votes in units.items()]
+    return [as_json(made.api_item(total, breakdownResults=places))]
+
+
+def texas(total, units):
+    return [made.texas_election(total), made.texas_counties(units)]
+
+
 MAKERS = {
+    california: "california",
+    enhanced_api: "enhanced-voting",
+    texas: "texas",
     ap: "ap-api",
     clarity_xml: "clarity",
     clarity_json: "clarity",

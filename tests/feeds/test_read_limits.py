@@ -11,6 +11,7 @@ import pytest
 
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds import collector, decoding
+from forecaster.feeds.readers.nested import rows
 from forecaster.inputs import files
 from tests.feeds import replies as made
 from tests.feeds.replies import cells, read
@@ -54,7 +55,9 @@ def test_another_formats_reply_is_refused(make):
 @every_format
 @pytest.mark.parametrize("votes", [-1, 10**30, "many"])
 def test_a_reply_of_wrong_counts_is_refused_with_a_place(make, votes):
-    with pytest.raises(ForecasterError, match=r"race .* no readable count .* Most of the reply"):
+    with pytest.raises(
+        ForecasterError, match=r"race .*(no readable count|is negative|large|not a number).* Most of the"
+    ):
         read(MAKERS[make], *make([votes, votes], {"X": [votes, votes], "Y": [votes, 1]}))
 
 
@@ -134,10 +137,11 @@ def test_a_zip_that_understates_its_size_or_cannot_be_bounded_is_refused():
 
 
 @every_format
-@pytest.mark.parametrize(("module", "limit"), [(decoding, "MOST_NODES"), (collector, "MOST_ROWS")])
-def test_too_many_nodes_or_rows_are_refused(monkeypatch, make, module, limit):
-    monkeypatch.setattr(module, limit, 3)
-    with pytest.raises(ForecasterError, match="limit of 3"):
+@pytest.mark.parametrize(("modules", "limit"), [((decoding,), "MOST_NODES"), ((collector, rows), "MOST_ROWS")])
+def test_too_many_nodes_or_rows_are_refused(monkeypatch, make, modules, limit):
+    for module in modules:
+        monkeypatch.setattr(module, limit, 0)
+    with pytest.raises(ForecasterError, match="limit of 0"):
         read(MAKERS[make], *make([60, 40], UNITS))
 
 

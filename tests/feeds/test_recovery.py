@@ -72,12 +72,12 @@ def test_clarity_version_announced_before_its_files_is_asked_for_again(source):
     assert (fetch(clarity).body, fetch(clarity).body) == (b"votes", None)
 
 
-def test_a_companion_is_needed_once_and_then_its_last_good_copy_serves(source):
-    files = {"/br": b"first"}
-    brazil = source("brazil-tse", "/br", lambda url: files.get(url.path, 503), companions=f"{SITE}/sp")
-    assert fetch(brazil).problem.endswith("for its companion number 1")
-    brazil.forget()
-    files["/sp"] = b"state"
-    assert fetch(brazil).parts == (b"first", b"state")
-    files = {"/br": b"second"}
-    assert fetch(brazil).parts == (b"second", b"state")
+def test_a_list_of_names_is_needed_once_and_then_its_last_good_copy_serves(source):
+    files = {"/totals": b"first"}
+    czech = source("czech-volby", "/totals", lambda url: files.get(url.path, 503), companions=f"{SITE}/names")
+    assert fetch(czech).problem.endswith("for its companion number 1")
+    czech.forget()
+    files["/names"] = b"names"
+    assert fetch(czech).parts == (b"first", b"names")
+    files = {"/totals": b"second"}
+    assert fetch(czech).parts == (b"second", b"names")

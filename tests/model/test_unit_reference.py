@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
+from forecaster.election.race import Race
 from forecaster.inputs.past_results import parse_baselines
 from forecaster.model.arrays.reporting_units import UNKNOWN, UnitReference
 
 
 def known(text):
-    return UnitReference.of(None, parse_baselines(text.encode(), "baseline.csv")["r"], 1)
+    return UnitReference.of(None, parse_baselines(text.encode(), "baseline.csv")["r"], Race("r", "r"))
 
 
 def test_an_ordinary_baseline_is_no_guess():

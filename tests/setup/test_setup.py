@@ -261,8 +261,8 @@ def test_check_names_a_table_that_would_not_be_read(start, baseline, desk, tmp_p
     assert "Not read: 'Governor polls.tsv'. " in desk("check", "election.toml").output
 
 
-def test_init_lists_the_formats_if_none_is_named(desk):
-    assert "pennsylvania" in refusal(desk("init", ".", "--from", "tonight.csv"))
+def test_init_lists_the_formats_if_an_unknown_one_is_named(desk):
+    assert "pennsylvania" in refusal(desk("init", ".", "--from", "tonight.csv", "--format", "zz"))
 
 
 def test_help_lists_every_command_with_its_whole_summary(desk):

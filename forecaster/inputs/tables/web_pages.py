@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
 import lxml.etree
@@ -11,6 +12,7 @@ from forecaster.election.errors import ForecasterError
 
 _MAX_CELLS = 2_000_000  # with merged cells written out
 _LONGEST_LINE = 1000  # characters
+_ROWS = "./tr | ./*/tr"
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _BOLD = {"b", "strong", "summary", "legend", "th"}
 _INLINE = {"a", "b", "strong", "span", "em", "i", "u", "font", "small", "big", "br", "label"}
@@ -18,9 +20,19 @@ _NO_TEXT = {"head", "nav", "select", "noscript"}
 _TITLE_CLASS = re.compile(r"(?i)title|head|(race|contest|office)[-_]?name")
 
 
+class Markup(IntEnum):
+    """How a line is set, the likeliest to be a table's title first."""
+
+    CAPTION = auto()  # or a row of the table
+    HEADING = auto()
+    BOLD = auto()
+    PAGE_HEADING = auto()
+    PLAIN = auto()
+
+
 class TextLine(NamedTuple):
     text: str
-    is_title: bool  # a heading or a caption, or marked like one
+    markup: Markup
     block: Any = None
 
 
@@ -28,6 +40,7 @@ class TitledTable(NamedTuple):
     headings: list[str]  # that it is under, the outermost first
     lines: list[TextLine]
     rows: list[list[str]]
+    has_one_cell: list[bool]  # by row
 
 
 def page_tables(page: bytes, max_span: int, source: str) -> list[list[list[str]]]:
@@ -48,13 +61,14 @@ def titled_tables(page: bytes, max_span: int, source: str) -> Iterator[TitledTab
             _add_line(lines, element.tail, element.getparent())
         elif is_table:
             caption = element.find("caption")
-            lines += [] if caption is None else [TextLine(_text(caption), is_title=True)]
-            yield TitledTable(list(headings.values()), lines, _rows(element, max_span))
+            lines += [] if caption is None else [TextLine(_text(caption), Markup.CAPTION)]
+            spanning = [len(row.xpath("./td | ./th")) == 1 for row in element.xpath(_ROWS)]
+            yield TitledTable(list(headings.values()), lines, _rows(element, max_span), spanning)
             lines = []
         elif element.tag in _HEADINGS:
             headings = {tag: text for tag, text in headings.items() if tag < element.tag}
             headings[element.tag] = _text(element)
-            lines.append(TextLine(_text(element), is_title=True))
+            lines.append(TextLine(_text(element), Markup.PAGE_HEADING if element.tag == "h1" else Markup.HEADING))
         elif element.tag not in _NO_TEXT:
             _add_line(lines, element.text, element)
             continue
@@ -69,10 +83,11 @@ def _add_line(lines: list[TextLine], text: str | None, element: Any) -> None:
     holders = [element, *element.iterancestors()]
     block = next(one for one in holders if one.tag not in _INLINE)
     marked = holders[: holders.index(block) + 1]
-    is_title = any(one.tag in _BOLD or _TITLE_CLASS.search(one.get("class", "")) for one in marked)
-    if lines and lines[-1].block is block and lines[-1].is_title == is_title:
+    is_bold = any(one.tag in _BOLD or _TITLE_CLASS.search(one.get("class", "")) for one in marked)
+    markup = Markup.BOLD if is_bold else Markup.PLAIN
+    if lines and lines[-1].block is block and lines[-1].markup is markup:
         text = f"{lines.pop().text} {text}"
-    lines.append(TextLine(" ".join(text[:_LONGEST_LINE].split()), is_title, block))
+    lines.append(TextLine(" ".join(text[:_LONGEST_LINE].split()), markup, block))
 
 
 def _parsed(page: bytes, max_span: int, source: str) -> Any:
@@ -89,7 +104,7 @@ def _parsed(page: bytes, max_span: int, source: str) -> Any:
 
 
 def _rows(table: Any, max_span: int) -> list[list[str]]:
-    lines = table.xpath("./tr | ./*/tr")
+    lines = table.xpath(_ROWS)
     grid: list[dict[int, str]] = [{} for _ in lines]
     for number, line in enumerate(lines):
         position = 0

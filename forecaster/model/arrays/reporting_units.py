@@ -9,7 +9,7 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints, Texts, row_sums
 from forecaster.election.election import NO_SIZE, Baseline, Units, precinct_of
-from forecaster.election.race import Ballot
+from forecaster.election.race import Ballot, Race
 from forecaster.election.report import further
 from forecaster.inputs.spellings import bucket_mode
 
@@ -32,12 +32,13 @@ class UnitReference:
     size: Floats  # the baseline's votes, NaN where it has none
     lists_all_units: bool
     votes_each: int  # the votes that each voter has
+    partial_precincts: bool  # a precinct is said to be reporting once it has any votes
     size_sd: Floats  # the log standard deviation of a size that is a guess; zero for an ordinary baseline
     lean_sd: Floats  # points of two-party lead by which the race's part of a unit may differ from its baseline
     late_share: Floats  # of the earlier votes, those that came after all precincts showed as in; NaN where unknown
 
     @classmethod
-    def of(cls, units: Units | None, baseline: Baseline | None, votes_each: int) -> Self:
+    def of(cls, units: Units | None, baseline: Baseline | None, race: Race) -> Self:
         listed = units.id.tolist() if units else []
         ids = sorted({"", *listed, *(baseline.unit.tolist() if baseline else ())})
         row_of = {unit: row for row, unit in enumerate(ids)}
@@ -60,7 +61,20 @@ class UnitReference:
         size = np.where(size > 0, size, np.nan)
         blanks = {"size_sd": 0.0, "lean_sd": 0.0, "late_share": np.nan}
         more = {key: _by_unit(baseline, key, row_of, size, blank) for key, blank in blanks.items()}
-        return cls(row_of, names, groups, electorate, covariates, parties, votes, size, whole, votes_each, **more)
+        return cls(
+            row_of,
+            names,
+            groups,
+            electorate,
+            covariates,
+            parties,
+            votes,
+            size,
+            whole,
+            race.votes_each,
+            race.partial_precincts,
+            **more,
+        )
 
     def known_size(self, rows: Ints) -> Floats:
         """(rows, 2): the votes that each one's electorate could cast, and its baseline's, a guess taken at its top."""

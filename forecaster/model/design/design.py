@@ -108,6 +108,11 @@ class Design:
         return np.array([len(own - {""}) > 1 for own in parties])
 
     @cached_property
+    def partial_precincts(self) -> Bools:
+        """(races,): its precinct numbers tell how many have begun, and so never that a count is done."""
+        return np.array([race.reference.partial_precincts for race in self.index.races])
+
+    @cached_property
     def has_mode_baseline(self) -> Bools:
         return self.index.cell_races.sum((self.index.cell_baseline > 0) & (self.index.cell_mode > 0)) > 0
 

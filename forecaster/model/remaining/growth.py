@@ -168,9 +168,8 @@ def progress_odds(design: Design, tally: Tally, progress: Progress, constants: C
     )
 
     alone = silent & (index.cell_races.lengths == 1)[index.cell_race]
-    return np.asarray(
-        np.where(alone | (progress.precincts_reporting == 0) & ~silent, np.minimum(odds, constants.total_odds), odds)
-    )
+    says_little = alone | (progress.precincts_reporting == 0) & ~silent | design.partial_precincts[index.cell_race]
+    return np.asarray(np.where(says_little, np.minimum(odds, constants.total_odds), odds))
 
 
 def _grown(series: Series, precincts: Floats) -> Floats:

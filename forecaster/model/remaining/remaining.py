@@ -105,7 +105,8 @@ def with_whole_race(
     # The race is weighed as one count, with its units' sum for a size.
     is_weighed = design.several & (~progress.silent | index.may_grow) & ((total > 0) | (progress.expected > 0))
     if is_weighed.any():
-        odds = np.where(progress.precincts_reporting > 0, constants.precinct_odds, constants.total_odds)
+        has_signs = (progress.precincts_reporting > 0) & ~design.partial_precincts
+        odds = np.where(has_signs, constants.precinct_odds, constants.total_odds)
         whole = CountEvidence.of(
             total, progress, odds, fading(progress, tally.time, tally.hours_counting, constants), constants
         )

@@ -18,7 +18,7 @@ from forecaster.inputs.files import read_file
 from forecaster.inputs.night import find_table
 from forecaster.inputs.past_results import BASELINE_COLUMNS
 from forecaster.inputs.races import UNIT_COLUMNS
-from forecaster.inputs.settings.feeds import FeedSection
+from forecaster.inputs.settings.feeds import MAPPED_FORMATS, FeedSection
 from forecaster.inputs.tables.reader import Spellings, read_table
 from forecaster.inputs.writing import write_rows
 from forecaster.matching.ids import likely_match
@@ -50,6 +50,9 @@ def write_baseline(
     config = read_config(path, FORMATS)
     if not config.election.data:
         raise ForecasterError(f'{path} names no data folder; add data = "data" under [election].')
+    if source and source.format in MAPPED_FORMATS:  # the publisher's last election is laid out like tonight's
+        mappings = (feed.mapping for feed in config.feeds if feed.format == source.format)
+        source = source.model_copy(update={"mapping": next(mappings, {})})
     earlier, left_out = read_earlier(source) if source else ([], [])
     offered = _named(earlier, contests, "contest of the earlier election")
     trials = try_feeds(config)

@@ -52,7 +52,7 @@ def described_races(
             partial_precincts=columns.precincts == "partial",
             **own,
         )
-        found.append(_with_rule(race, table, row, damage) if stated else race)
+        found.append(_with_rule(race, table, row, damage) if own.keys() - {"slice_of"} else race)
     return found
 
 

@@ -59,7 +59,7 @@ def reading_of(table: Table, columns: Columns, damage: Damage, options: Options)
     said = Reading(
         Counts.of(votes=[]),
         described_races(table, columns, races, votes, county_names(county, columns), damage),
-        _units(places, votes, _electorates(table, places, lines, damage)),
+        _units(places, votes, _electorates(table, places, races, lines, damage)),
         _labels(table, lines, races),
         damage.sentences,
         is_whole=not damage.has_broken_rows,
@@ -147,21 +147,25 @@ def _labels(table: Table, lines: Lines, races: FlatRaces) -> dict[str, str]:
     return labels
 
 
-def _electorates(table: Table, places: FlatUnits, lines: Lines, damage: Damage) -> Floats:
-    """Each unit's electorate, from a column or from rows of registered voters, which recur for each race or party."""
+def _electorates(table: Table, places: FlatUnits, races: FlatRaces, lines: Lines, damage: Damage) -> Floats:
+    """By row, its unit's electorate: from a column, or from rows of registered voters, which recur for each race."""
     voters = damage.number(table, "electorate")
     registered = _says(_REGISTERED, table, lines)
     np.fmax.at(voters, lines.row[registered], lines.sizes[registered])
-    firsts, listed = groups(places.unit.codes, places.listed.codes)
-    return np.bincount(places.unit.codes[firsts], np.nan_to_num(reduced(voters, listed, np.fmax))).astype(float)
+    is_whole = ~places.unit.where(bool)
+    unit = groups(places.unit.codes, races.id.codes * is_whole)[1]
+    firsts, listed = groups(unit, places.listed.codes)
+    voters[is_whole & (places.county.where(bool) | places.listed.where(bool))] = np.nan  # a subtotal's
+    return np.bincount(unit[firsts], np.nan_to_num(reduced(voters, listed, np.fmax))).astype(float)[unit]
 
 
 def _units(places: FlatUnits, votes: FlatVotes, electorate: Floats) -> dict[str, Units]:
-    placed = votes[votes.unit.where(bool)]
+    has_units = np.isin(votes.race.codes, votes.race.codes[is_placed := votes.unit.where(bool)])
+    placed = votes[is_placed | (~has_units & (electorate[votes.row] > 0))]
     lines = groups(placed.race.codes, placed.unit.codes)[0]
     race, rows = placed.race[lines], placed.row[lines]
     ids, names, counties = (column[rows].texts() for column in (places.unit, places.name, places.group))
-    voters = np.where(electorate > 0, electorate, np.nan)[places.unit.codes[rows]]
+    voters = np.where(electorate > 0, electorate, np.nan)[rows]
     return {
         race.values[race.codes[run.start]]: Units(ids[run], names[run], counties[run], voters[run])
         for run in runs(race.codes)

@@ -16,10 +16,11 @@ from forecaster.inputs.tables.columns import Column, Table
 from forecaster.inputs.tables.reader import header_key
 from forecaster.inputs.tables.sheets import MAX_COLUMNS
 from forecaster.inputs.tables.values import bare_number, looks_numeric
-from forecaster.inputs.tables.web_pages import TextLine, TitledTable, titled_tables
+from forecaster.inputs.tables.web_pages import Markup, TextLine, TitledTable, titled_tables
 
 _PAGE = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s\0]*<")
 _SCRIPT = re.compile(rb"(?is)<script\b.*?(</script|\Z)|<!--.*?(-->|\Z)")
+_SAMPLE = 50  # rows
 _ROLES = ("race", "candidate", "party", "votes", "county", "unit", "mode")
 _MORE_HEADERS = {"candidate": ("name", "candidates", "choices", "option", "response", "answer"), "votes": ("count",)}
 _PRECINCTS = re.compile(r"(?i)\d.{0,40}\b(precincts?|reporting|reported)\b|\b(precincts?|reporting)\b.{0,40}\d (of|/)")
@@ -36,8 +37,8 @@ _COUNTY_OFFICE = re.compile(r"(?i)^county (?!court)|\b(sheriff|coroner)\b")
 
 
 class _Contest(NamedTuple):
-    titles: list[str]  # its own, then the headings above that
-    asides: list[str]
+    headings: list[str]
+    lines: list[TextLine]
     rows: list[dict[str, str]]
 
 
@@ -60,7 +61,7 @@ def headed_tables(data: bytes, source: str, columns: Columns) -> Table | None:
     rows, seen = [], Counter[str]()
     for contest, title in zip(contests, _titles(contests, source), strict=True):
         seen[title] += 1
-        said = {"race": title, "listing": str(seen[title]), **_progress([*contest.asides, title])}
+        said = {"race": title, "listing": str(seen[title]), **_progress([line.text for line in contest.lines])}
         said["slice_of"] = "" if _COUNTY_OFFICE.search(title) else UNNAMED_COUNTY
         rows += [said | row for row in contest.rows]
     keys = dict.fromkeys(key for row in rows for key in row)
@@ -68,43 +69,26 @@ def headed_tables(data: bytes, source: str, columns: Columns) -> Table | None:
 
 
 def _contests(table: TitledTable, roles: dict[str, str]) -> Iterator[_Contest]:
-    """A table's races. A row with one cell of words above the candidates is a title, so there may be several."""
+    """A table's races. It may have several, each below a row that is its title."""
     lines, positions, rows = list(table.lines), dict[str, int](), list[dict[str, str]]()
+    headers = [_header(cells, roles) for cells in [*table.rows, []]]
     for at, cells in enumerate(table.rows):
-        filled = list(filter(None, cells))
-        following = [*table.rows[at + 1 : at + 2], []][0]
-        header = _header(cells, roles)
-        is_lone = len(filled) == 1 and len(filled[0]) > 0
-        is_title = is_lone and (not rows or bool(_header(following, roles)) or _is_aside(" ".join(following)))
-        is_title = is_title and not _is_aside(filled[0]) and not (positions and not rows and not following)
-        if rows and (header or is_title):
-            yield _contest(table, lines, rows)
+        header, text = headers[at], " ".join(filter(None, cells))
+        is_lone = table.has_one_cell[at] or (text in cells and (headers[at + 1] or not positions))
+        is_aside = _is_aside(text) and (text in cells or _PRECINCTS.search(text))
+        if rows and (header or (text and is_lone and not is_aside)):
+            yield _Contest(table.headings, lines, rows)
             lines, rows = [], []
         if header:
             positions = header
-            lines += [] if roles.get(header_key(cells[0])) or header["candidate"] else [TextLine(cells[0], True)]
-        elif filled and _is_aside(" ".join(filled)) and (is_lone or _PRECINCTS.search(" ".join(filled))):
-            lines.append(TextLine(" ".join(filled), is_title=False))
-        elif is_title and not (positions and lines and any(line.is_title for line in lines)):
-            lines.append(TextLine(filled[0], is_title=True))
-        elif filled and (positions := positions or _unheaded(table.rows[at:])):
+            is_title = header["candidate"] == 0 and header_key(cells[0]) not in roles
+            lines += [TextLine(cells[0], Markup.BOLD)] if is_title and cells[0] else []
+        elif text and (is_aside or is_lone):
+            lines.append(TextLine(text, Markup.CAPTION))
+        elif text and (positions := positions or _unheaded(table.rows[at : at + _SAMPLE])):
             rows += _rows(cells, positions)
     if rows:
-        yield _contest(table, lines, rows)
-
-
-def _contest(table: TitledTable, lines: list[TextLine], rows: list[dict[str, str]]) -> _Contest:
-    worded = [line for line in lines if not _is_aside(line.text)]
-    marked = [line.text for line in worded if line.is_title]
-    own = (
-        [title for title in marked if title in table.headings][-1:]
-        or marked[-1:]
-        or [each.text for each in worded[-1:]]
-    )
-    above = [heading for heading in reversed(table.headings) if heading not in own and not _is_aside(heading)]
-    return _Contest(
-        [*own, *(title for title in marked[-1:] if title not in own), *above], [each.text for each in lines], rows
-    )
+        yield _Contest(table.headings, lines, rows)
 
 
 def _is_aside(text: str) -> bool:
@@ -127,7 +111,7 @@ def _header(cells: list[str], roles: dict[str, str]) -> dict[str, int]:
 
 def _unheaded(rows: list[list[str]]) -> dict[str, int]:
     """With no header, a table is a race only if it has names, one column of counts and one of per cents."""
-    rows = [row for row in rows[:50] if sum(map(bool, row)) > 1 and not _is_aside(" ".join(row))]
+    rows = [row for row in rows if sum(map(bool, row)) > 1 and not _is_aside(" ".join(row))]
     filled = ([*filter(None, own), ""] for own in zip(*rows, strict=False))
     kinds = ["%" if "%" in own[0] else "votes" if looks_numeric(bare_number(own[0])) else "words" for own in filled]
     if kinds[:1] != ["words"] or kinds.count("votes") != 1 or "%" not in kinds:
@@ -147,15 +131,25 @@ def _rows(cells: list[str], positions: dict[str, int]) -> Iterator[dict[str, str
 
 
 def _titles(contests: list[_Contest], source: str) -> list[str]:
-    """A title that repeats takes the heading above it that differs, as each party's Sheriff does."""
-    if not all(contest.titles for contest in contests):
+    """Each race's title is the line above it that is set as all the others' are, or else the nearest that stands out.
+
+    One that repeats takes the heading above it that differs, as each party's Sheriff does.
+    """
+    nearest = [{line.markup: line.text for line in one.lines if not _is_aside(line.text)} for one in contests]
+    if not all(nearest):
         raise ForecasterError(f"{source} has a table of votes under no heading; name its race with `race_name`.")
-    above: dict[str, list[list[str]]] = {}
-    for title, *rest in (contest.titles for contest in contests):
+    common = [markup for markup in Markup if all(markup in own for own in nearest)]
+    common = [markup for markup in common if markup is not Markup.PLAIN or not all(len(own) > 1 for own in nearest)]
+    usual = max(common, key=lambda markup: len({own[markup] for own in nearest}), default=None)
+    titled, above = [], dict[str, list[list[str]]]()
+    for contest, own in zip(contests, nearest, strict=True):
+        title = own[usual or min(own)]
+        rest = [text for text in (*reversed(contest.headings), own.get(Markup.BOLD)) if text and text != title]
+        titled.append((title, rest))
         above.setdefault(title, []).append(rest)
     shared = {title: set(each[0]).intersection(*each) for title, each in above.items()}
-    marks = [[mark for mark in rest if mark not in shared[title]] for title, *rest in (one.titles for one in contests)]
-    return [f"{one.titles[0]} ({own[0]})" if own else one.titles[0] for one, own in zip(contests, marks, strict=True)]
+    marks = [next((f" ({mark})" for mark in rest if mark not in shared[title]), "") for title, rest in titled]
+    return [title + mark for (title, _), mark in zip(titled, marks, strict=True)]
 
 
 def _progress(lines: list[str]) -> dict[str, str]:

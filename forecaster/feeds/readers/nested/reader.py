@@ -3,9 +3,11 @@
 Publishers' formats are mappings in presets.toml.
 """
 
+import gc
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib.resources import files
 from typing import Any
@@ -48,6 +50,19 @@ def decoded(language: str, data: bytes, source: str) -> Any:
     return value
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A decoded file is millions of objects with no cycles, which the collector would walk again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def _read(
     language: str, mapping: Mapping[str, Any], parts: Parts, source: str, options: Options, is_preset: bool = False
 ) -> Reading:
@@ -66,6 +81,8 @@ def _read(
     if len(faults) == sum(map(bool, parts)):
         cause = [*unfolding.damage, *(() if is_preset else unfolding.notes)]
         raise ForecasterError(next(iter(cause), f"{source} has no results where its format keeps them."))
+    in_hand.clear()
+    unfolding.files = ()
     damage = Damage(unfolding.damage.copy())
     reading = reading_of(lined_up(table, columns, damage), columns, damage, options)
     is_whole = reading.is_whole and len(unfolding.with_rows) == len(parts) and not unfolding.damage

@@ -1,5 +1,6 @@
 """Editors' commands."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +9,7 @@ import typer
 
 from forecaster.cli.options import Config
 from forecaster.election.decision import Act
+from forecaster.text import printable
 
 if TYPE_CHECKING:
     from forecaster.editors.commands import Editor
@@ -22,10 +24,14 @@ Votes = Annotated[int | None, typer.Option(help="Refuse unless the count or figu
 Every = Annotated[bool, typer.Option("--all", help="Every such count in the race.")]
 
 
-def editor(config: Path, by: str, why: str) -> "Editor":
+def _decide(config: Path, by: str, why: str, command: Callable[["Editor"], str]) -> None:
     from forecaster.editors.commands import Editor
 
-    return Editor(config, by, why)
+    print(said := command(editor := Editor(config, by, why)))
+    stopped = "The daemon is not running, so readers see nothing of this until it starts."
+    for line in (*editor.warnings, *([] if editor.files.is_daemon_publishing else [stopped])):
+        if line not in said:
+            print(printable(line), file=sys.stderr)
 
 
 def call(
@@ -37,7 +43,7 @@ def call(
     why: Why = "",
 ) -> None:
     """Call a race for a candidate. The forecast does not move."""
-    print(editor(config, by, why).call(race, candidate, runoff))
+    _decide(config, by, why, lambda editor: editor.call(race, candidate, runoff))
 
 
 def hold(config: Config, race: Race, by: By = "", why: Why = "") -> None:
@@ -45,12 +51,12 @@ def hold(config: Config, race: Race, by: By = "", why: Why = "") -> None:
 
     Any editor's call is withdrawn too.
     """
-    print(editor(config, by, why).hold(race))
+    _decide(config, by, why, lambda editor: editor.hold(race))
 
 
 def release(config: Config, race: Race, by: By = "", why: Why = "") -> None:
     """Lift a race's hold, and withdraw any editor's call."""
-    print(editor(config, by, why).release(race))
+    _decide(config, by, why, lambda editor: editor.release(race))
 
 
 def _settling(kind: Act, summary: str) -> Callable[..., None]:
@@ -67,7 +73,7 @@ def _settling(kind: Act, summary: str) -> Callable[..., None]:
         by: By = "",
         why: Why = "",
     ) -> None:
-        print(editor(config, by, why).settle(kind, race, unit, mode, candidate, votes, every))
+        _decide(config, by, why, lambda editor: editor.settle(kind, race, unit, mode, candidate, votes, every))
 
     command.__name__, command.__doc__ = kind.value, summary
     return command
@@ -86,7 +92,7 @@ def left(
     why: Why = "",
 ) -> None:
     """Enter an official's figure of the ballots left to count."""
-    print(editor(config, by, why).left(race, ballots, unit))
+    _decide(config, by, why, lambda editor: editor.left(race, ballots, unit))
 
 
 def mark(
@@ -100,7 +106,7 @@ def mark(
 
     `counting` undoes that, and any figures of ballots left.
     """
-    print(editor(config, by, why).mark(race, state))
+    _decide(config, by, why, lambda editor: editor.mark(race, state))
 
 
 def note(
@@ -110,7 +116,7 @@ def note(
     by: By = "",
 ) -> None:
     """Add a note to the desk page."""
-    print(editor(config, by, text).note(race))
+    _decide(config, by, text, lambda editor: editor.note(race))
 
 
 def undo(
@@ -121,4 +127,4 @@ def undo(
     why: Why = "",
 ) -> None:
     """Take back the last decision, or an earlier one."""
-    print(editor(config, by, why).undo(race, made))
+    _decide(config, by, why, lambda editor: editor.undo(race, made))

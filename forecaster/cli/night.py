@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from forecaster.cli.options import Config
+from forecaster.cli.options import Config, DeskPort
 
 
 def run(
     config: Config,
     once: Annotated[bool, typer.Option("--once", help="Fetch each feed once, publish and exit.")] = False,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="Also serve the site on loopback.")] = None,
+    desk_port: DeskPort = None,
 ) -> None:
     """Fetch the feeds, forecast and publish, until stopped."""
     from forecaster.daemon.process import until_stopped
@@ -20,7 +21,7 @@ def run(
     with until_stopped():
         from forecaster.daemon.live import run_live
 
-        run_live(config, once, port)
+        run_live(config, once, port, desk_port=desk_port)
 
 
 def status(config: Config) -> None:
@@ -30,6 +31,24 @@ def status(config: Config) -> None:
     verdict, lines = judge_daemon(config, datetime.now(UTC))
     print("\n".join(lines))
     raise typer.Exit(int(verdict))
+
+
+def invite(
+    config: Config,
+    name: Annotated[str, typer.Argument(help="As the log is to show it. With none, those invited are listed.")] = "",
+    reporter: Annotated[bool, typer.Option("--reporter", help="They can only enter counts.")] = False,
+) -> None:
+    """Give an editor or a reporter a link that signs them in to the web desk."""
+    from forecaster.daemon.invitations import invitation, invited
+
+    print(invitation(config, name, reporter) if name else invited(config))
+
+
+def revoke(config: Config, name: Annotated[str, typer.Argument(help="As they were invited.")]) -> None:
+    """End somebody's access to the web desk, at once."""
+    from forecaster.daemon.invitations import revocation
+
+    print(revocation(config, name))
 
 
 def review(

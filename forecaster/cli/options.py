@@ -23,6 +23,7 @@ Recording = Annotated[
 ]
 Speed = Annotated[float | None, typer.Option(min=0.001, help="Seconds of the night for each real second.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="For the pages, on loopback; 0 is any free one.")]
+DeskPort = Annotated[int | None, typer.Option(min=0, max=65535, help="Serve the editors' web desk, on loopback.")]
 Keep = Annotated[Path | None, typer.Option(help="A new folder in which to keep the config, database and site.")]
 
 # A method's answer

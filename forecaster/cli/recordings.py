@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from forecaster.cli.options import FORMAT, Columns, Keep, Night, Port, Recording, Speed
+from forecaster.cli.options import FORMAT, Columns, DeskPort, Keep, Night, Port, Recording, Speed
 
 
 def backtest(
@@ -36,6 +36,7 @@ def replay(
     speed: Speed = None,
     port: Port = 0,
     keep: Keep = None,
+    desk_port: DeskPort = None,
 ) -> None:
     """Play a recorded night through the daemon.
 
@@ -49,7 +50,8 @@ def replay(
         def announce(address: str) -> None:
             print(f"The replay is at {address}", flush=True)
 
-        showing = Showing(night.resolve().name, "Replay", announce, sys.stdout.isatty(), speed, port, keep)
+        lingers = sys.stdout.isatty()
+        showing = Showing(night.resolve().name, "Replay", announce, lingers, speed, port, keep, desk_port=desk_port)
         if recording:
             replay_recording(night, recording, showing)
         else:

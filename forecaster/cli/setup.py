@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from forecaster.cli.options import FORMAT, FROM, Columns, Config, Headers, Keep, KeyEnv, Port, Speed
+from forecaster.cli.options import FORMAT, FROM, Columns, Config, DeskPort, Headers, Keep, KeyEnv, Port, Speed
 
 _GAPS = 3  # the exit status; 1 is a fault and 2 a misused command
 
@@ -16,6 +16,7 @@ def demo(
     port: Port = 0,
     keep: Keep = None,
     browser: Annotated[bool, typer.Option(help="Open the pages in a browser.")] = True,
+    desk_port: DeskPort = None,
 ) -> None:
     """Play a simulated night, in about two minutes."""
     from forecaster.daemon.process import until_stopped
@@ -23,7 +24,7 @@ def demo(
     with until_stopped():
         from forecaster.recordings.replay import play_demo
 
-        play_demo(speed, port, keep, browser, linger=sys.stdout.isatty())
+        play_demo(speed, port, keep, browser, sys.stdout.isatty(), desk_port)
 
 
 def init(
@@ -88,6 +89,7 @@ def check(
     config: Config,
     race: Annotated[list[str] | None, typer.Option(help="Only these races; * stands for anything.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 3 if a race lacks more than polls.")] = False,
+    send_test: Annotated[bool, typer.Option("--send-test", help="Send a test alert to each destination.")] = False,
 ) -> None:
     """Fetch each feed once, and say what would go wrong tonight.
 
@@ -96,12 +98,14 @@ def check(
     from forecaster.setup.check import Check
     from forecaster.setup.wording import tell
 
-    check = Check(config, race or ())
+    check = Check(config, race or (), send_test)
     tell(check.lines())
     raise typer.Exit(_GAPS if strict and check.has_gaps else 0)
 
 
-def rehearse(config: Config, speed: Speed = None, port: Port = 0, keep: Keep = None) -> None:
+def rehearse(
+    config: Config, speed: Speed = None, port: Port = 0, keep: Keep = None, desk_port: DeskPort = None
+) -> None:
     """Practise the night on your own races, with made-up votes.
 
     It has a database and a site of its own, so the real ones are not touched and nothing is published.
@@ -111,4 +115,4 @@ def rehearse(config: Config, speed: Speed = None, port: Port = 0, keep: Keep = N
     with until_stopped():
         from forecaster.setup.rehearsal import play_rehearsal
 
-        play_rehearsal(config, speed, port, keep, linger=sys.stdout.isatty())
+        play_rehearsal(config, speed, port, keep, sys.stdout.isatty(), desk_port)

@@ -26,12 +26,12 @@ log = logging.getLogger(__name__)
 async def follow_publishes(worker: Worker) -> None:
     """Runs the command after publishes, one run at a time. All that come during a run call for only one more."""
     handled, config = None, worker.config
-    keys = Keys.of(config.sources.values())
+    keys = Keys.of_config(config)
     while True:
         await asyncio.sleep(_CHECK_EVERY)
         if worker.config is not config:
             config = worker.config
-            keys = Keys.of(config.sources.values(), keys)
+            keys = Keys.of_config(config, keys)
         if not (settings := config.publish):
             worker.problems.note(_TOPIC, "")
         elif worker.last_round != handled:

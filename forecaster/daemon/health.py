@@ -67,6 +67,7 @@ class Health(BaseModel):
     problems: list[str]
     feeds: list[FeedHealth]
     notes: list[str] = []  # worth knowing, but no fault of the daemon or its feeds
+    desk: str = ""  # the web desk's address on this machine
 
 
 def health_file(config: Config) -> Path:

@@ -15,6 +15,7 @@ from forecaster.daemon.health import Health, health_file, write_health
 from forecaster.daemon.loopback import serve_site
 from forecaster.daemon.process import run_loop
 from forecaster.daemon.schedule import Clock
+from forecaster.daemon.side_processes import SideProcess, desk_served
 from forecaster.daemon.worker import Worker
 from forecaster.election.errors import OUT_OF_MEMORY, ForecasterError, is_out_of_memory
 from forecaster.feeds.fetching.http import open_client
@@ -30,13 +31,15 @@ from forecaster.store.database import open_as_only_daemon
 _CHECK_EVERY = 1  # seconds
 
 log = logging.getLogger(__name__)
-_NEED_A_RESTART = ("database", "site", "desk")
+_NEED_A_RESTART = ("database", "site", "desk", "desk_url")
 
 
-def read_live_config(path: Path) -> Config:
+def read_live_config(path: Path, has_desk: bool = False) -> Config:
     config = read_config(path, FORMATS)
-    if not config.sources and not config.election.data:
-        raise ForecasterError(f"{path} names nothing to forecast from; add [[feeds]], [polls] or a data folder.")
+    if not (config.sources or config.election.data or has_desk):
+        raise ForecasterError(
+            f"{path} names nothing to forecast from; add [[feeds]], [polls] or a data folder, or run it with --desk-port."
+        )
     return config
 
 
@@ -56,7 +59,7 @@ class ConfigEdits:
     def _read(self) -> Config | str:
         """The config, or why it cannot be used."""
         try:
-            config = read_live_config(self._path)
+            config = read_live_config(self._path, has_desk=not self._first.sources)
         except ForecasterError as error:
             return str(error)
         for key in _NEED_A_RESTART:
@@ -65,26 +68,42 @@ class ConfigEdits:
         return config
 
 
-def run_live(path: Path, once: bool, port: int | None, clock: Clock | None = None) -> None:
-    config, clock = read_live_config(path), clock or Clock()
+def run_live(
+    path: Path, once: bool, port: int | None, clock: Clock | None = None, desk_port: int | None = None
+) -> None:
+    config, clock = read_live_config(path, desk_port is not None), clock or Clock()
+    if once and desk_port is not None:
+        raise ForecasterError("--desk-port needs a daemon that keeps running, so leave out --once.")
     with ExitStack() as stack:
         database = stack.enter_context(open_as_only_daemon(config.election.database))
         site = config.election.site
         address = site if port is None else stack.enter_context(serve_site(site, port))
-        run_loop(_run(path, config, Worker(config, database, "", clock()), clock, once, str(address)))
+        worker = Worker(config, database, "", clock())
+        if desk_port is not None:
+            desk = stack.enter_context(desk_served(desk_port, path, "", worker.look, worker.problems))
+            log.info("The web desk is at %s; `forecaster invite` lets people in.", config.election.desk_url or desk)
+            worker.desk_address = desk
+        run_loop(_run(path, config, worker, clock, once, str(address)))
 
 
 async def _run(path: Path, config: Config, worker: Worker, clock: Clock, once: bool, address: str) -> None:
     async with open_client() as client:
         daemon = Daemon(worker, open_feeds(config, client), clock)
         if once:
-            if (health := await daemon.run_once()) and not any(feed.last_good for feed in health):
+            health = await daemon.run_once()
+            if config.notify:
+                from forecaster.sending.sender import send_waiting
+
+                for problem in send_waiting(config.election.database, config.notify, config.election.name):
+                    log.error("%s", problem)
+            if health and not any(feed.last_good or feed.last_change for feed in health):
                 raise ForecasterError(f"No feed has been read yet, so the site in {address} has no counts.")
             if config.publish:
-                await run_command(config.publish, config.election.site, Keys.of(config.sources.values()))
+                await run_command(config.publish, config.election.site, Keys.of_config(config))
             return
         chores = [
             asyncio.create_task(follow_publishes(worker)),
+            asyncio.create_task(_keep_sender(worker)),
             asyncio.create_task(_follow_config(ConfigEdits(path, config), daemon, worker, client)),
             asyncio.create_task(_tell_health(health_file(config), worker, clock)),
         ]
@@ -125,6 +144,21 @@ async def _follow_config(edits: ConfigEdits, daemon: Daemon, worker: Worker, cli
             worker.problems.note("config", f"{told} The config from before this edit stays in use.", cause)
 
 
+async def _keep_sender(worker: Worker) -> None:
+    """Keeps a process sending alerts, for as long as the config has anywhere to send them."""
+    while True:
+        config = worker.config
+        settings = config.election.database, config.notify, config.election.name
+        function = "forecaster.sending.sender:keep_sending"
+        sender = SideProcess("The sender of alerts", function, worker.problems, *settings) if config.notify else None
+        try:
+            while (worker.config.notify, worker.config.election.name) == settings[1:]:
+                await asyncio.sleep(_CHECK_EVERY)
+        finally:
+            if sender:
+                await asyncio.to_thread(sender.close)
+
+
 async def _tell_health(path: Path, worker: Worker, clock: Clock) -> None:
     """Writes the health file each second: not on the worker's thread, so that it can tell of one that hangs."""
     while True:
@@ -148,4 +182,5 @@ def _health(worker: Worker, running: bool) -> Health:
         problems=[*worker.problems.current, *(feed.problem for feed in feeds if feed.problem)],
         feeds=feeds,
         notes=worker.notes,
+        desk=worker.desk_address,
     )

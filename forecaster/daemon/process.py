@@ -23,15 +23,19 @@ class _PlainFormatter(logging.Formatter):
         return escaped(super().formatMessage(record)).replace("\n", " ")
 
 
-@contextmanager
-def until_stopped() -> Iterator[None]:
-    """Starts the log, and lets Ctrl-C and SIGTERM both leave the block quietly."""
+def start_log() -> None:
     formatter = _PlainFormatter("%(asctime)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
     formatter.converter = time.gmtime
     handler = logging.StreamHandler()
     handler.setFormatter(formatter)
     logging.basicConfig(handlers=[handler])
     logging.getLogger("forecaster").setLevel(logging.INFO)
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Starts the log, and lets Ctrl-C and SIGTERM both leave the block quietly."""
+    start_log()
     # A shell starts a background job with Ctrl-C ignored, and asyncio then sets no handler of its own.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))

@@ -11,7 +11,9 @@ from time import monotonic
 from forecaster.daemon.health import Problems
 from forecaster.daemon.schedule import LEAST_STEP
 from forecaster.election.alert import FeedHealth
+from forecaster.election.entries import REPORTERS
 from forecaster.election.errors import ForecasterError
+from forecaster.election.site_options import SiteOptions
 from forecaster.feeds.reading import Reading
 from forecaster.ingest.arrivals import Arrival
 from forecaster.ingest.intake import Intake, Kept
@@ -23,7 +25,7 @@ from forecaster.site.private.desk_page import DeskPage
 from forecaster.site.publisher import Publisher
 from forecaster.site.theme import Theme
 from forecaster.store.database import Database
-from forecaster.store.decisions import add_receipt, awaits_receipt
+from forecaster.store.decisions import awaits_receipt
 from forecaster.store.fetches import Fetch
 
 _CHECK_FOLDER_EVERY = 0.9  # seconds
@@ -38,6 +40,7 @@ class Worker:
         self._database, self._label = database, label
         self.problems = Problems()
         self.notes: list[str] = []  # for `status`; any thread may read them
+        self.desk_address = ""
         self.last_round: datetime | None = None  # by the machine's clock
         self._heard: dict[str, FeedHealth] = {}  # since this start: an older silence was the daemon's, not a feed's
         self._folder_checked = monotonic()
@@ -59,6 +62,10 @@ class Worker:
     @property
     def config(self) -> Config:
         return self._config
+
+    @property
+    def look(self) -> SiteOptions:
+        return self._publisher.options
 
     @property
     def feeds(self) -> list[FeedHealth]:
@@ -93,14 +100,17 @@ class Worker:
             if monotonic() - self._folder_checked >= _CHECK_FOLDER_EVERY:
                 self._folder_checked = monotonic()
                 intake.versions.check_folder(time)
-            self._take_up_decisions(intake, time)
+            if self.has_decisions():
+                intake.take_up_decisions(time)
+        if intake.health(REPORTERS).last_good:
+            self._hear(intake.health(REPORTERS))
         if self._config.election.data:
             self._hear(intake.versions.health)
         pipeline, self.pipeline = self.pipeline, None
         self._check_clock(time, intake.timeline.now(time))
         # A new pipeline forecasts at once, and no two forecasts share a time.
         time = intake.timeline.now(time) if pipeline else intake.timeline.event(time)
-        pipeline = pipeline or Pipeline(self._database, self._publisher, self._config.watches)
+        pipeline = pipeline or Pipeline(self._database, self._publisher, self._config)
         feeds = self.feeds
         pipeline.update(time, intake.versions.inputs, feeds)
         self.pipeline = pipeline
@@ -110,7 +120,7 @@ class Worker:
         wrong, self.notes = pipeline.follower.closing_times(time)
         self.problems.note("closing times", " ".join(wrong))
         checks = state.checks._replace(notes=(*self.problems.current, *self.notes, *state.checks.notes))
-        self._desk_page.publish(replace(state, checks=checks))
+        self._desk_page.publish(replace(state, checks=checks, problems=self.problems.current))
         self.beat()
         self.last_round = datetime.now(UTC)
         intake.save_if_due()
@@ -123,11 +133,6 @@ class Worker:
     def has_decisions(self) -> bool:
         with self._database.reading() as connection:
             return awaits_receipt(connection)
-
-    def _take_up_decisions(self, intake: Intake, time: datetime) -> None:
-        if self.has_decisions():
-            with self._database.writing() as connection:
-                add_receipt(connection, intake.timeline.event(time))
 
     def _check_clock(self, time: datetime, latest: datetime) -> None:
         behind = "The machine's clock is behind the night's last stored time, so holds on counts will last longer."

@@ -11,8 +11,7 @@ from forecaster.election.decision import EDITORS, TO_RUNOFF, Act, Decision
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.race import Call, Rule
 
-RACES_FILE, UNITS_FILE = "races.json", "units.json"
-RULINGS = (Act.CALL, Act.HOLD, Act.RELEASE)
+RACES_FILE, UNITS_FILE, TROUBLES_FILE = "races.json", "units.json", "troubles.json"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +21,10 @@ class Doubted:
     mode: str
     votes: int
     figures: Mapping[str, int | None] = field(default_factory=dict)  # those that the desk page shows, by candidate
+    before: Mapping[str, int] = field(default_factory=dict)  # the same ones, as they last stood
+    reason: str = ""
+    is_held: bool = False
+    is_one_figure: bool = False  # and the place's others are not in doubt
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +41,15 @@ class RaceLookup:
     lines: Sequence[str] = ()  # that hold votes but are no candidates
     called: Sequence[str] = ()
     doubted: Sequence[Doubted] = ()
+    votes: Mapping[str, int] = field(default_factory=dict)  # the most first
+    status: str = ""  # as the board has it
+    part_counted: float = 0
+    chances: Mapping[str, float] = field(default_factory=dict)  # of what the rule decides
+    projected: Sequence[str] = ()
+    obstacles: Sequence[str] = ()
+    slice_of: str = ""
+    featured: bool = False
+    wire_calls: Sequence[str] = ()
 
 
 def with_rulings(races: Mapping[str, RaceForecast], decisions: Iterable[Decision]) -> dict[str, RaceForecast]:
@@ -65,6 +77,8 @@ def editors_calls(calls: Iterable[Call]) -> list[str]:
 
 def _after(forecast: RaceForecast, decision: Decision) -> RaceForecast:
     race = forecast.race
+    if decision.kind is Act.FEATURE:
+        return replace(forecast, race=replace(race, featured=decision.number != 0))
     calls = [call for call in race.calls if call.by != EDITORS]
     if decision.kind is not Act.CALL:
         return replace(forecast, race=replace(race, calls=tuple(calls)), held=decision.kind is Act.HOLD)

@@ -137,6 +137,11 @@ class Standing:
     def leader(self) -> CandidateForecast:
         return self.counted_pair[0]
 
+    @property
+    def ahead(self) -> str:
+        """The leader's name, unless there is none."""
+        return self.leader.candidate if self.contested and self.gap else ""
+
     @cached_property
     def gap(self) -> int:
         """The further votes that the side behind would need to draw level."""

@@ -1,44 +1,30 @@
 """Editors' commands: from names as typed to a stored decision, and a sentence that says what was decided."""
 
 import re
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
-from getpass import getuser
 from operator import attrgetter
-from pathlib import Path
-from typing import Any
 
-import msgspec
-
-from forecaster.desk.editorial import RACES_FILE, UNITS_FILE, Doubted, RaceLookup
-from forecaster.desk.figures import listed
+from forecaster.desk.editorial import UNITS_FILE, Doubted, RaceLookup
+from forecaster.desk.figures import chance_in_words, listed
+from forecaster.editors.decider import Decider
 from forecaster.election.decision import TO_RUNOFF, Act, Decision, in_force
 from forecaster.election.errors import ForecasterError
-from forecaster.election.race import Candidate
-from forecaster.inputs.config import read_election_section
+from forecaster.election.race import OTHER, Candidate, is_person
 from forecaster.inputs.exported import MOST_BALLOTS
 from forecaster.matching.candidates import find_candidate
-from forecaster.matching.names import party_key
+from forecaster.matching.misspellings import is_alike
+from forecaster.matching.names import candidate_name, party_key
 from forecaster.matching.typed import pick
-from forecaster.store.database import Database, require_database
-from forecaster.store.decisions import add_decisions, read_decisions
-from forecaster.text import LONG_AGO, count_of, format_time
+from forecaster.text import count_of, format_time, printable
 
-_LONGEST = 2000  # characters in a name or a reason
+LONGEST_NAME, _LONGEST_NOTICE = 200, 500  # characters
+_SAFE = 0.95  # a chance under which a call gets a warning
+_NEARLY_ALL = 0.9  # of the likely vote
 _ANSWERS = dict.fromkeys(("pass", "passes", "passed"), 0) | dict.fromkeys(("fail", "fails", "failed"), 1)
 
 
-class Editor:
-    def __init__(self, config: Path, name: str, reason: str) -> None:
-        self._election = read_election_section(config)
-        self._name, self._reason = (" ".join(text.split()) for text in (name or getuser(), reason))
-        if len(self._name) + len(self._reason) > _LONGEST:
-            raise ForecasterError(f"Keep the editor's name and the reason within {_LONGEST:,} characters.")
-        self._now = datetime.now(UTC)  # one time for all that a command decides, by which `undo` knows them
-        require_database(self._election.database)
-
+class Editor(Decider):
     def call(self, race: str, candidate: str, to_runoff: bool = False) -> str:
         race, lookup = self._race(race)
         if to_runoff and not lookup.has_runoff:
@@ -51,8 +37,10 @@ class Editor:
                 f"{lookup.name} is already called for {listed(list(lookup.called))}; undo or release first."
             )
         self._store(self._decision(Act.CALL, race, candidate=name, number=TO_RUNOFF if to_runoff else None))
+        against = _against(lookup, name, to_runoff)
+        self.warnings += [*filter(None, [against.strip()]), *_doubts_about(lookup, name, to_runoff)]
         where = ", to go to a runoff" if to_runoff else ""
-        return f"{lookup.name}: called for {name}{where}.{_against(lookup, name, to_runoff)}"
+        return f"{lookup.name}: called for {name}{where}.{against}"
 
     def hold(self, race: str) -> str:
         race, lookup = self._race(race)
@@ -103,7 +91,7 @@ class Editor:
 
     def _figures(self, race: str, lookup: RaceLookup, unit: str | None, mode: str, candidate: str) -> list[Doubted]:
         """The one figure that is meant, whether or not it is in doubt. A total is never meant while it has parts."""
-        names, figures = self._read(UNITS_FILE).get(race, {}), self._reported(race, candidate)
+        names, figures = self.files.read(UNITS_FILE).get(race, {}), self._reported(race, candidate)
         found = [Doubted(own, names.get(own) or own, way, votes) for (own, way), votes in figures.items()]
         if unit:
             unit = pick(unit, {each.unit: [each.name] for each in found if each.unit}, f"place in {lookup.name}")
@@ -124,13 +112,11 @@ class Editor:
 
     def _last_accepted(self, race: str, lookup: RaceLookup, unit: str | None, mode: str) -> Doubted | None:
         """The count that a `reject` must mean where none that it could mean is in doubt."""
-        names = self._read(UNITS_FILE).get(race, {})
+        names = self.files.read(UNITS_FILE).get(race, {})
         unit = unit and pick(unit, {key: [name] for key, name in names.items()}, f"place in {lookup.name}")
         if any(unit in (None, count.unit) for count in lookup.doubted):
             return None
-        with closing(Database(self._election.database)) as database, database.reading() as connection:
-            decisions = in_force(read_decisions(connection, rest_at=LONG_AGO)).values()
-        for last in reversed(decisions):
+        for last in reversed(in_force(self._stored()).values()):
             if (last.kind, last.race) == (Act.ACCEPT, race) and unit in (None, last.unit) and mode in ("", last.mode):
                 votes = self._reported(race).get((last.unit, last.mode), 0)
                 return Doubted(last.unit, names.get(last.unit) or last.unit, last.mode, votes)
@@ -138,17 +124,16 @@ class Editor:
 
     def undo(self, race: str, made: str) -> str:
         """Takes back all that one command decided."""
-        race, races = race and self._race(race)[0], self._read(RACES_FILE)
-        with closing(Database(self._election.database)) as database, database.writing() as connection:
-            decisions = read_decisions(connection, rest_at=LONG_AGO)
-            stamps = {at: format_time(each.made or each.time) for at, each in in_force(decisions).items()}
-            fitting = [at for at, stamp in stamps.items() if race in ("", decisions[at].race) and made in ("", stamp)]
-            if not fitting:
-                raise ForecasterError("There is no such decision to undo; the desk page lists those that stand.")
-            chosen = [at for at in fitting if stamps[at] == stamps[fitting[-1]]]
-            add_decisions(connection, [self._undoing(decisions, at) for at in reversed(chosen)])
+        race, races, decisions = race and self._race(race)[0], self.files.races(), self._stored()
+        stamps = {at: format_time(each.made or each.time) for at, each in in_force(decisions).items()}
+        fitting = [at for at, stamp in stamps.items() if race in ("", decisions[at].race) and made in ("", stamp)]
+        fitting = [at for at in fitting if made or decisions[at].kind is not Act.ENTRY]
+        if not fitting:
+            raise ForecasterError("There is no such decision to undo; the desk page lists those that stand.")
+        chosen = [at for at in fitting if stamps[at] == stamps[fitting[-1]]]
+        self._store(*(self._undoing(decisions, at) for at in reversed(chosen)), after=decisions)
         last = decisions[chosen[-1]]
-        name = races[last.race]["name"] if last.race in races else last.race
+        name = races[last.race].name if last.race in races else last.race
         what = " ".join(filter(None, [last.kind.replace("_", " "), last.candidate, last.unit and f"in {last.unit}"]))
         more = f" and {len(chosen) - 1:,} more" if chosen[1:] else ""
         return f"{name or 'The desk'}: undid “{what}”{more}."
@@ -161,9 +146,9 @@ class Editor:
 
     def left(self, race: str, ballots: str, unit: str) -> str:
         race, lookup = self._race(race)
-        number, place = _ballots(ballots), ""
+        number, place = whole_number(ballots), ""
         if unit:
-            units = self._read(UNITS_FILE).get(race, {})
+            units = self.files.read(UNITS_FILE).get(race, {})
             unit = pick(unit, {key: [name] for key, name in units.items()}, f"place in {lookup.name}")
             place = f" in {units[unit] or unit}"
         self._store(self._decision(Act.LEFT, race, unit=unit, number=number))
@@ -174,6 +159,8 @@ class Editor:
         kind = Act(pick(state, dict.fromkeys(map(str, (Act.COMPLETE, Act.CERTIFIED, Act.COUNTING)), ()), "mark"))
         if kind is not Act.COUNTING and not lookup.counted:
             raise ForecasterError(f"{lookup.name} has no counted votes, so it cannot be {kind}.")
+        if kind is not Act.COUNTING and lookup.part_counted < _NEARLY_ALL:
+            self.warnings.append(f"The model thinks that only {chance_in_words(lookup.part_counted)} is counted.")
         self._store(self._decision(kind, race))
         return f"{lookup.name}: marked as {kind}, at {count_of(lookup.counted, 'vote')}."
 
@@ -183,31 +170,67 @@ class Editor:
         self._store(self._decision(Act.NOTE, race and self._race(race)[0]))
         return "Noted on the desk page."
 
+    def feature(self, race: str, is_featured: bool) -> str:
+        race, lookup = self._race(race)
+        self._store(self._decision(Act.FEATURE, race, number=int(is_featured)))
+        return f"{lookup.name}: {'featured' if is_featured else 'no longer featured'}."
+
+    def rename(self, race: str, candidate: str, name: str) -> str:
+        """Gives a candidate another name. A rival's merges the two, and Other hides them among the minor candidates."""
+        race, lookup = self._race(race)
+        old, new = _candidate(lookup, candidate, lookup.lines), candidate_name(plain_words(name, "name", LONGEST_NAME))
+        if old in (new, OTHER):
+            raise ForecasterError(f"{lookup.name}: {old} {'cannot be renamed' if old != new else 'has that name'}.")
+        is_joined = new == OTHER or new in lookup.votes
+        if is_joined and old in lookup.called:
+            raise ForecasterError(f"{lookup.name} is called for {old}; undo or release that first.")
+        if not is_joined and not is_person(new) and is_person(old):
+            raise ForecasterError(f"{new!r} would be taken for a total or for write-ins, and not for a candidate.")
+        if new == OTHER and old in (lookup.leader, *lookup.placed):
+            self.warnings.append(f"{old} is winning in the count. Once hidden, a rival may be said to win.")
+        elif is_joined and new != OTHER and not is_alike(old, new):
+            self.warnings.append(f"{old} and {new} do not look like one person. All their votes will be {new}'s.")
+        self._store(self._decision(Act.RENAME, race, candidate=old, words=new))
+        return f"{lookup.name}: {old} is now shown as {new}."
+
+    def notice(self, race: str, words: str) -> str:
+        words = plain_words(words, "note", _LONGEST_NOTICE)
+        self._store(self._decision(Act.NOTICE, race and self._race(race)[0], words=words))
+        return "Published for readers."
+
     def _reported(self, race: str, candidate: str = "") -> dict[tuple[str, str], int]:
         """The feed's latest figures by unit and mode, from the database: the desk's files hold only doubts."""
-        from forecaster.pipeline.store_follower import stored_engine
+        from forecaster.editors.stored_race import StoredRace
 
-        with closing(Database(self._election.database)) as database:
-            return stored_engine(database)[0].screen.figures_of(race, candidate)
+        return StoredRace(self._election.database, race).engine.screen.figures_of(race, candidate)
 
-    def _race(self, text: str) -> tuple[str, RaceLookup]:
-        races = self._read(RACES_FILE)
-        race = pick(text, {key: [each["name"]] for key, each in races.items()}, "race")
-        return race, RaceLookup(**races[race] | {"doubted": [Doubted(**each) for each in races[race]["doubted"]]})
 
-    def _read(self, name: str) -> Any:
-        path = self._election.desk / name
-        try:
-            return msgspec.json.decode(path.read_bytes())
-        except (FileNotFoundError, msgspec.DecodeError):
-            raise ForecasterError(f"{path} is missing or damaged; `forecaster run` writes it anew.") from None
+def plain_words(text: str, what: str, longest: int) -> str:
+    """Text that is typed for readers, on one line."""
+    if not (text := " ".join(printable(text).split())):
+        raise ForecasterError(f"The {what} is empty.")
+    if len(text) > longest:
+        raise ForecasterError(f"Keep the {what} within {longest:,} characters.")
+    return text
 
-    def _decision(self, kind: Act, race: str, **details: Any) -> Decision:
-        return Decision(self._now, kind, race, editor=self._name, reason=self._reason, **details)
 
-    def _store(self, *decisions: Decision) -> None:
-        with closing(Database(self._election.database)) as database, database.writing() as connection:
-            add_decisions(connection, decisions)
+def _doubts_about(lookup: RaceLookup, name: str, to_runoff: bool) -> Iterator[str]:
+    """All that speaks against a call, besides who leads."""
+    if not lookup.counted:
+        yield "No votes have been counted."
+    if lookup.slice_of:
+        yield f"These are only the votes of {lookup.slice_of}, and the race is decided over a wider area."
+    if lookup.counted and not lookup.leader and len(lookup.parties) > lookup.places:
+        yield "The count is tied."
+    if (likelihood := lookup.chances.get(name, 1)) < _SAFE and name not in lookup.projected:
+        yield f"The model gives {name} a chance of {chance_in_words(likelihood)}."
+    elif lookup.has_runoff and not to_runoff and name in lookup.chances and "runoff" in lookup.status:
+        yield f"The model says: {lookup.status}."
+    if lookup.doubted:
+        yield f"{count_of(len(lookup.doubted), 'count')} in this race {'are' if lookup.doubted[1:] else 'is'} in doubt."
+    yield from lookup.obstacles
+    if lookup.places == 1 and lookup.called and name not in lookup.called:
+        yield f"This replaces your call for {lookup.called[0]}."
 
 
 def _candidate(lookup: RaceLookup, text: str, lines: Sequence[str] = ()) -> str:
@@ -261,10 +284,10 @@ def _place(count: Doubted) -> str:
     return (count.name or "the whole race") + (f" ({count.mode})" if count.mode else "")
 
 
-def _ballots(text: str) -> int:
-    """Reads a number of ballots. `12,500`, `12.500` and `12 500` are alike, as ballots come whole."""
+def whole_number(text: str, what: str = "ballots") -> int:
+    """Reads a number of ballots or votes. `12,500`, `12.500` and `12 500` are alike, as ballots come whole."""
     if not re.fullmatch(r"\d{1,10}|\d{1,3}([,.' ]\d{3}){1,2}", text.strip()):
-        raise ForecasterError(f"{text[:40]!r} is not a number of ballots, such as 12500 or 12,500.")
+        raise ForecasterError(f"{text[:40]!r} is not a number of {what}, such as 12500 or 12,500.")
     if (number := int(re.sub(r"\D", "", text))) > MOST_BALLOTS:
-        raise ForecasterError(f"{number:,} ballots are more than the limit of {MOST_BALLOTS:,}.")
+        raise ForecasterError(f"{number:,} {what} are more than the limit of {MOST_BALLOTS:,}.")
     return number

@@ -37,13 +37,25 @@ class AlertKind(StrEnum):
     FEED_FAILING = "feed_failing"
     FEED_SILENT = "feed_silent"
     FEED_RECOVERED = "feed_recovered"
+    DIGEST = "digest"
 
     @property
     def about(self) -> str:
         """What an alert's subject names. A race, a chamber and a feed may all bear one name."""
         if self.startswith("feed"):
             return "feed"
+        if self is AlertKind.DIGEST:
+            return "night"
         return "chamber" if self.startswith("majority") else "race"
+
+
+_UNDOES = {
+    AlertKind.RETRACTION: AlertKind.PROJECTION,
+    AlertKind.CALL_WITHDRAWN: AlertKind.CALL,
+    AlertKind.MAJORITY_IN_DOUBT: AlertKind.MAJORITY,
+}
+# These tell of an outcome, and stand until they are taken back. The rest tell of a moment in the count.
+OUTCOMES = (AlertKind.PROJECTION, AlertKind.CERTIFIED, AlertKind.CALL, AlertKind.THRESHOLD)
 
 
 class Rank(IntEnum):
@@ -63,6 +75,8 @@ class Alert:
     text: str
     rank: Rank = Rank.NEWS
     mark: str = ""  # what the desk must remember so as not to tell it again
+    leader: str = ""  # of the count when it was told
+    is_quiet: bool = False  # it is only for its race's own page, groups and followers, and for the digest
     told_as: tuple[str, str] | None = None  # the subject and candidate as they are stored, if since respelt
 
     @property
@@ -74,6 +88,11 @@ class Alert:
     def call(self) -> Call:
         """The call that is made or withdrawn."""
         return Call(self.candidate, self.mark.removesuffix(ADVANCES), self.mark.endswith(ADVANCES))
+
+    @property
+    def undoes(self) -> AlertKind | None:
+        """The kind of alert that it takes back."""
+        return self.kind if self.mark == TAKEN_BACK else _UNDOES.get(self.kind)
 
     @property
     def first_spelling(self) -> tuple[str, str]:

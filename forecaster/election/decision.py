@@ -21,6 +21,11 @@ class Act(StrEnum):
     CERTIFIED = "certified"
     COUNTING = "counting"
     NOTE = "note"
+    NOTICE = "notice"  # its `words` are for readers
+    FEATURE = "feature"  # a `number` of 0 says not to
+    RENAME = "rename"  # its `words` are the new name: a rival's merges the two, and Other hides the candidate
+    BALLOT = "ballot"  # sets a race up with no feed; its `words` are a `TypedBallot`, as JSON
+    ENTRY = "entry"  # a reporter's figures for one place; its `words` are a `PhonedCount`, as JSON
     UNDO = "undo"  # its `candidate` is the kind of decision, and its `number` which of its race's such; 1 is the latest
 
 
@@ -35,6 +40,12 @@ class Decision(NamedTuple):
     editor: str = ""
     reason: str = ""
     made: datetime | None = None  # when it was typed
+    words: str = ""
+
+
+RULINGS = (Act.CALL, Act.HOLD, Act.RELEASE)
+ON_THE_COUNT = (Act.ACCEPT, Act.REJECT, Act.LEFT, Act.COMPLETE, Act.CERTIFIED, Act.COUNTING)
+BY_PHONE = (Act.BALLOT, Act.ENTRY)  # these make up the reporters' feed
 
 
 def undone(decisions: Sequence[Decision]) -> dict[int, int]:

@@ -148,6 +148,7 @@ class Race:
     national_threshold: float | None = None  # per cent of the chamber's votes that lets a list take any seat
     levelling_threshold: float | None = None  # the same for a levelling seat
     rounds: tuple[Round, ...] = ()  # as officials last published them
+    featured: bool | None = None  # as the config or an editor says; None leaves it to its place on the ballot
     partial_precincts: bool = False  # its feed says that a precinct is reporting once it has any votes
     answers: tuple[str, ...] = ()  # a measure's Yes and No as the ballot spells them, once it is known
 

@@ -75,6 +75,8 @@ class SiteOptions:
     templates: Path | None = None  # a folder whose files stand in for ours
     groups: Sequence[Group] = ()
     maps: Sequence[UnitShapes] = ()
+    url: str = ""  # where readers find the site, with a slash at the end
+    digests: bool = True  # alerts of races that are neither featured nor close are gathered into one
     projects: bool = True  # False keeps the model's projections, and odds before polls close, on the desk page
 
 

@@ -9,11 +9,11 @@ from itertools import chain
 from math import isfinite
 from typing import NamedTuple
 
-from forecaster.desk.editorial import RULINGS, with_rulings
+from forecaster.desk.editorial import with_rulings
 from forecaster.desk.projection import with_contradictions, with_projections
 from forecaster.desk.seats_won import with_seats_won
 from forecaster.election.alert import NightCheck
-from forecaster.election.decision import Act, Decision, in_force, undone
+from forecaster.election.decision import ON_THE_COUNT, RULINGS, Act, Decision, in_force, undone
 from forecaster.election.election import Election
 from forecaster.election.forecast import NightForecast, RaceForecast, Unfitted
 from forecaster.election.report import Contradiction, Report
@@ -79,6 +79,12 @@ class Engine:
         """The forecast at this time, which never goes back and is not before the last report taken."""
         return self._forecast(time)[0]
 
+    @property
+    def notices(self) -> tuple[Decision, ...]:
+        """The editors' notes to readers that stand, the newest first."""
+        own = (each for each in reversed(in_force(self._decided).values()) if each.kind is Act.NOTICE)
+        return tuple(self.identities.of_decision(each, self.election.races) if each.race else each for each in own)
+
     def result(self, time: datetime) -> Result:
         """The forecast with all that pages and alerts need besides. Later reports leave it as it is."""
         forecast, fitted = self._forecast(time)
@@ -142,7 +148,7 @@ class Engine:
         decision = self.identities.of_decision(self._decided[target], self.election.races)
         if is_undo:
             self.screen.undo(decision, self.identities.unit_of(decision), self._decided[at].time)
-        elif decision.kind not in (*RULINGS, Act.NOTE):
+        elif decision.kind in ON_THE_COUNT:
             self.screen.decide(decision, self.identities.unit_of(decision))
 
     def _forecast(self, time: datetime) -> tuple[NightForecast, _Fitted | None]:
@@ -181,9 +187,12 @@ class Engine:
         return _Fitted(forecast, fit, tally, beliefs)
 
     def _rulings(self, races: Mapping[str, RaceForecast]) -> Iterator[Decision]:
-        """The calls and holds in force, under their races' present ids and their candidates' present names."""
+        """The calls, holds and features in force, under their races' and candidates' present ids and names."""
         for decision in in_force(self._decided).values():
-            if decision.kind in RULINGS and (own := self.identities.of_decision(decision, races)).race in races:
+            if (
+                decision.kind in (*RULINGS, Act.FEATURE)
+                and (own := self.identities.of_decision(decision, races)).race in races
+            ):
                 yield own._replace(candidate=name_now(races[own.race], own.candidate))
 
     def _without_flagged(self, beliefs: Beliefs, races: Collection[str]) -> dict[str, RaceForecast]:

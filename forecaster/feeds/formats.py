@@ -6,9 +6,10 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from traceback import clear_frames
 
+from forecaster.election.entries import REPORTERS_FORMAT
 from forecaster.election.errors import ForecasterError, is_out_of_memory
 from forecaster.feeds.decoding import unpacked, unzipped
-from forecaster.feeds.readers import ap_api, brazil_tse, counts_csv, enhanced_voting, nyt_2020
+from forecaster.feeds.readers import ap_api, brazil_tse, counts_csv, enhanced_voting, nyt_2020, reporters
 from forecaster.feeds.readers.clarity import reader as clarity
 from forecaster.feeds.readers.czech_volby import reader as czech_volby
 from forecaster.feeds.readers.flat import reader as flat
@@ -98,6 +99,7 @@ def told_without_keys(feed: str, addresses: Sequence[str], parts: Parts) -> Iter
 def read_reply(feed: FeedSection, parts: Parts) -> Reading | ForecasterError:
     try:
         with told_without_keys(feed.name, feed.addresses, parts):
-            return FORMATS[feed.format](parts, feed_label(feed.name), feed.options)
+            reader = reporters.read if feed.format == REPORTERS_FORMAT else FORMATS[feed.format]
+            return reader(parts, feed_label(feed.name), feed.options)
     except ForecasterError as error:
         return error

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Self
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
+from forecaster.inputs.config import Config
 from forecaster.inputs.settings.feeds import SourceSection
 
 AP_KEY_VARIABLE = "AP_API_KEY"
@@ -37,6 +38,12 @@ class Keys:
             values.update(keys_in(source.addresses), keys_in_headers(secret_headers(source)))
         values.update(os.environ.get(name, "").strip() for name in variables)
         return cls(frozenset(variables), frozenset(values))
+
+    @classmethod
+    def of_config(cls, config: Config, earlier: Self | None = None) -> Self:
+        """The feeds' keys, and the addresses that alerts are sent to."""
+        keys, variables = cls.of(config.sources.values(), earlier), {each.address_env for each in config.notify}
+        return cls(keys.variables | variables, keys.values | {os.environ.get(name, "").strip() for name in variables})
 
     def hide(self, text: bytes) -> bytes:
         return without(text, list(self.values))

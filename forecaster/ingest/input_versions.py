@@ -1,10 +1,12 @@
 """The election's inputs as one set of files. Each edit is stored as a version; a broken one is only reported."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
 from forecaster.election.alert import FeedHealth
+from forecaster.election.decision import Decision
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
 from forecaster.ingest.arrivals import Timeline
@@ -14,6 +16,7 @@ from forecaster.inputs.night import election_files, parse_election
 from forecaster.inputs.polls.reader import parse_polls
 from forecaster.reconcile.race_config import RaceConfig
 from forecaster.store.database import Database
+from forecaster.store.decisions import read_decisions
 from forecaster.store.inputs import Files, add_version, latest_version
 
 # Kept beside the data folder's files, under names that none of those can have.
@@ -37,9 +40,12 @@ def read_local_files(config: Config) -> Files:
     return folder | _settings(RaceConfig.of(config))
 
 
-def following(stored: Files, files: Files) -> Files:
-    """`files` as the version after `stored`."""
-    return {**files, **_settings(race_config_in(files).after(race_config_in(stored)))} if stored else files
+def following(stored: Files, files: Files, decisions: Sequence[Decision]) -> Files:
+    """`files` as the version after `stored`, under the editors' names."""
+    race_config = race_config_in(files).with_renames(decisions)
+    if files is stored and race_config == race_config_in(stored):
+        return files
+    return {**files, **_settings(race_config.after(race_config_in(stored)) if stored else race_config)}
 
 
 def _settings(race_config: RaceConfig) -> dict[str, bytes]:
@@ -74,12 +80,20 @@ class InputVersions:
         self._config, self._database, self._timeline = config, database, timeline
         with database.reading() as connection:
             self._stored = latest_version(connection)
+            self._decisions: Sequence[Decision] = read_decisions(connection)
         self._inputs: Inputs | None = None
         self._debouncer = Debouncer(folder := self._read_folder())
         self.health = FeedHealth(FOLDER_NAME)
         self._try(folder, time)
         if not self._stored:
             raise ForecasterError(f"{config.election.data}: {self.health.problem}")
+        self.take_up(self._decisions, time)
+
+    def take_up(self, decisions: Sequence[Decision], time: datetime) -> None:
+        """Stores a new version if editors have renamed anyone."""
+        self._decisions = decisions
+        if (files := following(self._stored, self._stored, decisions)) is not self._stored:
+            self.adopt(Inputs(files, self.inputs.election), time)
 
     @property
     def inputs(self) -> Inputs:
@@ -114,7 +128,7 @@ class InputVersions:
         if isinstance(folder, str):
             self._fail(folder)
             return
-        files = dict(following(self._stored, folder))
+        files = dict(following(self._stored, folder, self._decisions))
         if self._config.polls and FETCHED_POLLS in self._stored:
             files[FETCHED_POLLS] = self._stored[FETCHED_POLLS]
         try:

@@ -2,22 +2,28 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 from forecaster.election.alert import FeedHealth
+from forecaster.election.entries import REPORTERS, REPORTERS_FORMAT, EnteredRace
 from forecaster.election.errors import ForecasterError
+from forecaster.election.race import Race
 from forecaster.feeds.formats import read_reply, told_without_keys
-from forecaster.feeds.reading import Reading, feed_label, sentence
+from forecaster.feeds.readers.reporters import ENTERED_RACES
+from forecaster.feeds.reading import Reading, Reply, feed_label, sentence
 from forecaster.feeds.secrets import HIDDEN
 from forecaster.ingest.arrivals import Arrival, FetchLog, Timeline
 from forecaster.ingest.diff import Diff, Differ
+from forecaster.ingest.entries import Entries, place_counts
 from forecaster.ingest.input_versions import Inputs, InputVersions
 from forecaster.inputs.config import Config
 from forecaster.inputs.counts import parse_reports
 from forecaster.store import counts, fetches, metadata
 from forecaster.store.checkpoints import Checkpoint
 from forecaster.store.database import Database, latest_time
+from forecaster.store.decisions import add_receipt, read_decisions
 from forecaster.store.fetches import Fetch
 
 POLLS_FORMAT = "polls"
@@ -40,17 +46,43 @@ class Intake:
 
     def __init__(self, config: Config, database: Database, time: datetime) -> None:
         self._database = database
-        self._sources, self._feeds = config.sources, {feed.name: feed for feed in config.feeds}
+        self._sources, self._feeds = config.sources, config.read_feeds
         self._checkpoint: Checkpoint[tuple[datetime | None, Differ]] = Checkpoint(database.path, "recorded")
         with database.reading() as connection:
             self.timeline = Timeline(latest_time(connection))
             saved, self._differ = self._checkpoint.load(connection) or (None, Differ())
             changes = map(self._checkpoint.count, counts.ChangeReader().read(connection, saved))
             self._differ.recall(changes, metadata.read_metadata(connection, saved))
-            self._log = FetchLog(connection, self._sources)
+            self._log = FetchLog(connection, [*self._sources, REPORTERS])
+            self._entries, self._entered = Entries.of(read_decisions(connection)), b""
         self.timeline.event(time)
         self.versions = InputVersions(config, database, self.timeline, time)
         self._finish_inbox()
+        self._follow_entries(time)
+
+    def take_up_decisions(self, time: datetime) -> None:
+        """Puts the editors' and reporters' waiting decisions into effect."""
+        with self._database.writing() as connection:
+            add_receipt(connection, self.timeline.event(time))
+            decisions = read_decisions(connection)
+        self.versions.take_up(decisions, time)
+        self._entries = Entries.of(decisions)
+        self._follow_entries(time)
+
+    def _follow_entries(self, time: datetime) -> None:
+        """Takes the reporters' feed, if what it is made of has changed."""
+        if self._entries.ballots or self._entries.phoned or self.health(REPORTERS).last_good:
+            earlier, self._entered = self._entered, ENTERED_RACES.dump_json(self._entries.races(self._official))
+            if self._entered != earlier:
+                self.take(Arrival(REPORTERS, REPORTERS_FORMAT, time, Reply(self._entered)))
+
+    def _official(self, feed: str, race: str) -> EnteredRace | None:
+        said, counts = self._differ.standing(feed, race)
+        if feed not in self._feeds or not len(counts):
+            return None
+        own = said.race or Race(race, race)
+        own = replace(own, slice_of=self._feeds[feed].county or own.slice_of, calls=())
+        return EnteredRace(own, said.candidates, place_counts(counts))
 
     def health(self, feed: str) -> FeedHealth:
         return self._log.health(feed)
@@ -85,7 +117,7 @@ class Intake:
         for ticket, fetch, restarts in waiting:
             arrived = Arrival.again(fetch)
             is_whole = not any(HIDDEN.encode() in part for part in arrived.reply.parts)
-            if fetch.feed in self._sources and restarts <= _MOST_RESTARTS and is_whole:
+            if fetch.feed in (*self._sources, REPORTERS) and restarts <= _MOST_RESTARTS and is_whole:
                 self._store(arrived, Kept(fetch, ticket), self._read(arrived))
             else:
                 self._file(fetch, ticket, problem=sentence(fetch.feed, "gave a reply that was kept but not parsed"))
@@ -112,6 +144,8 @@ class Intake:
         else:
             diffs = [self._differ.record(arrived.feed, time, reading) for time, reading in content]
             self._file(*kept, list(filter(None, diffs)), self._warning(arrived))
+            if arrived.feed != REPORTERS and any(diffs):
+                self._follow_entries(arrived.time)
 
     def _warning(self, arrived: Arrival) -> str:
         return sentence(arrived.feed, arrived.reply.warning or self._differ.problem(arrived.feed))

@@ -56,7 +56,7 @@ def reparse_night(config_path: Path) -> Reparsed:
 
 def _parse_again(config: Config, source: Connection, copy: Connection, outcome: Reparsed) -> None:
     """Parses every stored reply. Each count keeps its reply's time, so screening judges it as it would have then."""
-    feeds, differ, timeline = {feed.name: feed for feed in config.feeds}, Differ(), Timeline(None)
+    feeds, differ, timeline = config.read_feeds, Differ(), Timeline(None)
     for fetch_id, fetch, reported in read_replies(source, feeds):
         reading = _read(feeds[fetch.feed], fetch)
         if isinstance(reading, Reading):

@@ -1,26 +1,38 @@
 """election.toml. No message repeats a value from the file that could hold a key."""
 
+import re
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Self, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Self, TypeVar, get_args, get_origin
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field, PrivateAttr, ValidationError, ValidationInfo, model_validator
+from pydantic import AfterValidator, BaseModel, Field, PrivateAttr, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
+from forecaster.election.entries import REPORTERS, REPORTERS_FORMAT
 from forecaster.election.errors import ForecasterError
 from forecaster.election.site_options import Watch
 from forecaster.inputs.files import as_utf8, read_file
+from forecaster.inputs.settings.destinations import DestinationSection
 from forecaster.inputs.settings.feeds import FeedSection, PollsSection, SourceSection
 from forecaster.inputs.settings.races import RaceSection
-from forecaster.inputs.settings.section import LocalPath, Section, Text, suggestion
+from forecaster.inputs.settings.section import LocalPath, Section, Text, WebAddress, suggestion
 from forecaster.inputs.settings.site import AlertSection, GroupSection, MapSection, PublishSection, SiteSection
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
+_ELECTION = re.compile(r"^\s*\[election].*?(?=^\s*\[|\Z)", re.MULTILINE | re.DOTALL)
 POLLS_NAME = "polls"  # these two stand beside the feeds' names on pages and in the database
 FOLDER_NAME = "data folder"
+
+
+def _is_for_a_desk(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme != "https" or parts.path != "/":
+        raise ValueError('must start with https:// and have a host name of its own, like "https://desk.example.org"')
+    return url
 
 
 class ElectionSection(Section):
@@ -29,6 +41,7 @@ class ElectionSection(Section):
     database: LocalPath = Path("night.db")
     site: LocalPath = Path("site")
     desk: LocalPath = Path("desk")
+    desk_url: Annotated[WebAddress, AfterValidator(_is_for_a_desk)] | None = None
 
 
 class Config(Section):
@@ -37,6 +50,7 @@ class Config(Section):
     races: list[RaceSection] = Field(default=[])
     polls: PollsSection | None = None
     alerts: list[AlertSection] = Field(default=[])
+    notify: list[DestinationSection] = Field(default=[])
     site: SiteSection = SiteSection()
     publish: PublishSection | None = None
     groups: list[GroupSection] = Field(default=[])
@@ -55,13 +69,19 @@ class Config(Section):
         return [section.watch for section in self.alerts]
 
     @property
+    def read_feeds(self) -> dict[str, FeedSection]:
+        """Every feed whose replies are parsed, by name: the config's, and then the reporters'."""
+        reporters = FeedSection.model_construct(name=REPORTERS, format=REPORTERS_FORMAT, url="", fusion=False)
+        return {feed.name: feed for feed in (*self.feeds, reporters)}
+
+    @property
     def sources(self) -> dict[str, SourceSection]:
         """Everything that is fetched, by name."""
         return {feed.name: feed for feed in self.feeds} | ({POLLS_NAME: self.polls} if self.polls else {})
 
     @model_validator(mode="after")
     def _feeds_have_their_own_names(self) -> Self:
-        names = [POLLS_NAME, FOLDER_NAME]
+        names = [POLLS_NAME, FOLDER_NAME, REPORTERS]
         for number, feed in enumerate(self.feeds, 1):
             if feed.name in names:
                 raise ValueError(f"the name {feed.name!r} in [[feeds]] number {number} is taken; choose another")
@@ -77,6 +97,16 @@ class Config(Section):
                     raise ValueError(
                         f"{name!r} in [[races]] number {number} is no feed's name; {suggestion(name, names)}"
                     )
+        return self
+
+    @model_validator(mode="after")
+    def _destinations_are_distinct_and_name_real_groups(self) -> Self:
+        groups = [group.name for group in self.groups]
+        for number, section in enumerate(self.notify, 1):
+            if section.name in (earlier.name for earlier in self.notify[: number - 1]):
+                raise ValueError(f"the name {section.name!r} in [[notify]] number {number} is taken; choose another")
+            for name in set(section.groups).difference(groups):
+                raise ValueError(f"{name!r} in [[notify]] number {number} is no group; {suggestion(name, groups)}")
         return self
 
     @model_validator(mode="after")
@@ -119,7 +149,15 @@ def read_config(path: Path, formats: Collection[str]) -> Config:
 
 def read_election_section(path: Path) -> ElectionSection:
     """Reads only [election], for commands that must work while the rest of the file is being mended."""
-    table = {name: section for name, section in _read_toml(path).items() if name == "election"}
+    try:
+        whole = _read_toml(path)
+    except ForecasterError as error:
+        section = _ELECTION.search(as_utf8(read_file(path), str(path)).decode())
+        try:
+            whole = tomllib.loads(section[0] if section else "?")
+        except ValueError:
+            raise error from None
+    table = {name: section for name, section in whole.items() if name == "election"}
     return _validated(Config, table, path.absolute().parent, (), f"{path}:").election
 
 

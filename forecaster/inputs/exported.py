@@ -43,6 +43,7 @@ def parse_decisions(data: bytes, source: str) -> tuple[Decision, ...]:
         (None if isnan(number) else number for number in numbers.tolist()),
         *(table.column(name).texts() for name in ("editor", "reason")),
         table.times("made"),
+        table.texts("words"),
     )
     return tuple(sorted(map(Decision._make, zip(*columns, strict=True)), key=lambda decision: decision.time))
 

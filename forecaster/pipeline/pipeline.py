@@ -10,10 +10,11 @@ from forecaster.desk.alerts.alert_desk import AlertDesk, Background
 from forecaster.desk.editorial import for_readers
 from forecaster.election.alert import Alert, FeedHealth
 from forecaster.election.forecast import NightForecast, RaceForecast
-from forecaster.election.site_options import Watch
 from forecaster.engine.result import Result
 from forecaster.ingest.input_versions import Inputs
+from forecaster.inputs.config import Config
 from forecaster.matching.candidates import alerts_as_named, watched
+from forecaster.pipeline.addressing import address_alerts
 from forecaster.pipeline.forecast_history import Additions, ForecastHistory
 from forecaster.pipeline.store_follower import StoreFollower
 from forecaster.site.private.desk_page import DeskState
@@ -29,12 +30,13 @@ log = logging.getLogger(__name__)
 class Pipeline:
     """Takes the store to the site. After an error in `update` it may be ahead of the store, so make a new one."""
 
-    def __init__(self, database: Database, publisher: Publisher, watches: Sequence[Watch]) -> None:
+    def __init__(self, database: Database, publisher: Publisher, config: Config) -> None:
         self._database, self._publisher = database, publisher
         with database.reading() as connection:
             self._remembered = published.read_alerts(connection)
             self._forecast_history = ForecastHistory(published.read_histories(connection))
-        self._watches = watches
+        self._config, self._watches = config, config.watches
+        self._decided = 0  # decisions that the pages have shown
         self._recall()
         self.follower = StoreFollower(database)
         self.result: Result | None = None  # of the last refit
@@ -57,6 +59,7 @@ class Pipeline:
         # Recorded first: after a crash an alert is then shown late, but never raised twice.
         with self._database.writing() as connection:
             published.add_alerts(connection, alerts)
+            address_alerts(connection, self._config, alerts, self._public)
             published.rename_races(connection, added.new_ids)
             published.rename_candidates(connection, added.renamed)
             published.add_moments(connection, added.grown)
@@ -67,7 +70,7 @@ class Pipeline:
         self._remembered += alerts
         for alert in filter(_is_told, alerts):
             self._alerts.append(alert)
-            log.info("%s", alert.text)
+            log.log(logging.DEBUG if alert.is_quiet else logging.INFO, "%s", alert.text)
 
     def _refit(self, time: datetime) -> tuple[Result, Additions]:
         engine, projects = self.follower.engine, self._publisher.options.projects
@@ -80,7 +83,12 @@ class Pipeline:
             self._recall()
         watches, notes = watched(self._watches, forecast)
         self._background = Background(
-            self._forecast_history.histories, checks.races, engine.election.holdovers, projects, watches
+            self._forecast_history.histories,
+            checks.races,
+            engine.election.holdovers,
+            projects,
+            watches,
+            self._publisher.options.digests,
         )
         self.result = result._replace(checks=checks._replace(notes=(*checks.notes, *notes)))
         return self.result, added
@@ -93,8 +101,11 @@ class Pipeline:
         """Hands the last result to the site, or else draws more of the pages that wait. It may be tried again."""
         if self.result and not self._is_published:
             histories = dict(self._forecast_history.histories)
-            self._publisher.publish(self._public, self.result.details, self._alerts, feeds, histories, drawing_seconds)
-            self._is_published = True
+            engine = self.follower.engine
+            decided = {decision.race for decision in engine.decisions[self._decided :]}
+            night = self._public, self.result.details, self._alerts, feeds, histories
+            self._publisher.publish(*night, drawing_seconds, engine.notices, decided)
+            self._is_published, self._decided = True, len(engine.decisions)
         else:
             self._publisher.draw_backlog(drawing_seconds)
 

@@ -12,6 +12,7 @@ from forecaster.election.election import Election, precinct_id
 from forecaster.election.metadata import Description, Line, Overrides, UnitInfo
 from forecaster.election.race import OTHER
 from forecaster.matching.ids import match_ids
+from forecaster.matching.misspellings import is_alike
 from forecaster.matching.names import party_key
 from forecaster.reconcile.race_config import RaceConfig
 from forecaster.reconcile.race_settings import Joined, overrides_of
@@ -101,8 +102,10 @@ def _routes(
     race: str, sources: Sequence[RaceSource], standing: RaceSource, matcher: RaceMatcher, config: RaceConfig
 ) -> Iterator[tuple[FeedRace, Route]]:
     """Each feed's route into a race, in the preferred feed's names and ids, so that a move changes no name."""
+    renames = config.renames_in([*(member.id for source in sources for member in source.members), race])
     if (
         len(sources) == 1
+        and not renames
         and not standing.is_sum
         and config.names.keys().isdisjoint(standing.members[0].said.candidates)
     ):
@@ -121,15 +124,14 @@ def _routes(
             else:
                 units = _same_units(member.said.places, lead)
             found.append((member, source, units, names))
-    renamed = config.renamed(ballot)
+    renamed = {own: renames.get(name, name) for own, name in config.renamed(ballot).items()}
+    joins_rivals = any(new == OTHER or (new in ballot and not is_alike(name, new)) for name, new in renames.items())
     for member, source, units, names in found:
         shown = {own: renamed[name] for own, name in names.items()}
         stands = source is standing
         route = Route(race, member.counts_from, member.withdrawn, stands, source.is_sum, units, shown, True)
-        yield (
-            member,
-            replace(route, adds_spellings=config.feed(member.feed).lists_all_rows) if route.merged else route,
-        )
+        adds_spellings = joins_rivals or config.feed(member.feed).lists_all_rows
+        yield member, replace(route, adds_spellings=adds_spellings) if route.merged else route
 
 
 def _own_units(member: FeedRace, source: RaceSource, county: str) -> dict[str, str]:

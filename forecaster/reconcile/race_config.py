@@ -1,17 +1,22 @@
 """The part of the config that says which races there are and what is true of them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
+from forecaster.election.decision import Act, Decision, in_force
+from forecaster.election.entries import REPORTERS
+from forecaster.election.race import OTHER
 from forecaster.election.site_options import matches
 from forecaster.feeds.formats import LIST_ALL_ROWS, LIST_ALL_UNITS
 from forecaster.inputs.config import Config
 from forecaster.inputs.settings.races import RaceSection
 from forecaster.matching.misspellings import is_alike
+
+_REPORTERS_PATIENCE = 60  # seconds
 
 
 class FeedConfig(NamedTuple):
@@ -27,6 +32,7 @@ class RaceConfig(BaseModel):
 
     aliases: dict[str, str] = {}
     names: dict[str, str] = {}  # a feed's candidates, as the pages are to spell them
+    renames: dict[str, dict[str, str]] = {}  # by race: editors' names for those that `names` leaves
     earlier_names: list[tuple[str, str]] = []  # entries that `names` had earlier in the night
     earlier_ids: list[RaceSection] = []  # sections that gave a race an id earlier in the night
     polls_race: str | None = None
@@ -45,6 +51,7 @@ class RaceConfig(BaseModel):
             )
             for feed in config.feeds
         }
+        feeds[REPORTERS] = FeedConfig(patience=_REPORTERS_PATIENCE, lists_all_units=True, lists_all_rows=True)
         return cls(
             aliases=config.aliases,
             names=config.names,
@@ -56,10 +63,29 @@ class RaceConfig(BaseModel):
     def after(self, earlier: Self) -> Self:
         """This config with the names and ids that the earlier gave, under which calls and alerts may be stored."""
         given = {*earlier.earlier_names, *earlier.names.items()}
+        given.update(pair for own in earlier.renames.values() for pair in own.items() if pair[1] != OTHER)
+        present = {pair for own in self.renames.values() for pair in own.items()}
         gone = [one for one in earlier.races if one.id and one not in (*self.races, *earlier.earlier_ids)]
         return self.model_copy(
-            update={"earlier_names": sorted(given - self.names.items()), "earlier_ids": [*earlier.earlier_ids, *gone]}
+            update={
+                "earlier_names": sorted(given - self.names.items() - present),
+                "earlier_ids": [*earlier.earlier_ids, *gone],
+            }
         )
+
+    def with_renames(self, decisions: Sequence[Decision]) -> Self:
+        """This config with the editors' renamings that stand. Each is of a name as the pages then had it."""
+        renames: dict[str, dict[str, str]] = {}
+        for each in in_force(decisions).values():
+            if each.kind is Act.RENAME:
+                own = renames.setdefault(each.race, {})
+                earlier = [name for name, now in own.items() if now == each.candidate]
+                own |= dict.fromkeys([*earlier, *[each.candidate] * (each.candidate not in own)], each.words)
+        return self.model_copy(update={"renames": renames})
+
+    def renames_in(self, ids: Iterable[str]) -> dict[str, str]:
+        """The editors' names in a race that has had these ids."""
+        return {name: new for race in ids for name, new in self.renames.get(race, {}).items()}
 
     @cached_property
     def given_names(self) -> dict[str, list[str]]:
@@ -67,7 +93,10 @@ class RaceConfig(BaseModel):
         given: dict[str, list[str]] = {}
         for own, name in (*self.names.items(), *self.earlier_names):
             given.setdefault(own, []).append(name)
-        return given
+        # An editor may have renamed what the config had.
+        return {
+            own: [*names, *(more for name in names for more in given.get(name, ()))] for own, names in given.items()
+        }
 
     @property
     def poll_aliases(self) -> dict[str, str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from forecaster.election.decision import Act, Decision
+from forecaster.election.decision import BY_PHONE, Act, Decision
 from forecaster.election.errors import ForecasterError
 from forecaster.election.metadata import Overrides
 from forecaster.election.polls import Poll
@@ -121,7 +121,13 @@ def _periods(connection: Connection) -> Iterator[_Period]:
 
 def _write_inputs(folder: Path, period: _Period, stored: list[Decision], private: bool) -> None:
     write_election(folder, period.tables, period.overrides, list(period.polls()))
-    decisions = [*period.decisions, *stored]
+    # The counts already show what was entered or renamed.
+    done = (*BY_PHONE, Act.RENAME)
+    decisions = [
+        each
+        for each in (*period.decisions, *stored)
+        if (each.candidate if each.kind is Act.UNDO else each.kind) not in done
+    ]
     if not private:
         decisions = [each._replace(editor="", reason="") for each in decisions if each.kind is not Act.NOTE]
     _remove_table(folder, "decisions")

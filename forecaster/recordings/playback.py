@@ -91,10 +91,10 @@ class Player:
         self._last: dict[str, Reply] = {}  # of each feed whose last version was taken
 
     def config_in(self, folder: Path) -> Config:
-        """The config with a database, site and desk of its own in this folder, and nothing published."""
+        """The config with a database, site and desk of its own in this folder, and nothing published or sent."""
         apart = {"database": folder / "night.db", "site": folder / "site", "desk": folder / "desk"}
         election = self.config.election.model_copy(update=apart)
-        return self.config.model_copy(update={"election": election, "publish": None})
+        return self.config.model_copy(update={"election": election, "publish": None, "notify": []})
 
     @property
     def moments(self) -> list[datetime]:

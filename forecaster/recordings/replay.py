@@ -15,6 +15,7 @@ from time import monotonic, sleep
 from forecaster.daemon.daemon import Daemon, Feed
 from forecaster.daemon.loopback import serve_site
 from forecaster.daemon.process import run_loop
+from forecaster.daemon.side_processes import desk_served
 from forecaster.daemon.worker import Worker
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
@@ -28,6 +29,7 @@ from forecaster.recordings.export import make_empty_folder
 from forecaster.recordings.playback import Pace, Playback, Player
 from forecaster.recordings.simulation import Scenario, write_simulated_night
 from forecaster.store.database import open_as_only_daemon
+from forecaster.web_desk.access import Access, Role, sign_in_link
 
 _IDLE_SECONDS = 0.25  # between rounds while no file is due
 _DRAWING_SECONDS = 0.25  # of race pages in a round
@@ -44,6 +46,7 @@ class Showing:
     port: int = 0
     keep: Path | None = None  # a folder for the config, the database and the site
     look: Mapping[str, object] = field(default_factory=dict)  # sections of a config, in place of the defaults
+    desk_port: int | None = None
 
 
 def replay_night(night: Path, showing: Showing) -> None:
@@ -55,6 +58,7 @@ def replay_night(night: Path, showing: Showing) -> None:
         config = _write_config(folder, showing.title, night).model_copy(update=showing.look)
         with open_as_only_daemon(config.election.database) as database:
             worker = Worker(config, database, showing.label, pace.start)
+            _serve_desk(stack, folder, showing, worker)
             run_loop(_play(worker, reports, pace, lambda: showing.announce(address)))
         _linger(showing)
 
@@ -74,6 +78,7 @@ def replay_recording(config_path: Path, recording: Path, showing: Showing) -> No
         with open_as_only_daemon(config.election.database) as database:
             worker = Worker(config, database, showing.label, pace.start)
             worker.refresh(pace.start)
+            _serve_desk(stack, folder, showing, worker)
             showing.announce(address)
             print(f"Its desk page is {config.election.desk / 'index.html'}", flush=True)
             for moment in _rounds(player.moments, pace, worker):
@@ -82,6 +87,16 @@ def replay_recording(config_path: Path, recording: Path, showing: Showing) -> No
             worker.refresh(pace.moments[-1])
             worker.beat(finished=True)
         _linger(showing)
+
+
+def _serve_desk(stack: ExitStack, folder: Path, showing: Showing, worker: Worker) -> None:
+    """Nothing here is real, so it prints a link for each role."""
+    if showing.desk_port is not None:
+        served = desk_served(showing.desk_port, folder / "election.toml", showing.label, worker.look, worker.problems)
+        address, access = stack.enter_context(served), Access(worker.config.election.desk)
+        for role in Role:
+            link = sign_in_link(address, access.invite(f"Practice {role}", role))
+            print(f"Practise as {'an' if role is Role.EDITOR else 'a'} {role}: {link}", flush=True)
 
 
 def _rounds(moments: Sequence[datetime], pace: Pace, worker: Worker) -> Iterator[datetime]:
@@ -128,7 +143,9 @@ def _write_election_section(folder: Path, title: str, more: str = "") -> Path:
     return path
 
 
-def play_demo(speed: float | None, port: int, keep: Path | None, browser: bool, linger: bool) -> None:
+def play_demo(
+    speed: float | None, port: int, keep: Path | None, browser: bool, linger: bool, desk_port: int | None = None
+) -> None:
     def announce(address: str) -> None:
         print(f"The simulated night is at {address}", flush=True)
         if browser:
@@ -138,4 +155,5 @@ def play_demo(speed: float | None, port: int, keep: Path | None, browser: bool, 
     with TemporaryDirectory(prefix="forecaster-") as scratch:
         night = Path(scratch)
         write_simulated_night(night, Scenario())
-        replay_night(night, Showing("A simulated election night", "Simulated", announce, linger, speed, port, keep))
+        title = "A simulated election night"
+        replay_night(night, Showing(title, "Simulated", announce, linger, speed, port, keep, desk_port=desk_port))

@@ -30,7 +30,8 @@ _NO_TABLE = re.compile(r"^[.~]|\.(bak|md|toml|geojson)$")
 
 
 class Check:
-    def __init__(self, path: Path, races: Sequence[str]) -> None:
+    def __init__(self, path: Path, races: Sequence[str], sends_test: bool = False) -> None:
+        self._sends_test = sends_test
         self._config, self._patterns = read_config(path, FORMATS), races
         self._faults: list[str] = []  # each would stop the daemon or leave it without a source
         self.has_gaps = self._is_test = False
@@ -38,7 +39,7 @@ class Check:
     def lines(self) -> Iterator[str]:
         """The report, with what would go wrong first. A fault is raised after it."""
         trials, (election, on_files) = try_feeds(self._config), self._election()
-        sources = [*map(self._feed, trials), *on_files, *self._folders()]
+        sources = [*map(self._feed, trials), *on_files, *self._folders(), *self._destinations()]
         options = self._options()
         wrong = [f"FAULT  {fault}" for fault in self._faults]
         wrong += (line for trial in trials if trial.reading for line in damage(trial.reading))
@@ -123,6 +124,25 @@ class Check:
             yield "ok     The site, the desk page and the database are writable."
         if election.database.exists():
             yield f"note   {from_here(election.database)} exists and will be carried on; after a test, name a new one."
+
+    def _destinations(self) -> Iterator[str]:
+        if self._sends_test and not self._config.notify:
+            self._fault("There is nowhere to send a test, as the config has no [[notify]].")
+        for section in self._config.notify:
+            from forecaster.sending.destination import Destination  # Apprise is slow to load
+            from forecaster.sending.sender import send_test
+
+            try:
+                destination = Destination(section, self._config.election.name)
+                if self._sends_test:
+                    send_test(destination)
+            except ForecasterError as error:
+                self._fault(str(error))
+            else:
+                done = "a test was sent" if self._sends_test else "its address is understood; --send-test tries it"
+                yield f"ok     Alerts to {section.name!r}: {done}."
+        if not self._config.site.url:
+            yield "note   Set `url` in [site], or links in alerts and in the Atom feed may not work."
 
     def _options(self) -> SiteOptions:
         config = self._config

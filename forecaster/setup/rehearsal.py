@@ -32,7 +32,9 @@ _MODE_SIZE = {"provisional": 0.02}  # against any other mode
 _SWING, _NOISE = 0.08, 0.05  # standard deviations of a candidate's log share: in the race, and in each cell
 
 
-def play_rehearsal(path: Path, speed: float | None, port: int, keep: Path | None, linger: bool) -> None:
+def play_rehearsal(
+    path: Path, speed: float | None, port: int, keep: Path | None, linger: bool, desk_port: int | None = None
+) -> None:
     config = read_config(path, FORMATS)
     if keep and keep.resolve().is_relative_to(config.election.site):
         raise ForecasterError(f"{keep} is in the public site; keep the rehearsal's made-up votes somewhere else.")
@@ -46,7 +48,8 @@ def play_rehearsal(path: Path, speed: float | None, port: int, keep: Path | None
 
         _write_night(config, night)
         options = {block: getattr(config, block) for block in _LOOK}
-        replay_night(night, Showing(config.election.name, "Rehearsal", announce, linger, speed, port, folder, options))
+        showing = Showing(config.election.name, "Rehearsal", announce, linger, speed, port, folder, options, desk_port)
+        replay_night(night, showing)
 
 
 def _write_night(config: Config, night: Path) -> None:

@@ -9,18 +9,14 @@ from functools import lru_cache, partial
 from itertools import takewhile
 from typing import NamedTuple
 
-from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, FeedHealth, Rank
-from forecaster.election.decision import EDITORS
+from forecaster.desk.standing import Standing
+from forecaster.election.alert import OUTCOMES, TAKEN_BACK, Alert, AlertKind, FeedHealth, Rank
+from forecaster.election.decision import EDITORS, Decision
 from forecaster.election.forecast import NightForecast
 from forecaster.election.site_options import Group
 from forecaster.site.files import File, board_files, group_file, race_file
 from forecaster.text import format_time, json_text
 
-_UNDOES = {
-    AlertKind.RETRACTION: AlertKind.PROJECTION,
-    AlertKind.CALL_WITHDRAWN: AlertKind.CALL,
-    AlertKind.MAJORITY_IN_DOUBT: AlertKind.MAJORITY,
-}
 _HEADINGS = {
     AlertKind.CALL: "Wire call",
     AlertKind.FAVOURITE_CHANGE: "New favourite",
@@ -41,18 +37,20 @@ class AlertItem(NamedTuple):
     number: int  # from 1, in the order told
     alert: Alert
     page: str  # empty if it has none
-    withdrawn: bool = False  # by a later alert
+    withdrawn: datetime | None = None  # by a later alert
 
     @property
     def heading(self) -> str:
         kind = self.alert.kind
         if kind is AlertKind.CALL and self.alert.call.by == EDITORS:
             return "Editors' call"
-        return "Reversal" if self.alert.mark == TAKEN_BACK else _HEADINGS.get(kind, kind.replace("_", " ").capitalize())
+        if self.alert.mark == TAKEN_BACK:
+            return "Doubt settled" if kind is AlertKind.FLAGGED_COUNT else "Reversal"
+        return _HEADINGS.get(kind, kind.replace("_", " ").capitalize())
 
     @property
     def undoes(self) -> AlertKind | None:
-        return self.alert.kind if self.alert.mark == TAKEN_BACK else _UNDOES.get(self.alert.kind)
+        return self.alert.undoes
 
 
 def alert_items(alerts: Sequence[Alert], forecast: NightForecast) -> list[AlertItem]:
@@ -60,10 +58,10 @@ def alert_items(alerts: Sequence[Alert], forecast: NightForecast) -> list[AlertI
     latest: dict[tuple[AlertKind | None, str, str, str], int] = {}
     for alert in alerts:
         page = race_file(alert.subject) if alert.kind.about == "race" and alert.subject in forecast.races else ""
-        item = AlertItem(len(items) + 1, alert, "index.html" if alert.kind.about == "chamber" else page)
+        item = AlertItem(len(items) + 1, alert, "index.html" if alert.kind.about in ("chamber", "night") else page)
         caller = alert.mark if AlertKind.CALL in (alert.kind, item.undoes) else ""
         if (undone := latest.get((item.undoes, alert.subject, alert.candidate, caller))) is not None:
-            items[undone] = items[undone]._replace(withdrawn=True)
+            items[undone] = items[undone]._replace(withdrawn=alert.time)
         latest[alert.kind, alert.subject, alert.candidate, caller] = len(items)
         items.append(item)
     return items
@@ -80,7 +78,7 @@ def alerts_by_race(alerts: Sequence[Alert]) -> defaultdict[str, list[Alert]]:
 def has_pressing_news(alerts: Sequence[Alert], since: datetime) -> bool:
     """Whether something was taken back, or editors made a call: the race's page must not go on saying otherwise."""
     recent = takewhile(lambda alert: alert.time >= since, reversed(alerts))
-    return any(alert.kind in _UNDOES or alert.mark == TAKEN_BACK or alert.call.by == EDITORS for alert in recent)
+    return any(alert.undoes or alert.call.by == EDITORS for alert in recent)
 
 
 def feed_notices(alerts: Sequence[Alert], feeds: Sequence[FeedHealth]) -> dict[str, list[FeedHealth]]:
@@ -129,25 +127,46 @@ def alert_files(
     alerts: Sequence[Alert],
     feeds: Sequence[FeedHealth],
     members: Mapping[Group, Collection[str]],
+    notices: Sequence[Decision] = (),
 ) -> Iterator[File]:
     """The alerts' files for the whole night, and for each group of `members`, which holds its races' ids."""
     items = alert_items(alerts, forecast)
     groups = _groups_concerned(items, forecast, members)
     # The list comes first, as a page asks for it once the banner changes.
-    newest = list(zip(items[-_IN_JSON:], groups[-_IN_JSON:], strict=True))
-    yield File("alerts.json", newest, partial(_as_json, newest))
-    own: dict[Group | None, list[AlertItem]] = {None: items} | {group: [] for group in members}
+    every = list(zip(items, groups, strict=True))
+    told = [pair for pair in every if not pair[0].alert.is_quiet]
+    for name, pairs in (("alerts.json", told[-_IN_JSON:]), ("alerts-all.json", every[-_IN_JSON:])):
+        yield File(name, pairs, partial(_as_json, pairs))
+    own: dict[Group | None, list[AlertItem]] = {None: [item for item, _ in told]} | {group: [] for group in members}
     for item, concerned in zip(items, groups, strict=True):
         for group in concerned:
             own[group].append(item)
     state = {"time": forecast.time, "newest": len(alerts), **feed_notices(alerts, feeds)}
     state["unfitted"] = [race.name for race, _ in forecast.unfitted]
-    for whose, told in own.items():
-        yield from _files(render, told, state, whose)
+    state["notices"] = [notice for notice in notices if not notice.race]
+    for whose, theirs in own.items():
+        yield from _files(render, theirs, state, whose, partial(_is_current, forecast))
+
+
+def _is_current(forecast: NightForecast, alert: Alert) -> bool:
+    """Whether the race's page still bears out what an alert said of a moment in the count."""
+    race = forecast.races.get(alert.subject) if alert.kind.about == "race" else None
+    if not race or alert.kind in OUTCOMES or alert.undoes in OUTCOMES:
+        return True
+    standing = Standing(race)
+    if alert.kind is AlertKind.FLAGGED_COUNT and bool(race.count.flagged) == bool(alert.undoes):
+        return False
+    if alert.kind is AlertKind.FAVOURITE_CHANGE and standing.contested:
+        return alert.candidate == standing.outlook[0].candidate and alert.leader == standing.ahead
+    return alert.leader == standing.ahead or (alert.undoes is AlertKind.LEAD_CHANGE)
 
 
 def _files(
-    render: Callable[..., str], items: list[AlertItem], state: dict[str, object], group: Group | None
+    render: Callable[..., str],
+    items: list[AlertItem],
+    state: dict[str, object],
+    group: Group | None,
+    is_current: Callable[[Alert], bool],
 ) -> Iterator[File]:
     names = board_files(group)
     newest_first = sorted(items, key=lambda item: (item.alert.time, item.alert.rank, item.number), reverse=True)
@@ -159,7 +178,12 @@ def _files(
     def atom() -> str:
         return _NOT_XML.sub("", draw("alerts/feed.atom.j2", items=newest_first[:_IN_ATOM], atom_id=atom_id))
 
-    yield File(names.banner, (items, state), lambda: draw("alerts/banner.html.j2", news=banner_news(newest_first)))
+    def banner() -> str:
+        return draw(
+            "alerts/banner.html.j2", news=banner_news([item for item in newest_first if is_current(item.alert)])
+        )
+
+    yield File(names.banner, (items, state), banner)
     yield File(names.log, items, log, can_wait=True)
     yield File(names.atom, items, atom, can_wait=True)
 
@@ -190,7 +214,8 @@ def _as_json(items: Sequence[tuple[AlertItem, list[Group]]]) -> str:
             "subject": item.alert.subject,
             "heading": item.heading,
             "text": item.alert.text,
-            "withdrawn": item.withdrawn,
+            "withdrawn": bool(item.withdrawn),
+            "quiet": item.alert.is_quiet,
             "page": item.page,
             "groups": [group_file(group.name) for group in groups],
         }

@@ -42,10 +42,14 @@ def board_view(entries: Sequence[Entry]) -> dict[str, object]:
         members[_section(entry.standing)].append(entry)
     sections = [BoardSection(key, heading, members[key]) for key, heading in _SECTIONS.items() if key in members]
     informed = [entry for entry in contested if entry.standing.informed]
+    chosen = [entry for entry in entries if entry.standing.race.featured]
     still_open = [entry for entry in informed if not entry.standing.settled]
     return {
         "entries": sorted(entries, key=lambda entry: in_name_order(entry.standing.race.name)),
-        "featured": informed if len(contested) <= _FEW else [],
+        "featured": [
+            *chosen,
+            *(entry for entry in informed if len(contested) <= _FEW and entry.standing.race.featured is None),
+        ],
         "sections": sections,
         "closest": [entry for section in sections for entry in section.entries],
         "uncontested": [entry for entry in entries if not entry.standing.contested],

@@ -9,6 +9,7 @@ from forecaster.desk.figures import chance, rounded, share, signed_points
 from forecaster.desk.standing import Standing
 from forecaster.desk.wording import rule_sentence
 from forecaster.election.alert import Alert
+from forecaster.election.decision import Decision
 from forecaster.election.forecast import CandidateForecast, ChamberForecast, Margin, RaceForecast
 from forecaster.election.race import is_candidate
 from forecaster.election.site_options import Group
@@ -156,3 +157,4 @@ class Entry(NamedTuple):
     alerts: Sequence[Alert]  # its own, oldest first
     lapsed: Alert | None  # a projection that stands, though its rule is not met just now
     render_key: object  # equal for as long as its figures would be shown alike
+    notices: Sequence[Decision] = ()  # editors' notes on it, the newest first

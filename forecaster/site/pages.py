@@ -1,7 +1,7 @@
 """Lists the site's files, each with a way to draw it. Nothing here touches the disk."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -10,6 +10,7 @@ from markupsafe import Markup
 from forecaster.desk.alerts.projections import lapsed_projection
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, FeedHealth
+from forecaster.election.decision import Decision
 from forecaster.election.forecast import NightDetails, NightForecast, RaceDetail
 from forecaster.election.history import RaceHistory
 from forecaster.election.site_options import PLAIN, Group, SiteOptions
@@ -35,6 +36,8 @@ class SiteState:
     alerts: Sequence[Alert] = ()
     feeds: Sequence[FeedHealth] = ()
     histories: Mapping[str, RaceHistory] = field(default_factory=dict)
+    notices: Sequence[Decision] = ()  # editors' notes to readers, the newest first
+    decided: Collection[str] = ()  # races on which editors have just decided, whose pages may not wait
 
 
 class Pages:
@@ -51,7 +54,7 @@ class Pages:
         """Every file of the site, with what most readers wait for first. Nothing is worked out before its turn."""
         forecast, render = night.forecast, self._theme.render
         of_race = alerts_by_race(night.alerts)
-        entries = [self._entry(Standing(race), of_race.get(key, ())) for key, race in forecast.races.items()]
+        entries = [self._entry(Standing(race), of_race.get(key, ()), night) for key, race in forecast.races.items()]
         yield from (File(name, None, partial(render, name)) for name in self._theme.assets)
         board, *other_forms = self._boards(night, entries, None)
         yield board
@@ -61,7 +64,7 @@ class Pages:
         for entry in entries:
             for group in entry.groups:
                 members[group][entry.standing.race.id] = entry
-        yield from alert_files(render, forecast, night.alerts, night.feeds, members)
+        yield from alert_files(render, forecast, night.alerts, night.feeds, members, night.notices)
         yield from other_forms
         for group, own in members.items():
             yield from self._boards(night, list(own.values()), group)
@@ -69,10 +72,11 @@ class Pages:
         for entry in entries:
             yield from self._race(night, entry)
 
-    def _entry(self, standing: Standing, alerts: Sequence[Alert]) -> Entry:
+    def _entry(self, standing: Standing, alerts: Sequence[Alert], night: SiteState) -> Entry:
         lapsed = lapsed_projection(standing, alerts) if standing.contested else None
-        colours, render_key = self._palette.of_race(standing.forecast), (RaceRenderKey(standing), lapsed)
-        return Entry(standing, colours, self._groups_of(standing.race), alerts, lapsed, render_key)
+        notices = [notice for notice in night.notices if notice.race == standing.race.id]
+        colours, render_key = self._palette.of_race(standing.forecast), (RaceRenderKey(standing), lapsed, notices)
+        return Entry(standing, colours, self._groups_of(standing.race), alerts, lapsed, render_key, notices)
 
     def _boards(self, night: SiteState, entries: list[Entry], group: Group | None) -> Iterator[File]:
         """The board of a group or of the whole night, and its wall screen, card and text."""
@@ -86,6 +90,7 @@ class Pages:
             [entry.render_key for entry in entries],
             closing,
             withheld,
+            night.notices,
             list(map(chamber_render_key, forecast.chambers)),
         )
 
@@ -97,6 +102,7 @@ class Pages:
                 "time": forecast.time,
                 "closing": closing,
                 "withheld": withheld,
+                "notices": night.notices,
                 "chambers": chamber_views(forecast, [entry.standing for entry in entries], self._palette),
                 "row": partial(self._row, group),
             }
@@ -129,7 +135,7 @@ class Pages:
         race, details = entry.standing.race, night.details
         stamp = details.stamp(race.id) if isinstance(details, NightDetails) else details.get(race.id)
         render_key = entry.render_key, list(entry.alerts), night.histories.get(race.id), stamp
-        can_wait = not has_pressing_news(entry.alerts, night.forecast.time)
+        can_wait = race.id not in night.decided and not has_pressing_news(entry.alerts, night.forecast.time)
         yield File(race_file(race.id), render_key, partial(self._race_page, night, entry), can_wait)
         card = partial(self._theme.render, "embed_race.html.j2", entry=entry)
         yield File(card_file(race.id), entry.render_key, card, can_wait)

@@ -6,7 +6,7 @@ drawn from the newest forecast: so none is starved, and none is drawn twice to c
 """
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from math import inf
@@ -14,6 +14,7 @@ from pathlib import Path
 from time import monotonic
 
 from forecaster.election.alert import Alert, FeedHealth
+from forecaster.election.decision import Decision
 from forecaster.election.errors import ForecasterError
 from forecaster.election.forecast import NightForecast, RaceDetail
 from forecaster.election.history import RaceHistory
@@ -49,10 +50,14 @@ class Publisher:
         feeds: Sequence[FeedHealth],
         histories: Mapping[str, RaceHistory] | None = None,
         seconds: float = inf,
+        notices: Sequence[Decision] = (),
+        decided: Collection[str] = (),
     ) -> None:
         """Writes the boards and data, then draws other pages for about `seconds`. `alerts` are all, oldest first."""
         with self._drawing():
-            self._take(self._pages.files(SiteState(forecast, details, alerts, feeds, histories or {})))
+            self._take(
+                self._pages.files(SiteState(forecast, details, alerts, feeds, histories or {}, notices, decided))
+            )
         self.draw_backlog(seconds)
 
     def draw_backlog(self, seconds: float = inf) -> None:

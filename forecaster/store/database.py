@@ -3,6 +3,7 @@
 import glob
 import secrets
 import sqlite3
+import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -36,6 +37,7 @@ _CAUSES = {
     sqlite3.SQLITE_NOTADB: "it is damaged, or is no database; restore a backup or name a new file",
 }
 _PARSED = (tables.reports, tables.lines, tables.counts, tables.sayings)
+_MIGRATING = threading.Lock()  # Alembic keeps its state in its modules
 _ROWS_AT_ONCE = 20  # a row may hold a whole reply
 
 
@@ -216,7 +218,8 @@ class Database:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(resource_folder("migrations")).replace("%", "%%"))
         try:
-            command.upgrade(config, "head")
+            with _MIGRATING:
+                command.upgrade(config, "head")
         except CommandError as error:
             raise ForecasterError(f"{self.path} was not written by this version of forecaster: {error}.") from error
 

@@ -33,12 +33,12 @@ def read_decisions(connection: Connection, rest_at: datetime | None = None) -> l
     """The decisions in effect, oldest first; with `rest_at`, also those that await a receipt, as of then or later."""
     taken: list[Decision] = []
     waiting: list[Decision] = []
-    for _, time, kind, *rest in connection.execute(select(decisions).order_by(decisions.c.id)):
+    for _, time, kind, *rest, words in connection.execute(select(decisions).order_by(decisions.c.id)):
         if kind == RECEIPT:
             taken += (decision._replace(time=time) for decision in waiting)
             waiting = []
         else:
-            waiting.append(Decision(time, Act(kind), *rest)._replace(made=time))
+            waiting.append(Decision(time, Act(kind), *rest)._replace(made=time, words=words))
     if rest_at and waiting:
         time = max(rest_at, *(decision.time for decision in waiting))
         taken += (decision._replace(time=time) for decision in waiting)

@@ -27,8 +27,8 @@ def add_alerts(connection: Connection, new: Iterable[Alert]) -> None:
 def read_alerts(connection: Connection) -> list[Alert]:
     rows = connection.execute(select(alerts).order_by(alerts.c.id))
     return [
-        Alert(row.time, AlertKind(row.kind), row.subject, row.candidate, row.text, Rank(row.rank), row.mark)
-        for row in rows
+        Alert(time, AlertKind(kind), subject, candidate, text, Rank(rank), *rest)
+        for _, time, kind, subject, candidate, text, rank, *rest in rows
     ]
 
 

@@ -156,6 +156,7 @@ decisions = Table(
     Column("number", Float),
     Column("editor", Text, nullable=False),
     Column("reason", Text, nullable=False),
+    Column("words", Text, nullable=False),
 )
 
 alerts = Table(
@@ -169,6 +170,33 @@ alerts = Table(
     Column("text", Text, nullable=False),
     Column("rank", Integer, nullable=False),
     Column("mark", Text, nullable=False),
+    Column("leader", Text, nullable=False),
+    Column("is_quiet", Boolean, nullable=False),
+)
+
+# Each alert once for each destination that is to get it, stored together with the alert.
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("time", Moment, nullable=False),
+    Column("destination", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("heading", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("link", Text, nullable=False),
+)
+
+# Each send of a destination's messages up to `last_message`: a row as it begins, and another if it is known to arrive.
+sends = Table(
+    "sends",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("time", Moment, nullable=False),
+    Column("destination", Text, nullable=False),
+    Column("last_message", Integer, nullable=False),
+    Column("state", Text, nullable=False),
 )
 
 # Each race's thinned history, so that a restart need not read `forecasts`. `figures` are doubles, a row a name.

@@ -8,13 +8,23 @@ const FOLLOW = { race: "Follow this race", group: "Follow these races", all: "Fo
 const control = document.getElementById("follow");
 const here = topic(location.pathname.split("/").pop());
 let choices = { follows: [], notify: false, sound: false, sounded: "" };
-let heard = null; // the number of the newest alert that this page knows of
+let heard = recalled(); // the number of the newest alert that this tab knows of
 let unread = [];
 let plainTitle = document.title;
 let audio = null;
 
 function topic(file) {
   return file.match(/(race|group)-[a-z0-9-]+/)?.[0] ?? "all";
+}
+
+// So that what comes during a reload, or between two pages, is still told.
+function recalled(newest) {
+  try {
+    if (newest !== undefined) sessionStorage.setItem(CHOICES, newest);
+    return JSON.parse(sessionStorage.getItem(CHOICES));
+  } catch {
+    return newest ?? null;
+  }
 }
 
 // Storage may be barred, and then the choices last only as long as the page.
@@ -31,7 +41,7 @@ function choose(changes = {}) {
 function matters(alert, topics) {
   if (alert.about === "feed") return topics.length > 0;
   if (topics.includes(topic(alert.page)) && alert.about === "race") return true;
-  return alert.rank > ROUTINE && ["all", ...alert.groups.map(topic)].some((each) => topics.includes(each));
+  return alert.rank > ROUTINE && [...(alert.quiet ? [] : ["all"]), ...alert.groups.map(topic)].some((each) => topics.includes(each));
 }
 
 function weightiestFirst(alerts) {
@@ -50,13 +60,13 @@ async function hear(newest) {
   choose();
   const wanted = document.hidden || (choices.follows.length && (choices.notify || choices.sound));
   if (heard !== null && newest > heard && wanted) {
-    const { alerts } = await (await get("alerts.json", STALE_AFTER)).json();
+    const { alerts } = await (await get("alerts-all.json", STALE_AFTER)).json();
     const fresh = alerts.filter((alert) => alert.number > heard && !alert.withdrawn);
     newest = alerts.at(-1)?.number ?? heard;
     unread.push(...fresh.filter((alert) => matters(alert, [here, ...choices.follows])));
     announce(weightiestFirst(fresh.filter((alert) => matters(alert, choices.follows))));
   }
-  heard = newest;
+  heard = recalled(newest);
 }
 
 function announce(alerts) {

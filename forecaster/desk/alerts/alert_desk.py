@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 
 from forecaster.desk.alerts import calls, counts, margins, projections
 from forecaster.desk.alerts.chambers import chamber_alert
+from forecaster.desk.alerts.digest import Prominence, digest
 from forecaster.desk.alerts.feeds import disagreement_alert, feed_alert
 from forecaster.desk.alerts.race_update import RaceUpdate
 from forecaster.desk.alerts.watches import watch_alerts
 from forecaster.desk.standing import Standing
-from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, CountCheck, FeedHealth
+from forecaster.election.alert import OUTCOMES, TAKEN_BACK, Alert, AlertKind, CountCheck, FeedHealth
 from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
 from forecaster.election.site_options import Watch
@@ -23,10 +24,12 @@ _REVIEW_EVERY = timedelta(seconds=10)  # with no new forecast, only the end of a
 _RULES = (
     counts.first_votes,
     counts.correction,
+    counts.settled_count,
     counts.flagged_count,
     projections.retraction,
     counts.big_batch,
     counts.lead_change,
+    counts.unsettled_lead,
     projections.favourite_change,
     projections.projection,
     projections.certified,
@@ -54,6 +57,7 @@ class Background:
     holdovers: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     projects: bool = True  # readers are told of the model's projections
     watches: Mapping[str, Sequence[tuple[Watch, str]]] = field(default_factory=dict)
+    digests: bool = True  # or else every alert is told to every reader
 
 
 class AlertDesk:
@@ -95,8 +99,11 @@ class AlertDesk:
         ]
         contested = [update for update in updates if update.standing.contested]
         self._awaited_since = _awaited_since([update.standing for update in contested])
+        prominence = Prominence.of([update.standing.forecast for update in contested]) if known.digests else None
         for update in contested:
-            yield from self._of_race(update)
+            yield from self._of_race(update, prominence)
+        quiet = (each for update in contested for each in update.past if each.is_quiet and each.kind in OUTCOMES)
+        yield from self._keep(digest(quiet, self._past["night", ""], forecast.races, now))
         for race in (
             *forecast.withheld,
             *(update.standing.race for update in updates if not update.standing.contested),
@@ -113,7 +120,7 @@ class AlertDesk:
             self._past[alert.kind.about, alert.subject].append(alert)
             yield alert
 
-    def _of_race(self, update: RaceUpdate) -> list[Alert]:
+    def _of_race(self, update: RaceUpdate, prominence: Prominence | None) -> list[Alert]:
         race = update.standing.race
         past = self._past["race", race.id]
         first = len(past)
@@ -127,6 +134,10 @@ class AlertDesk:
             replace(alert, text="") if alert.mark != TAKEN_BACK and told & _TOLD_BY.get(alert.kind, set()) else alert
             for alert in past[first:]
         ]
+        if prominence:
+            past[first:] = [
+                replace(each, is_quiet=bool(each.text) and prominence.is_quiet(each, update)) for each in past[first:]
+            ]
         return past[first:]
 
 

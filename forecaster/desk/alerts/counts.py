@@ -1,12 +1,13 @@
 """Alerts of what has been counted: first votes, a change of lead, a big batch, a correction and a count in doubt."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 
-from forecaster.desk.alerts.race_update import FAVOURED, LEAST_COUNTED, OLD_COPY_STANDS, Batch, RaceUpdate
+from forecaster.desk.alerts.race_update import FAVOURED, LEAST_COUNTED, OLD_COPY_STANDS, Batch, RaceUpdate, stands
 from forecaster.desk.figures import listed, roughly
 from forecaster.desk.wording import expectation
-from forecaster.election.alert import Alert, AlertKind, Rank
+from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
 from forecaster.election.forecast import Flag
 from forecaster.screening.limits import ROUNDING
 from forecaster.screening.rules import Fault
@@ -41,6 +42,7 @@ def lead_change(update: RaceUpdate) -> Iterator[Alert]:
     """Tells of a new counted leader. An early one in a race not in doubt is only noted, unless it undoes one told."""
     standing, kinds = update.standing, (AlertKind.FIRST_VOTES, AlertKind.LEAD_CHANGE)
     known = [alert for alert in update.past if alert.kind in kinds or alert.mark == _NEW_LEADER]
+    known = [alert if stands(alert) else replace(alert, candidate="", text="") for alert in known]
     leader, told = standing.leader.candidate, [alert for alert in known[1:] if alert.text]
     if not standing.gap or leader == known[-1].candidate or not _lead_is_clear(update, told):
         return
@@ -53,7 +55,7 @@ def lead_change(update: RaceUpdate) -> Iterator[Alert]:
     if (
         leader == as_readers_know
         or keeps_a_place
-        or (is_foregone and standing.part_counted < _MIDWAY and known[-1] not in told)
+        or (is_foregone and standing.part_counted < _MIDWAY and stands(known[-1]) and known[-1] not in told)
     ):
         yield update.note(AlertKind.LEAD_CHANGE, leader, _UNTOLD)
         return
@@ -66,6 +68,19 @@ def lead_change(update: RaceUpdate) -> Iterator[Alert]:
     else:
         rank = Rank.URGENT if standing.part_counted >= _LATE and not standing.race.slice_of else Rank.NEWS
     yield update.tell(AlertKind.LEAD_CHANGE, rank, news + _outlook(update), leader)
+
+
+def unsettled_lead(update: RaceUpdate) -> Iterator[Alert]:
+    """Takes back a lead that was told and is lost, while the new one is too small or too recent to tell.
+
+    Its words stay true however often the lead changes before the next alert.
+    """
+    told = (each for each in reversed(update.past) if each.text)
+    last = next((each for each in told if each.kind is AlertKind.LEAD_CHANGE or each.mark == _NEW_LEADER), None)
+    holders = [row.candidate for row in update.standing.by_votes[: update.standing.place - 1]]
+    if last and stands(last) and last.candidate not in (update.standing.ahead, *holders) and update.standing.counted:
+        news = "the counted lead has changed again, and may go on changing. The race's page has the latest figures."
+        yield update.tell(AlertKind.LEAD_CHANGE, min(last.rank, Rank.NEWS), news, last.candidate, TAKEN_BACK)
 
 
 def big_batch(update: RaceUpdate) -> Iterator[Alert]:
@@ -119,9 +134,11 @@ def correction(update: RaceUpdate) -> Iterator[Alert]:
 
 def flagged_count(update: RaceUpdate) -> Iterator[Alert]:
     """Tells of counts in doubt. Each unit's fault is told once, and several go in one alert."""
-    if not update.flags or update.too_soon_after(update.last(AlertKind.FLAGGED_COUNT), _FLAG_PAUSE):
+    told = list(filter(stands, update.told(AlertKind.FLAGGED_COUNT))) if update.flags else []
+    is_current = stands(update.last(AlertKind.FLAGGED_COUNT)) if told else False
+    if not update.flags or (is_current and update.too_soon_after(told[-1], _FLAG_PAUSE)):
         return
-    known = {key for alert in update.told(AlertKind.FLAGGED_COUNT) for key in alert.mark.split("\n")}
+    known = {key for alert in told for key in alert.mark.split("\n")}
     new = [flag for flag in update.flags if _key(flag) not in known and _is_worth_telling(update, flag)]
     if not new:
         return
@@ -134,6 +151,13 @@ def flagged_count(update: RaceUpdate) -> Iterator[Alert]:
     is_everyday = first.reason in (Fault.OLD_COPY.value, Fault.REVERSAL.value)
     rank = Rank.ROUTINE if update.projected or is_everyday else Rank.NEWS
     yield update.tell(AlertKind.FLAGGED_COUNT, rank, news, mark="\n".join(map(_key, alike)))
+
+
+def settled_count(update: RaceUpdate) -> Iterator[Alert]:
+    """Says when no count that was told of is in doubt any more."""
+    if stands(last := update.last(AlertKind.FLAGGED_COUNT)) and last and not update.flags:
+        news = f"no count is in doubt any more. {update.lead_sentence}, with {update.progress}."
+        yield update.tell(AlertKind.FLAGGED_COUNT, last.rank, news, mark=TAKEN_BACK)
 
 
 def _key(flag: Flag) -> str:
@@ -159,7 +183,8 @@ def _lead_is_clear(update: RaceUpdate, changes: list[Alert]) -> bool:
     """The gap that makes news doubles with each change already told, and shrinks to one vote as the count ends."""
     standing = update.standing
     least_counted = LEAST_COUNTED if len(changes) < 2 else _EARLY
-    if standing.part_counted < least_counted or (changes and update.too_soon_after(changes[-1])):
+    # A change straight back is told at once, or the last word would be false.
+    if standing.part_counted < least_counted or (changes[1:] and update.too_soon_after(changes[-2])):
         return False
     at_stake = min(standing.counted, standing.forecast.remaining)
     return standing.gap > at_stake * _CLEAR_GAP * (1 << min(len(changes), _MOST_DOUBLINGS))

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from forecaster.desk.alerts.race_update import PAUSE
 from forecaster.desk.figures import span
 from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
+from forecaster.election.entries import REPORTERS
 from forecaster.election.forecast import NightForecast
 from forecaster.feeds.reading import feed_label
 from forecaster.text import count_of
@@ -25,7 +26,7 @@ def feed_alert(feed: FeedHealth, past: Sequence[Alert], awaited_since: datetime 
         return _alert(feed, AlertKind.FEED_RECOVERED, "can be read again.", now) if answers else None
     if feed.failures >= _failures_to_tell(feed, last, now):
         return _alert(feed, AlertKind.FEED_FAILING, f"is failing. {its_problem(feed)}", now)
-    if not feed.last_change:
+    if not feed.last_change or feed.name == REPORTERS:
         return None
     if last and last.kind is AlertKind.FEED_SILENT:
         moves = feed.last_change >= last.time

@@ -66,7 +66,7 @@ class RaceUpdate:
     def tell(self, kind: AlertKind, rank: Rank, news: str, candidate: str = "", mark: str = "") -> Alert:
         race = self.standing.race
         name = f"{race.name} ({race.slice_of} only)" if race.slice_of else race.name
-        return Alert(self.now, kind, race.id, candidate, f"{name}: {news}".strip(), rank, mark)
+        return Alert(self.now, kind, race.id, candidate, f"{name}: {news}".strip(), rank, mark, self.standing.ahead)
 
     def note(self, kind: AlertKind, candidate: str, mark: str = "") -> Alert:
         return Alert(self.now, kind, self.standing.race.id, candidate, "", Rank.ROUTINE, mark)

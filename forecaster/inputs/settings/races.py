@@ -39,6 +39,7 @@ _RACE_FIELDS = {
     "levelling_seats",
     "national_threshold",
     "levelling_threshold",
+    "featured",
 }
 
 
@@ -67,6 +68,7 @@ class RaceSection(Section):
     levelling_seats: Annotated[int, Field(ge=0, le=10_000)] | None = None
     national_threshold: float | None = None
     levelling_threshold: float | None = None
+    featured: bool | None = None
     holder: Text | None = None
     blocs: Annotated[Text, AfterValidator(lambda text: parse_blocs(text) and text)] | None = None
 

@@ -1,5 +1,6 @@
 """What the sections of election.toml are built from."""
 
+import re
 from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
@@ -25,8 +26,15 @@ def suggestion(word: str, choices: Collection[str]) -> str:
     return f"did you mean {likely[0]!r}?" if likely else f"the choices are {', '.join(sorted(choices))}"
 
 
+def _web_address(url: str) -> str:
+    if not re.fullmatch(r"https?://[A-Za-z0-9.-]+(:\d{1,5})?(/[\w./~%-]*)?", url):
+        raise ValueError('must be an address such as "https://results.example.org/"')
+    return url.removesuffix("index.html").rstrip("/") + "/"
+
+
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 TextList = Annotated[list[Text], BeforeValidator(listed)]
+WebAddress = Annotated[Text, AfterValidator(_web_address)]  # of a folder
 Seconds = Annotated[float, Field(ge=0.05, le=86_400)]
 LocalPath = Annotated[Path, Field(strict=False), AfterValidator(beside_config)]
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from forecaster.election.errors import ForecasterError
 from forecaster.election.site_options import Group, SiteOptions, UnitShapes, Watch, WatchedFigure
-from forecaster.inputs.settings.section import LocalPath, Seconds, Section, Text, TextList
+from forecaster.inputs.settings.section import LocalPath, Seconds, Section, Text, TextList, WebAddress
 from forecaster.matching.ids import likely_match
 
 _PER_CENT = ("chance", "share", "counted")
@@ -27,6 +27,8 @@ Colour = Annotated[Text, AfterValidator(_colour)]
 
 class SiteSection(Section):
     projections: Literal["public", "desk"] = "public"
+    alerts: Literal["digest", "all"] = "digest"
+    url: WebAddress | None = None
     masthead: Text | None = None
     time_zone: Text | None = None
     accent: Colour | None = None
@@ -67,6 +69,8 @@ def read_site_options(site: SiteSection, groups: Sequence[GroupSection], maps: S
         templates=site.templates,
         groups=[Group(*group) for group in patterns.items()],
         maps=[_unit_shapes(section) for section in maps],
+        url=site.url or "",
+        digests=site.alerts == "digest",
         projects=site.projections == "public",
     )
 

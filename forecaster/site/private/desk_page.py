@@ -1,7 +1,9 @@
 """The newsroom's own page, kept out of the public site, and the files from which editors' commands learn names."""
 
 import logging
+import os
 import shlex
+import socket
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,11 +12,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from forecaster.desk.editorial import RACES_FILE, UNITS_FILE, Doubted, RaceLookup, editors_calls
+from forecaster.desk.editorial import RACES_FILE, TROUBLES_FILE, UNITS_FILE, Doubted, RaceLookup, editors_calls
+from forecaster.desk.featured import featured_races
 from forecaster.desk.figures import chance
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, CountCheck, FeedHealth, NightCheck
-from forecaster.election.decision import Decision, undone
+from forecaster.election.decision import EDITORS, Decision, undone
 from forecaster.election.forecast import Flag, NightForecast, RaceForecast
 from forecaster.election.race import Race, Stake
 from forecaster.inputs.config import FOLDER_NAME
@@ -22,6 +25,7 @@ from forecaster.screening.rules import Fault
 from forecaster.site.alerts import feed_notices
 from forecaster.site.files import File, replacing_privately
 from forecaster.site.publisher import HEARTBEAT_FILE, heartbeat, new_edition
+from forecaster.site.status import status
 from forecaster.site.theme import Theme
 from forecaster.text import LONG_AGO, count_of, first_few, format_time, json_text
 
@@ -39,6 +43,7 @@ class DeskState:
     checks: NightCheck
     decisions: Sequence[Decision]
     fallbacks: Mapping[str, tuple[str, str]]  # by race: the backup that it stands on, and the preferred feed
+    problems: Sequence[str] = ()  # the daemon's own
 
 
 class CountRow(NamedTuple):
@@ -144,6 +149,8 @@ class DeskPage:
     def publish(self, state: DeskState) -> None:
         forecast, checks = state.forecast, state.checks
         self._clocks = {"now": state.time, "read": {feed.name: feed.last_good for feed in state.feeds}}
+        notices = feed_notices(state.alerts, state.feeds)
+        troubles = [*(feed.problem for feed in notices["failing"]), *map(_silence, notices["silent"]), *state.problems]
         feeds = [feed if feed.failures else replace(feed, last_good=None) for feed in state.feeds]
         render_key = forecast, feeds, len(state.alerts), checks, len(state.decisions), state.fallbacks
         units = [check.units for check in checks.races.values()]
@@ -151,6 +158,7 @@ class DeskPage:
         self._keep(
             File(RACES_FILE, forecast, partial(races_json, forecast, checks.races, checks.awaited)),
             File(UNITS_FILE, (list(checks.races), units), partial(units_json, checks.races)),
+            File(TROUBLES_FILE, troubles, partial(json_text, troubles)),
             File("live.js", None, partial(self._render, "live.js")),
             File("desk.js", None, partial(self._render, "desk.js")),
             File("index.html", render_key, lambda: self._page(view())),
@@ -164,7 +172,9 @@ class DeskPage:
 
     def beat(self, wall_time: datetime, finished: bool = False) -> None:
         if not self._is_failing:
-            beat = heartbeat(wall_time, finished, self._edition, **self._clocks)
+            beat = heartbeat(
+                wall_time, finished, self._edition, **self._clocks, pid=os.getpid(), host=socket.gethostname()
+            )
             # A page that is opened from the disk can fetch nothing, but can load a script.
             self._keep(
                 File(HEARTBEAT_FILE, beat, lambda: beat), File("heartbeat.js", beat, lambda: f"hearBeat({beat});")
@@ -188,9 +198,17 @@ class DeskPage:
             self._is_failing = True
 
 
+def _silence(feed: FeedHealth) -> str:
+    return f"The feed “{feed.name}” answers, but with no new counts."
+
+
 def races_json(forecast: NightForecast, checks: Mapping[str, CountCheck], awaited: Sequence[Race]) -> str:
     lookups = {race.id: RaceLookup(race.name, {}) for race in (*awaited, *(race for race, _ in forecast.unfitted))}
-    lookups |= {race: _lookup(each, checks.get(race, CountCheck())) for race, each in forecast.races.items()}
+    featured = featured_races(forecast.races.values())
+    lookups |= {
+        race: race_lookup(each, checks.get(race, CountCheck()), race in featured)
+        for race, each in forecast.races.items()
+    }
     return json_text(lookups)
 
 
@@ -217,14 +235,15 @@ def _command(config: Path, verb: str, race: str, options: list[str]) -> str:
     return shlex.join(["forecaster", verb, str(config), *words])
 
 
-def _lookup(forecast: RaceForecast, check: CountCheck) -> RaceLookup:
+def race_lookup(forecast: RaceForecast, check: CountCheck, featured: bool = False) -> RaceLookup:
     standing, race = Standing(forecast), forecast.race
     outcome = standing.outcome if standing.counted and race.stake is not Stake.FIRST else None
+    chances = standing.contenders if standing.contested and standing.informed else ()
     return RaceLookup(
         name=forecast.race.name,
         parties={row.candidate: row.party for row in standing.contenders},
         counted=standing.counted,
-        leader=standing.leader.candidate if standing.contested and standing.gap else "",
+        leader=standing.ahead,
         placed=(*outcome.elected, *outcome.advances, *outcome.tied) if outcome else (),
         places=race.places if race.stake is Stake.PLACES else race.seats,
         has_runoff=race.stake is Stake.MAJORITY,
@@ -232,8 +251,21 @@ def _lookup(forecast: RaceForecast, check: CountCheck) -> RaceLookup:
         held=forecast.held,
         lines=[row.candidate for row in forecast.candidates if row not in standing.contenders],
         called=editors_calls(forecast.race.calls),
-        doubted=[
-            Doubted(flag.unit_id, flag.unit, flag.mode, flag.votes, {each.candidate: each.now for each in flag.figures})
-            for flag in check.flags
-        ],
+        doubted=[_doubted(flag) for flag in check.flags],
+        votes=dict(sorted(forecast.votes.items(), key=lambda line: -line[1])),
+        status=status(standing),
+        part_counted=standing.part_counted,
+        chances={row.candidate: row.outcome_probability for row in chances if row.outcome_probability is not None},
+        projected=standing.projected if standing.contested else (),
+        obstacles=forecast.obstacles,
+        slice_of=race.slice_of,
+        featured=featured,
+        wire_calls=[f"{call.by}: {call.candidate}" for call in race.calls if call.by != EDITORS],
+    )
+
+
+def _doubted(flag: Flag) -> Doubted:
+    now, before = ({each.candidate: getattr(each, when) for each in flag.figures} for when in ("now", "before"))
+    return Doubted(
+        flag.unit_id, flag.unit, flag.mode, flag.votes, now, before, flag.reason, flag.held, flag.is_one_figure
     )

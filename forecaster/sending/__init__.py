@@ -1,0 +1,1 @@
+"""Sends the outbox to Slack, email, phones and the like, through Apprise."""

@@ -38,7 +38,7 @@ def invite(
     name: Annotated[str, typer.Argument(help="As the log is to show it. With none, those invited are listed.")] = "",
     reporter: Annotated[bool, typer.Option("--reporter", help="They can only enter counts.")] = False,
 ) -> None:
-    """Give an editor or a reporter a link that signs them in to the web desk."""
+    """Give somebody a link that signs them in to the web desk."""
     from forecaster.daemon.invitations import invitation, invited
 
     print(invitation(config, name, reporter) if name else invited(config))
@@ -62,7 +62,7 @@ def review(
     out: Annotated[Path | None, typer.Option(help="The page to write, if not review.html in the desk folder.")] = None,
 ) -> None:
     """Mark the night's forecasts and calls against the result."""
-    from forecaster.editors.review import review_night
+    from forecaster.setup.review import review_night
 
     print(review_night(config, result, out, format_name))
 

@@ -38,7 +38,7 @@ def read_live_config(path: Path, has_desk: bool = False) -> Config:
     config = read_config(path, FORMATS)
     if not (config.sources or config.election.data or has_desk):
         raise ForecasterError(
-            f"{path} names nothing to forecast from; add [[feeds]], [polls] or a data folder, or run it with --desk-port."
+            f"{path} names nothing to forecast; add [[feeds]], [polls] or a data folder, or run it with --desk-port."
         )
     return config
 

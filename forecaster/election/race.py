@@ -37,7 +37,7 @@ _COUNTING = (
     | _TALLY
     | frozenset(
         """all and of the for in by no not number count vote voted voting voter reg ballot sub grand contest race
-        valid estimated est times public machine manually hand military overseas special
+        valid estimated est times counted public machine manually hand military overseas special
         presidential mail early election day eligible active reporting reported continuing percent percentage pct
         applicable""".split()  # noqa: SIM905
     )

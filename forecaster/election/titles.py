@@ -9,8 +9,9 @@ from typing import Any
 from forecaster.election.race import Ballot, Race, Rule, is_candidate
 
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_NUMBER = rf"([1-9]\d?|{'|'.join(_NUMBERS)})(?: \(\d+\))?"
 _SEATS = re.compile(
-    rf"(?i)(?:\(elect|\bvote for(?: up to| not? more than)?) ([1-9]\d?|{'|'.join(_NUMBERS)})(?: \(\d+\))?(?:\)|$)"
+    rf"(?i)(?:(?:\(|^)elect|\bvote for[):]?(?: up to| not? more than)?) {_NUMBER}(?:\)|$)|\b{_NUMBER} to be elected"
 )
 _RANKED = re.compile(r"\b(IRV|(?i:rcv|ranked[ -]choice|instant[ -]runoff|(first|1st) choice))\b")
 _LATER_CHOICE = re.compile(
@@ -37,8 +38,10 @@ _OPENINGS = {("yes", "no"), ("for", "against")}
 
 
 def seats_named(text: str) -> int | None:
-    said = _SEATS.search(text)
-    return None if not said else int(said[1]) if said[1].isdecimal() else _NUMBERS.index(said[1].lower()) + 1
+    if not (said := _SEATS.search(text)):
+        return None
+    number = (said[1] or said[2]).lower()
+    return int(number) if number.isdecimal() else _NUMBERS.index(number) + 1
 
 
 @lru_cache(1 << 16)

@@ -34,7 +34,7 @@ _MARKS: dict[str, list[tuple[str, ...]]] = {
         ("clarity", r'"CH"\s*:\s*\[|"Contests"\s*:\s*\[\s*\{\s*"A"', r'"V"\s*:\s*\['),
     ],
     "xml": [
-        ("clarity", r"<ElectionResult[\s>]"),
+        ("clarity", r"<ElectionResult[\s>]", r"<(ElectionName|\w*VoterTurnout|Contest [^>]*\btext=)"),
         ("nist-1500-100", r"<(\w+:)?ElectionReport\b", "1500-100|ElectionScopeId"),
         ("czech-volby", r"<(\w+:)?VYSLEDKY"),
         ("washington", "<PercentageOfTotalVote", "<JurisdictionName"),

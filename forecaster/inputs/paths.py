@@ -17,6 +17,7 @@ from forecaster.inputs.files import MOST_NODES
 
 FAILED = object()  # what a path gives for an item that is not of the kind that it needs
 _NAMES = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
+_THOUSANDS = re.compile(r"[,.\s](?=\d{3}(?!\d))")
 _ATTRIBUTE = re.compile(r"@([A-Za-z_][\w.-]*)")
 
 
@@ -40,6 +41,10 @@ class NodePath(Protocol):
         """The shortest paths that would find something in an item."""
 
 
+def _count(value: float | str) -> float:
+    return int(_THOUSANDS.sub("", value)) if isinstance(value, str) else value
+
+
 class _Functions(functions.Functions):
     """What results files need beyond JMESPath's own functions."""
 
@@ -51,9 +56,11 @@ class _Functions(functions.Functions):
     def _func_zip(self, *lists: list[Any]) -> list[list[Any]]:
         return list(map(list, zip(*lists, strict=True)))
 
-    @functions.signature({"types": ["number", "null"]}, {"types": ["number", "null"]})
-    def _func_minus(self, total: float | None, part: float | None) -> float | None:
-        return None if total is None or part is None else total - part
+    @functions.signature({"types": ["number", "string", "null"]}, {"types": ["number", "string", "null"]})
+    def _func_minus(self, total: float | str | None, part: float | str | None) -> float | None:
+        if total is None or part is None:
+            return None
+        return _count(total) - _count(part)
 
     @functions.signature({"types": ["string", "null"]})
     def _func_decode(self, text: str | None) -> Any:
@@ -129,7 +136,7 @@ class XmlPath:
     def values(self, items: Sequence[Any]) -> list[Any]:
         if self._attribute:
             return list(map(etree._Element.get, items, repeat(self._attribute[1].encode())))
-        return [self._search(self._text, item) or None for item in items]
+        return list(map(self._value, items))
 
     def lists(self, items: Sequence[Any]) -> Iterator[Any]:
         for item in items:
@@ -145,6 +152,14 @@ class XmlPath:
 
     def keys(self, item: Any) -> list[str]:
         return [*(f"@{name}" for name in item.attrib), *dict.fromkeys(child.tag for child in item)]
+
+    def _value(self, item: Any) -> Any:
+        found = self._search(self._path, item)
+        if type(found) is list and len(found) > 1:  # XPath would take the first
+            return FAILED
+        if type(found) is list and found and etree.iselement(found[0]) and not len(found[0]):
+            return found[0].text
+        return self._search(self._text, item) or None
 
     def _search(self, path: etree.XPath, item: Any) -> Any:
         try:

@@ -21,7 +21,7 @@ _PLACE = r"count(y|ies)|parish|localit|jurisdiction"
 _SMALL_PLACE = r"precinct|ward|town|municipalit|unit|area"
 # Each role's keys, the likeliest first. A key is tried in lower case, without punctuation.
 _COUNTS: dict[str, tuple[str, ...]] = {
-    "votes": ("totalvotes?|votes?total", "(cand(idate)?|num)?votes?(count|cast|received)?", "count|total|tally|v"),
+    "votes": ("(cand(idate)?|num)?votes?(count|received)?", "totalvotes?|votes?(total|cast)", "count|total|tally|v"),
     "precincts_reporting": ("(precincts?)(reporting|reported|in|counted)|report(ing|ed)(precincts|units)?",),
     "precincts_total": ("total(precincts|units)|precincts(total|participating)?|numprecincts",),
     "seats": ("seats|votefor|numberelected",),

@@ -45,11 +45,13 @@ def test_a_lead_that_wobbles_by_a_few_votes_is_no_news():
     assert news(*steps) == [("first_votes", "Teal")]
 
 
-def test_a_lead_that_swings_widely_is_told_at_most_every_ten_minutes_and_ends_right():
+def test_a_lead_that_swings_widely_falls_silent_on_a_true_word_and_ends_right():
     swings = [(minute, duel(5000, 6000) if minute % 2 else duel(6000, 5000)) for minute in range(9)]
     assert news(*swings, (12, duel(6000, 5000))) == [
         ("first_votes", "Amber"),
         ("lead_change", "Teal"),
+        ("lead_change", "Amber"),  # a change straight back
+        ("lead_change", "Amber"),  # taken back, in words that stay true
         ("lead_change", "Amber"),
     ]
 

@@ -9,11 +9,11 @@ import pytest
 from forecaster.daemon.live import run_live
 from forecaster.desk.report_card import marked, stages
 from forecaster.editors.commands import Editor
-from forecaster.editors.review import review_night
 from forecaster.election.alert import Alert, AlertKind
 from forecaster.election.errors import ForecasterError
 from forecaster.election.history import RaceHistory
 from forecaster.inputs.config import read_config
+from forecaster.setup.review import review_night
 from tests.site.made_up import at, duel
 
 CONFIG = """
@@ -70,7 +70,7 @@ def town(tmp_path):
 
 def test_the_desk_page_shows_feeds_doubts_notes_and_decisions_but_no_address(town):
     with closing(sqlite3.connect(town.folder / "night.db")) as database, database:
-        database.execute("INSERT INTO decisions VALUES (1, 0, 'hold', 'mayor', '', '', '', NULL, 'ed', '<b>Late')")
+        database.execute("INSERT INTO decisions VALUES (1, 0, 'hold', 'mayor', '', '', '', NULL, 'ed', '<b>Late', '')")
     town.count((8000, 1000), (700_000, 1000))
     words = town.words("desk/index.html")
     assert "To look at: 1 failing feed, 1 doubtful count, 2 notes." in words

@@ -207,3 +207,10 @@ def test_a_rule_that_cannot_fire_is_noted():
 def test_a_new_leader_told_by_a_correction_is_not_told_again_when_the_pause_ends():
     steps = [(0, duel()), (1, duel(5200, 5600)), (2, corrected(5200, 4900)), (20, corrected(5200, 4900))]
     assert [kind for kind, _ in news(*steps)] == ["first_votes", "lead_change", "correction"]
+
+
+def test_the_last_word_on_a_doubt_is_true_as_it_comes_and_goes():
+    elm = flag(Fault.IMPOSSIBLE)
+    raised, settled, again = texts("flagged_count", (0, duel(), elm), (15, duel()), (20, duel(), elm))
+    assert "no count is in doubt any more" in settled
+    assert again == raised

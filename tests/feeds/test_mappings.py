@@ -183,3 +183,33 @@ def test_xml_keeps_its_limits(monkeypatch):
 def test_a_faulty_mapping_is_refused_with_the_config(tmp_path, name, mapping, said):
     with pytest.raises(ForecasterError, match=said):
         feed_section(tmp_path, FORMATS, name="a", format=name, url="a.json", mapping=tomllib.loads(mapping))
+
+
+def test_a_race_split_among_files_is_a_slice_until_all_have_come():
+    mapping = tomllib.loads(BY_RACE + 'unit = "place"')
+    elm, oak = (as_json({"races": [race([9, 1], place=place), race([2, 1], place)]}) for place in ("Elm", "Oak"))
+    assert not any(each.slice_of for each in read("json", elm, oak, mapping=mapping).races)
+    assert [each.name for each in read("json", elm, oak, b"", mapping=mapping).races if each.slice_of] == ["Mayor"]
+
+
+def test_a_section_may_have_the_name_of_a_setting():
+    mapping = 'race_name = "Mayor"\nprecincts = { each = "people", candidate = "name", votes = "votes" }'
+    assert cells(mapped(mapping, race([3, 2]))) == {("", ""): [3, 2]}
+
+
+def test_a_race_that_lacks_its_list_is_named():
+    assert "race 'Clerk': there is no people" in mapped(BY_RACE, {"races": [race([1, 2]), {"title": "Clerk"}]}).notes[1]
+
+
+def test_an_id_with_two_names_is_refused():
+    mapping = BY_RACE.replace('"name"', '{ path = "name", among = "names", id = "id", take = "name" }')
+    names = [{"id": id_, "name": name} for id_, name in zip("1212", ("Amber", "Teal", "Blue", "Cyan"), strict=True)]
+    with pytest.raises(ForecasterError, match="two meanings"):
+        mapped(mapping, {"races": [race([1, 2], names="12")], "names": names})
+
+
+def test_an_xpath_with_several_matches_is_no_count():
+    with pytest.raises(ForecasterError, match="no single value"):
+        mapped(
+            'race_name = "Mayor"\neach = "c"\ncandidate = "@n"\nvotes = "v"', b'<r><c n="A"><v>1</v><v>2</v></c></r>'
+        )

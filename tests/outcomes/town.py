@@ -7,7 +7,7 @@ from lxml import html
 
 from forecaster.daemon.live import run_live
 from forecaster.editors.commands import Editor
-from forecaster.editors.review import review_night
+from forecaster.setup.review import review_night
 from forecaster.site.files import card_file, race_file
 
 CONFIG = """

@@ -56,7 +56,10 @@ def test_a_call_alerts_once_across_a_restart_and_is_withdrawn_openly(desk):
     desk.count()
     before = desk.shown("lead")
     said = desk.type("call", "elm mayor", "TEAL", "--by", "Night editor", "--why", "<b>Conceded")
-    assert said == "Mayor of Elm: called for Candidate Teal. Note that Candidate Amber leads the count.\n"
+    assert said.splitlines() == [
+        "Mayor of Elm: called for Candidate Teal. Note that Candidate Amber leads the count.",
+        "The model gives Candidate Teal a chance of less than 1%.",
+    ]
     desk.type("call", "mayor", "republican")
     desk.start()
     assert desk.alerts("call") == [

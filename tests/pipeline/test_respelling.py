@@ -6,7 +6,7 @@ import re
 import pytest
 
 from forecaster.editors.commands import Editor
-from forecaster.editors.review import review_night
+from forecaster.setup.review import review_night
 from forecaster.store.checkpoints import Checkpoint
 from forecaster.store.published import read_histories
 from tests.pipeline.newsdesk import Newsdesk, checked_export, feed, query, table

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 from lxml import etree
 
+from forecaster.desk.standing import Standing
 from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
 from forecaster.election.site_options import PLAIN, Group
 from forecaster.site.alerts import alert_files
@@ -11,6 +12,7 @@ from forecaster.site.theme import Theme
 from tests.site.made_up import at, duel, night
 
 OFFICES = Group("Offices", ("clerk",))
+LEADER = Standing(duel()).ahead
 
 
 def files(*alerts, feeds=()):
@@ -20,7 +22,7 @@ def files(*alerts, feeds=()):
 
 
 def alert(minutes, subject, text, rank=Rank.NEWS, kind=AlertKind.LEAD_CHANGE):
-    return Alert(at(minutes), kind, subject, "Amber", text, rank)
+    return Alert(at(minutes), kind, subject, "Amber", text, rank, leader=LEADER)
 
 
 def listed(page):
@@ -85,3 +87,9 @@ def test_a_feeds_problem_shows_until_it_is_over():
 def test_a_failing_feed_is_named_once():
     page = files(feeds=[FeedHealth("county", failures=1, problem="Feed 'county' answered with 503.")])["banner.html"]
     assert "“county” is failing.</b> It answered with 503." in page
+
+
+def test_the_banner_drops_an_alert_whose_leader_no_longer_leads():
+    made = files(replace(alert(0, "mayor", "Overtaken"), leader="Somebody else"), alert(1, "clerk", "Still so"))
+    assert listed(made["banner.html"]) == ["Still so"]
+    assert listed(made["alerts.html"]) == ["Still so", "Overtaken"]

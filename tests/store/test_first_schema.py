@@ -8,7 +8,10 @@ from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
+from alembic.command import upgrade
+from alembic.config import Config
 from alembic.migration import MigrationContext
+from sqlalchemy import NullPool, create_engine
 
 from forecaster.store import counts, fetches, published, tables
 from forecaster.store.database import Database
@@ -77,10 +80,21 @@ def test_the_daemon_carries_on_from_it_and_exports_it(folder, forecaster):
     assert amber == ["900", "3100", "6000", "6100"]
 
 
-def test_a_database_that_had_these_tables_under_the_first_number_opens(folder):
-    Database(folder / "night.db").close()
-    with closing(sqlite3.connect(folder / "night.db")) as connection, connection:
-        connection.execute("UPDATE alembic_version SET version_num = '0001'")
-    sayings = query(folder, "SELECT * FROM sayings")
-    Database(folder / "night.db").close()
-    assert query(folder, "SELECT * FROM sayings") == sayings != []
+@pytest.mark.parametrize("number", ["0001", "0002"])  # one release had the second tables under the first number
+def test_a_database_with_the_second_tables_opens_with_its_decisions_and_alerts(folder, number):
+    settings = Config()
+    settings.set_main_option("script_location", str(Path(__file__).parents[2] / "migrations"))
+    with create_engine(f"sqlite:///{folder / 'night.db'}", poolclass=NullPool).begin() as connection:
+        settings.attributes["connection"] = connection
+        upgrade(settings, "0002")
+        connection.exec_driver_sql(
+            "INSERT INTO decisions VALUES (1, 0, 'hold', 'mayor', '', '', '', NULL, 'ed', 'Late')"
+        )
+        connection.exec_driver_sql(f"UPDATE alembic_version SET version_num = '{number}'")
+    selects = [f"SELECT {columns_of(folder, table)} FROM {table}" for table in (*KEPT, "sayings", "decisions")]
+    before = [query(folder, select) for select in selects]
+    with closing(Database(folder / "night.db")) as database, database.reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        assert not any(alert.is_quiet for alert in published.read_alerts(connection))
+    assert all(before)
+    assert [query(folder, select) for select in selects] == before

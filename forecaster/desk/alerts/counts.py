@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
+from itertools import takewhile
 
 from forecaster.desk.alerts.race_update import FAVOURED, LEAST_COUNTED, OLD_COPY_STANDS, Batch, RaceUpdate, stands
 from forecaster.desk.figures import listed, roughly
@@ -79,7 +80,7 @@ def unsettled_lead(update: RaceUpdate) -> Iterator[Alert]:
     last = next((each for each in told if each.kind is AlertKind.LEAD_CHANGE or each.mark == _NEW_LEADER), None)
     holders = [row.candidate for row in update.standing.by_votes[: update.standing.place - 1]]
     if last and stands(last) and last.candidate not in (update.standing.ahead, *holders) and update.standing.counted:
-        news = "the counted lead has changed again, and may go on changing. The race's page has the latest figures."
+        news = f"the counted lead has changed again, with {update.progress}, and may go on changing."
         yield update.tell(AlertKind.LEAD_CHANGE, min(last.rank, Rank.NEWS), news, last.candidate, TAKEN_BACK)
 
 
@@ -133,10 +134,9 @@ def correction(update: RaceUpdate) -> Iterator[Alert]:
 
 
 def flagged_count(update: RaceUpdate) -> Iterator[Alert]:
-    """Tells of counts in doubt. Each unit's fault is told once, and several go in one alert."""
-    told = list(filter(stands, update.told(AlertKind.FLAGGED_COUNT))) if update.flags else []
-    is_current = stands(update.last(AlertKind.FLAGGED_COUNT)) if told else False
-    if not update.flags or (is_current and update.too_soon_after(told[-1], _FLAG_PAUSE)):
+    """Tells of counts in doubt. Each unit's fault is told once while any stands, and several go in one alert."""
+    told = list(takewhile(stands, reversed(update.told(AlertKind.FLAGGED_COUNT)))) if update.flags else []
+    if not update.flags or (told and update.too_soon_after(told[0], _FLAG_PAUSE)):
         return
     known = {key for alert in told for key in alert.mark.split("\n")}
     new = [flag for flag in update.flags if _key(flag) not in known and _is_worth_telling(update, flag)]
@@ -155,7 +155,11 @@ def flagged_count(update: RaceUpdate) -> Iterator[Alert]:
 
 def settled_count(update: RaceUpdate) -> Iterator[Alert]:
     """Says when no count that was told of is in doubt any more."""
-    if stands(last := update.last(AlertKind.FLAGGED_COUNT)) and last and not update.flags:
+    if (
+        stands(last := update.last(AlertKind.FLAGGED_COUNT))
+        and last
+        and not (update.flags or update.too_soon_after(last))
+    ):
         news = f"no count is in doubt any more. {update.lead_sentence}, with {update.progress}."
         yield update.tell(AlertKind.FLAGGED_COUNT, last.rank, news, mark=TAKEN_BACK)
 

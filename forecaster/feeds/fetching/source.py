@@ -29,7 +29,7 @@ _WAIT_SECONDS, _WAIT_IF_FAILING = 5, 0.5
 
 
 @dataclass(slots=True)
-class _File:
+class _FeedFile:
     """One of a feed's several addresses."""
 
     read: Callable[[], Awaitable[Reply]]
@@ -62,7 +62,7 @@ class Source(Generic[Settings]):
         self._last_digest = b""
         reads: list[Callable[[], Awaitable[Reply]]] = [self._read]
         reads += [partial(self._get, address, if_changed=True) for address in settings.companions]
-        self._files = [_File(read, required is None or at < required) for at, read in enumerate(reads)]
+        self._files = [_FeedFile(read, required is None or at < required) for at, read in enumerate(reads)]
 
     async def fetch(self) -> Reply:
         """One try, which ends within the source's timeout. A failure is a reply with a problem."""
@@ -103,14 +103,15 @@ class Source(Generic[Settings]):
             if not file.under_way and time.monotonic() >= file.rests_until:
                 file.under_way = asyncio.create_task(self._in_time(file.read))
                 wait = _WAIT_IF_FAILING if file.problem else min(_WAIT_SECONDS, max(self.settings.every, 1))
-                waits[file.under_way] = wait if file.last else None
+                is_awaited = file.is_required or file is self._files[0]
+                waits[file.under_way] = wait if file.last else None if is_awaited else _WAIT_SECONDS
         await asyncio.gather(*(asyncio.wait([task], timeout=seconds) for task, seconds in waits.items()))
         for file in self._files:
             file.collect()
         return _joined(self._files, self.settings.max_megabytes)
 
 
-def _joined(files: list[_File], megabytes: float) -> Reply:
+def _joined(files: list[_FeedFile], megabytes: float) -> Reply:
     failures = [
         (file, replace(file.last, problem=f"{file.problem} for its {f'companion number {at}' if at else 'url'}"))
         for at, file in enumerate(files)

@@ -197,11 +197,11 @@ class FeedSection(SourceSection):
             return table
         if not table:
             raise ValueError("is missing; `forecaster init DIR --from URL` writes one to start from")
-        from forecaster.inputs.settings.mapping import SETTINGS, parse_mapping
+        from forecaster.inputs.settings.mapping import parse_mapping, settings_of
 
         parse_mapping(table, name)
         try:
-            Columns.model_validate({key: table[key] for key in SETTINGS if key in table})
+            Columns.model_validate(settings_of(table))
         except ValidationError as error:
             fault = error.errors()[0]
             cause = fault.get("ctx", {}).get("error") or f"is wrong: {fault['msg'].lower()}"

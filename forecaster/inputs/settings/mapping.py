@@ -16,7 +16,7 @@ ROLES = (
     *("expected_votes", "precincts_reporting", "precincts_total", "electorate", "status", "test", "time"),
 )
 # Keys of [feeds.columns] that are no paths, and that the top of a mapping may also have.
-SETTINGS = ("race_name", "zone", "day_first", "precincts", "primary", "level", "county_races")
+_SETTINGS = ("race_name", "zone", "day_first", "precincts", "primary", "level", "county_races")
 _PARTS = ("path", "pattern", "remove", "among", "id", "take")
 _MOST_LEVELS = 20
 
@@ -58,12 +58,18 @@ class Level:
         return any("votes" in level.cells for level in self.walk())
 
 
+def settings_of(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A section may have a setting's name, as a list of precincts does."""
+    return {key: value for key, value in table.items() if key in _SETTINGS and not isinstance(value, dict)}
+
+
 def parse_mapping(table: Mapping[str, Any], language: str) -> Level:
     """Raises ValueError with the rest of a sentence about the mapping."""
-    top = _level({key: value for key, value in table.items() if key not in SETTINGS}, "feeds.mapping", language)
+    settings = settings_of(table)
+    top = _level({key: value for key, value in table.items() if key not in settings}, "feeds.mapping", language)
     if not top.gives_rows:
         raise ValueError("has no 'votes'; give the path to a candidate's votes")
-    _check_rows(top, {"race"} if "race_name" in table else set())
+    _check_rows(top, {"race"} if "race_name" in settings else set())
     return top
 
 
@@ -93,7 +99,7 @@ def _level(table: Mapping[str, Any], name: str, language: str) -> Level:
             cells[key] = _cell(value, place, language)
         elif key in MODES:
             levels.append(Level(name, None, {"votes": _cell(value, place, language)}, (), mode=key))
-        elif key in SETTINGS:
+        elif key in _SETTINGS:
             raise ValueError(f"has {place}, which belongs at the top, in [feeds.mapping]")
         else:
             raise ValueError(f"has {place}, which is not a known key; {suggestion(key, ['each', *ROLES, *MODES])}")

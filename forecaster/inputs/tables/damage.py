@@ -25,6 +25,7 @@ _WEIGHTS = {"race": 16, "candidate": 3}  # of a cell that two rows share; any ot
 @dataclass(slots=True)
 class Damage:
     sentences: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on what is left out, and may be no results
     has_broken_rows: bool = False  # and so other rows may only seem to be missing
     _cells: int = 0
     _bad_cells: int = 0

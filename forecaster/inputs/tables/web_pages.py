@@ -50,7 +50,7 @@ def page_tables(page: bytes, max_span: int, source: str) -> list[list[list[str]]
 
 
 def titled_tables(page: bytes, max_span: int, source: str) -> Iterator[TitledTable]:
-    """Each table that holds no other, with the words between it and the one before."""
+    """Each table that holds no other, with the words between it and the one before. The last has no rows."""
     root = _parsed(page, max_span, source)
     headings: dict[str, str] = {}
     lines: list[TextLine] = []
@@ -74,6 +74,7 @@ def titled_tables(page: bytes, max_span: int, source: str) -> Iterator[TitledTab
             continue
         if event == "start":
             walk.skip_subtree()  # type: ignore[union-attr]
+    yield TitledTable([], lines, [], [])
 
 
 def _add_line(lines: list[TextLine], text: str | None, element: Any) -> None:

@@ -45,7 +45,7 @@ def open_table(data: bytes, source: str, columns: Columns, asked: set[str], dama
     listed += [header for modes in columns.answers.values() for header in modes.values()]
     known = [header for role in _ROLES for header in getattr(columns, role)]
     data = _mended(data, source, columns.unquoted)
-    if not (columns.race_name or columns.candidates) and (table := headed_tables(data, source, columns)):
+    if not (columns.race_name or columns.candidates) and (table := headed_tables(data, source, columns, damage.notes)):
         return lined_up(table, columns, damage)
     sheets = open_sheets(data, source, columns.encoding, mends_quotes=True)
     if columns.header:

@@ -63,6 +63,7 @@ def reading_of(table: Table, columns: Columns, damage: Damage, options: Options)
         _labels(table, lines, races),
         damage.sentences,
         is_whole=not damage.has_broken_rows,
+        notes=damage.notes,
     )
     return cleaned_reading(rows, said, people.ambiguities, options, crowded=int(columns.primary is None))
 

@@ -12,18 +12,23 @@ from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
+
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.decoding import from_json, xml_tree
+from forecaster.feeds.readers.flat.keys import only
 from forecaster.feeds.readers.flat.lines import lined_up
 from forecaster.feeds.readers.flat.reader import reading_of
 from forecaster.feeds.readers.nested.rows import Unfolding
 from forecaster.feeds.reading import Options, Parts, Reading, each_file, left_out
 from forecaster.inputs.settings.feeds import Columns
-from forecaster.inputs.settings.mapping import SETTINGS, parse_mapping
+from forecaster.inputs.settings.mapping import parse_mapping, settings_of
+from forecaster.inputs.tables.columns import Column, Table, combined, groups
 from forecaster.inputs.tables.damage import Damage
 
 PRESETS: dict[str, dict[str, Any]] = tomllib.loads(files(__package__).joinpath("presets.toml").read_text("utf-8"))
 _MOST_WRAPPINGS = 3
+_PLACES_IN_HAND = "the places received"
 
 
 def read_mapped(language: str, parts: Parts, source: str, options: Options) -> Reading:
@@ -50,6 +55,19 @@ def decoded(language: str, data: bytes, source: str) -> Any:
     return value
 
 
+def _as_slices(table: Table) -> Table:
+    """With a file out, a race that every other file adds places to is likely to lack some, and so is not decided."""
+    race, file = groups(*(table.column(key).map(str).codes for key in ("race", "district")))[1], table.column("file")
+    is_place = table.column("county").where(bool) | table.column("unit").where(bool)
+    in_files = np.bincount(race[groups(race, file.codes)[0]])
+    is_part = ((in_files == len(file.distinct())) & (np.bincount(race, ~is_place) == 0))[race]
+    if not is_part.any():
+        return table
+    said = only(Column.same(_PLACES_IN_HAND, len(table)), is_part)
+    slices = combined(lambda own, said: own or said, table.column("slice_of"), said)
+    return table.with_column("slice_of", slices, "slice_of")
+
+
 @contextmanager
 def _without_collection() -> Iterator[None]:
     """A decoded file is millions of objects with no cycles, which the collector would walk again and again."""
@@ -66,8 +84,7 @@ def _without_collection() -> Iterator[None]:
 def _read(
     language: str, mapping: Mapping[str, Any], parts: Parts, source: str, options: Options, is_preset: bool = False
 ) -> Reading:
-    settings = {key: mapping[key] for key in SETTINGS if key in mapping}
-    columns = Columns.model_validate(settings | (options.get("columns") or {}) | {"modes": []})
+    columns = Columns.model_validate(settings_of(mapping) | (options.get("columns") or {}) | {"modes": []})
     top = parse_mapping(
         {key: value for key, value in mapping.items() if key not in ("language", "may_be_empty")}, language
     )
@@ -81,6 +98,7 @@ def _read(
     if len(faults) == sum(map(bool, parts)):
         cause = [*unfolding.damage, *(() if is_preset else unfolding.notes)]
         raise ForecasterError(next(iter(cause), f"{source} has no results where its format keeps them."))
+    table = _as_slices(table) if faults or not all(parts) else table
     in_hand.clear()
     unfolding.files = ()
     damage = Damage(unfolding.damage.copy())

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from forecaster.election.arrays import Ints
+from forecaster.election.arrays import Bools, Ints
 from forecaster.election.errors import ForecasterError
 from forecaster.feeds.collector import MOST_ROWS
 from forecaster.feeds.readers.flat.keys import only
@@ -79,7 +79,8 @@ class Unfolding:
         if "votes" in own:
             rows = own["votes"].where(bool) if level.mode else np.ones(len(here.items), bool)
             self.with_rows.update(np.unique(here.file[rows]).tolist())
-            yield columns if rows.all() else {role: column[rows] for role, column in columns.items()}
+            block = columns | {"file": Column(list(map(str, range(len(self.files)))), here.file.astype(np.int32))}
+            yield block if rows.all() else {role: column[rows] for role, column in block.items()}
         for inner in level.levels:
             yield from self._blocks(inner, _Items(here.items, here.file, columns))
 
@@ -98,14 +99,19 @@ class Unfolding:
         size = np.array(sizes, np.int64)
         if each.text.isidentifier() or not self.is_preset:  # a preset's filter finds an empty list in any file
             self.understood.update(np.unique(outer.file[size == 0]).tolist())
-        for row in np.flatnonzero(size == -2)[:3].tolist():
-            race = outer.columns["race"][np.array([row])].texts()[0] if "race" in outer.columns else ""
-            place = f", race {race[:80]!r}" * bool(race)
-            self.damage.append(f"{self.source}{place}: {each.text[:60]} is no list, so its votes are left out.")
+        for place in self._places(outer, size == -2):
+            self.damage.append(f"{place}: {each.text[:60]} is no list, so its votes are left out.")
         if (size == -1).all() and each.is_absent(outer.items):
             self.notes.append(self._nothing(level, "each", each, outer.items))
+        elif "race" in outer.columns and "candidate" in level.cells:
+            self.notes += [f"{place}: there is no {each.text[:60]}." for place in self._places(outer, size == -1)]
         parent = np.arange(len(size)).repeat(np.maximum(size, 0))
         return _Items(items, outer.file[parent], {role: column[parent] for role, column in outer.columns.items()})
+
+    def _places(self, outer: _Items, chosen: Bools) -> list[str]:
+        rows = np.flatnonzero(chosen)[:3]
+        races = outer.columns["race"][rows].texts() if "race" in outer.columns else [""] * len(rows)
+        return [self.source + f", race {race[:80]!r}" * bool(race) for race in races]
 
     def _column(self, level: Level, role: str, cell: Cell, items: Sequence[Any]) -> Column:
         self._headers.setdefault(role, cell.path.text[:40])
@@ -137,7 +143,14 @@ class Unfolding:
         if not items:
             hint = "If another file lists the names, give it as a companion."
             raise ForecasterError(f"{self._nothing(level, 'among', lookup.among, self.files)} {hint}")
-        return dict(zip(*(_texts(path.values(items)).texts() for path in (lookup.id, lookup.take)), strict=True))
+        pairs = dict.fromkeys(zip(*(_texts(path.values(items)).texts() for path in lookup[1:]), strict=True))
+        names = {key: name for key, name in pairs if name}
+        if unclear := list(dict.fromkeys(key for key, name in pairs if name and names[key] != name)):
+            where = f"{lookup.among.text[:60]!r}, the among of [{level.name}]"
+            self.damage.append(f"{self.source}: {where}, gives the id {first_few(unclear, 3, repr)} two meanings.")
+            if 2 * len(unclear) > len(names):
+                raise ForecasterError(self.damage[-1])
+        return names | dict.fromkeys(unclear, "")
 
     def _nothing(self, level: Level, key: str, path: NodePath, items: Sequence[Any]) -> str:
         there = first_few([name[:40] for name in path.keys(items[0])], 20, repr) or "nothing"

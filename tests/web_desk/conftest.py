@@ -1,0 +1,1 @@
+from tests.deploy.conftest import browser, program  # noqa: F401

@@ -5,27 +5,55 @@
 (() => {
   let order = null; // { column, descending }
 
-  const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const form = () => document.querySelector("#find[data-here]");
+  const known = new WeakMap(); // each row's words
+
+  // Letters and digits part, so that NY22 is ny and 22.
+  function wordsOf(text) {
+    const plain = text.normalize("NFKD").replace(/[\p{M}'’.]/gu, "").toLowerCase();
+    return (plain.match(/\p{L}+|\d+/gu) ?? []).map((word) => word.replace(/^0+(?=\d)/, ""));
+  }
+
+  // A word may be the start of one, but District 1 is not District 12.
+  function fits(row, words, only) {
+    if (only && !row.dataset.is?.split(" ").includes(only)) return false;
+    if (!words.length) return true;
+    const text = `${row.dataset.find} ${row.querySelector("a").textContent} ${row.querySelector(":scope > small")?.textContent ?? ""}`;
+    if (known.get(row)?.text !== text) known.set(row, { text, words: wordsOf(text) });
+    const own = known.get(row).words;
+    return words.every((word) => (/\d/.test(word) ? own.includes(word) : own.some((each) => each.startsWith(word))));
+  }
 
   function filter(page) {
-    const form = document.getElementById("find");
-    if (!form || !page.getElementById("find")) return;
-    const words = plain(form.elements.text.value).split(/\s+/).filter(Boolean);
-    const only = form.elements.only.value;
+    if (!form() || !page.getElementById("find")) return;
+    const [words, only] = [wordsOf(form().elements.q.value), form().elements.only?.value];
+    const isAsked = Boolean(words.length || only);
     let found = 0;
     for (const section of page.querySelectorAll("[data-section]")) {
       const before = found;
-      for (const row of section.querySelectorAll("[data-find]")) {
-        const text = plain(`${row.dataset.key} ${row.dataset.find} ${row.querySelector("a").textContent} ${row.querySelector("small")?.textContent ?? ""}`);
-        const fits = !only || section.id === only || row.dataset.is?.includes(only);
-        row.hidden = !(fits && words.every((word) => text.includes(word)));
-        found += !row.hidden;
-      }
+      for (const row of section.querySelectorAll("[data-find]")) found += !(row.hidden = !fits(row, words, only));
+      for (const part of section.querySelectorAll("table, details")) part.hidden = !part.querySelector("[data-find]:not([hidden])");
       section.hidden = found === before;
-      if (page === document && (words.length || only)) section.querySelector("details")?.setAttribute("open", "");
+      if (page === document && isAsked) section.querySelector("details")?.setAttribute("open", "");
     }
-    const told = words.length || only ? `${found || "No"} ${found === 1 ? "race matches" : "races match"}` : "";
-    if (form.querySelector("output").value !== told) form.querySelector("output").value = told;
+    for (const part of page.querySelectorAll("[data-unsearched]")) part.hidden = isAsked;
+    const told = isAsked ? {{ _("Races found: {number}", number="#")|tojson }}.replace("#", found.toLocaleString(document.documentElement.lang)) : "";
+    if (form().querySelector("output").value !== told) form().querySelector("output").value = told;
+    const wider = form().querySelector("[data-wider]");
+    if (wider) Object.assign(wider, { hidden: !words.length, search: new URLSearchParams({ q: form().elements.q.value }) });
+  }
+
+  // The search lives in the address, so that Back, a reload and a shared link all show the same rows.
+  function remember() {
+    const asked = new URLSearchParams([...new FormData(form())].filter(([, value]) => value)).toString();
+    history.replaceState(null, "", asked ? `?${asked}` : location.pathname);
+  }
+
+  function recall() {
+    if (!form()) return;
+    const asked = new URLSearchParams(location.search);
+    for (const field of form().querySelectorAll("[name]")) Object.assign(field, { hidden: false, value: asked.get(field.name) ?? "" });
+    form().querySelector("button").hidden = true;
   }
 
   function sort(page) {
@@ -41,19 +69,21 @@
     if (!order || order.column >= table.tHead.rows[0].cells.length) return;
     const rows = [...table.tBodies[0].rows].sort((one, other) => {
       const [a, b] = (order.descending ? [other, one] : [one, other]).map((row) => row.cells[order.column]);
-      return a.dataset.sort - b.dataset.sort || a.textContent.localeCompare(b.textContent, "en", { numeric: true });
+      return a.dataset.sort - b.dataset.sort || a.textContent.localeCompare(b.textContent, document.documentElement.lang, { numeric: true });
     });
     table.tBodies[0].replaceChildren(...rows);
   }
 
   function apply(page) {
-    page.getElementById("find")?.removeAttribute("hidden");
+    for (const code of page.querySelectorAll("[data-snippet]")) {
+      code.textContent = code.textContent.replace(/(<\w+ src=")([^"]*)/g, (_, start, file) => start + new URL(file, location));
+    }
     filter(page);
     sort(page);
   }
 
-  document.addEventListener("input", () => filter(document));
-  document.addEventListener("submit", (event) => event.target.id === "find" && event.preventDefault());
+  document.addEventListener("input", (event) => form()?.contains(event.target) && [filter(document), remember()]);
+  document.addEventListener("submit", (event) => event.target === form() && event.preventDefault());
   document.addEventListener("click", (event) => {
     const heading = event.target.closest("[data-sortable] thead th");
     if (!heading) return;
@@ -62,6 +92,7 @@
     sort(document);
   });
   document.addEventListener("forecaster:fresh", (event) => apply(event.detail));
-  window.addEventListener("pageshow", () => apply(document)); // by then the browser has put back what was typed
+  window.addEventListener("pageshow", () => [recall(), apply(document)]); // over what the browser has put back
+  recall();
   apply(document);
 })();

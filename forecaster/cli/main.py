@@ -18,7 +18,7 @@ _OBJECTS_A_COLLECTION = 50_000  # at the default few hundred, collecting takes u
 # In the order in which a newsroom meets them, which is that of --help.
 _COMMANDS: tuple[Callable[..., None], ...] = (
     *(setup.demo, setup.init, setup.baseline, setup.check, setup.rehearse, night.run, night.status),
-    *(night.invite, night.revoke),
+    *(setup.phrases, night.invite, night.revoke),
     *(editors.call, editors.hold, editors.release, editors.accept, editors.reject, editors.left, editors.mark),
     *(editors.note, editors.undo, night.review, night.backup, night.export, recordings.backtest, recordings.replay),
     *(night.reparse, recordings.read, methods.trend, methods.polls, methods.share, methods.tie),

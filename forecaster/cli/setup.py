@@ -103,6 +103,13 @@ def check(
     raise typer.Exit(_GAPS if strict and check.has_gaps else 0)
 
 
+def phrases(config: Config, language: Annotated[str, typer.Argument(help="Its code, such as es or en-GB.")]) -> None:
+    """Write a file in which to translate or reword the site."""
+    from forecaster.setup.phrase_files import write_phrases
+
+    print(write_phrases(config, language))
+
+
 def rehearse(
     config: Config, speed: Speed = None, port: Port = 0, keep: Keep = None, desk_port: DeskPort = None
 ) -> None:

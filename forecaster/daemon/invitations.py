@@ -18,9 +18,12 @@ def invitation(config: Path, name: str, is_reporter: bool) -> str:
         raise ForecasterError(
             "The desk has no address yet. Set `desk_url` in [election], or first start `forecaster run --desk-port N`."
         )
-    link = sign_in_link(address, Access(election.desk).invite(name, role))
+    access = Access(election.desk)
+    earlier = [one for one in access.people if one.name.casefold() == name.strip().casefold()]
+    link = sign_in_link(address, access.invite(name, role))
     return (
-        f"Send this to {name} alone. It lets them in as {role} for {LASTS.days} days, and is not shown again:\n{link}"
+        "".join(f"The link that let {one.name} in as {one.role} no longer works.\n" for one in earlier)
+        + f"Send this to {name} alone. It lets them in as {role} for {LASTS.days} days, and is not shown again:\n{link}"
     )
 
 

@@ -26,6 +26,7 @@ from forecaster.ingest.intake import POLLS_FORMAT
 from forecaster.inputs.config import Config, read_config
 from forecaster.inputs.files import Debouncer
 from forecaster.inputs.settings.feeds import FeedSection
+from forecaster.site.theme import template_files
 from forecaster.store.database import open_as_only_daemon
 
 _CHECK_EVERY = 1  # seconds
@@ -46,11 +47,12 @@ def read_live_config(path: Path, has_desk: bool = False) -> Config:
 class ConfigEdits:
     def __init__(self, path: Path, first: Config) -> None:
         self._path, self._first = path, first
-        self._debouncer = Debouncer[Config | str](first)
+        self._debouncer = Debouncer[tuple[Config | str, object]]((first, _look_files(first)))
 
     def check(self) -> Config | None:
-        """The config, if it has been edited. Each edit is given or refused once."""
-        if not self._debouncer.is_due(edited := self._read()):
+        """The config, if it or its templates or maps have been edited. Each edit is given or refused once."""
+        edited = self._read()
+        if not self._debouncer.is_due((edited, isinstance(edited, Config) and _look_files(edited))):
             return None
         if isinstance(edited, str):
             raise ForecasterError(edited)
@@ -68,6 +70,16 @@ class ConfigEdits:
         return config
 
 
+def _look_files(config: Config) -> dict[Path, tuple[int, int]]:
+    """The time and size of each template, catalog and map."""
+    folder, own, found = config.site.templates, (config.election.site, config.election.desk), {}
+    templates = template_files(folder, own) if folder else ()
+    for path in (*templates, *(section.file for section in config.maps)):
+        with suppress(OSError):
+            found[path] = (stat := path.stat()).st_mtime_ns, stat.st_size
+    return found
+
+
 def run_live(
     path: Path, once: bool, port: int | None, clock: Clock | None = None, desk_port: int | None = None
 ) -> None:
@@ -78,7 +90,7 @@ def run_live(
         database = stack.enter_context(open_as_only_daemon(config.election.database))
         site = config.election.site
         address = site if port is None else stack.enter_context(serve_site(site, port))
-        worker = Worker(config, database, "", clock())
+        worker = Worker(config, database, "", clock(), once)
         if desk_port is not None:
             desk = stack.enter_context(desk_served(desk_port, path, "", worker.look, worker.problems))
             log.info("The web desk is at %s; `forecaster invite` lets people in.", config.election.desk_url or desk)

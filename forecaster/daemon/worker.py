@@ -21,6 +21,7 @@ from forecaster.inputs.config import FOLDER_NAME, Config
 from forecaster.inputs.settings.site import read_site_options
 from forecaster.pipeline.pipeline import Pipeline
 from forecaster.site.files import keep_desk_private, remove_drafts
+from forecaster.site.heartbeat import scheduled_pace
 from forecaster.site.private.desk_page import DeskPage
 from forecaster.site.publisher import Publisher
 from forecaster.site.theme import Theme
@@ -36,8 +37,8 @@ log = logging.getLogger(__name__)
 class Worker:
     """Holds the intake and the pipeline. One that fails is made anew from the store, and the other carries on."""
 
-    def __init__(self, config: Config, database: Database, label: str, time: datetime) -> None:
-        self._database, self._label = database, label
+    def __init__(self, config: Config, database: Database, label: str, time: datetime, once: bool = False) -> None:
+        self._database, self._label, self._once = database, label, once
         self.problems = Problems()
         self.notes: list[str] = []  # for `status`; any thread may read them
         self.desk_address = ""
@@ -53,6 +54,10 @@ class Worker:
     def configure(self, config: Config) -> None:
         """Takes up a config. After an error nothing has changed."""
         options, label = read_site_options(config.site, config.groups, config.maps), self._label
+        if self._once and not config.site.pace:
+            options = replace(options, pace=scheduled_pace(config.election.site, datetime.now(UTC)))
+        elif config.publish:
+            options = replace(options, pace=max(options.pace, config.publish.every))
         publisher = Publisher(config.election.site, config.election.name, label, options)
         self._desk_page = DeskPage(config.election.desk, Theme(config.election.name, label, options), config.path)
         self._config, self._publisher, self._intake = config, publisher, None

@@ -8,7 +8,7 @@ from forecaster.desk.projection import Projections, projected
 from forecaster.desk.seats_won import with_seats_won
 from forecaster.desk.standing import Standing
 from forecaster.election.decision import EDITORS, TO_RUNOFF, Act, Decision
-from forecaster.election.forecast import NightForecast, RaceForecast
+from forecaster.election.forecast import CandidateForecast, Margin, NightForecast, RaceForecast
 from forecaster.election.race import Call, Rule
 
 RACES_FILE, UNITS_FILE, TROUBLES_FILE = "races.json", "units.json", "troubles.json"
@@ -49,6 +49,7 @@ class RaceLookup:
     obstacles: Sequence[str] = ()
     slice_of: str = ""
     featured: bool = False
+    is_certified: bool = False
     wire_calls: Sequence[str] = ()
 
 
@@ -89,16 +90,48 @@ def _after(forecast: RaceForecast, decision: Decision) -> RaceForecast:
     return replace(forecast, race=replace(race, calls=tuple(calls)))
 
 
-def for_readers(forecast: NightForecast) -> NightForecast:
-    """The forecast under the embargo. The site and its alerts are drawn from this alone, so no template can leak."""
-    withheld = {race: each.race for race, each in forecast.races.items() if _is_voting(each, forecast.time)}
-    open_chambers = {race.chamber for race in withheld.values()}
-    races = {race: projected(each, Projections()) for race, each in forecast.races.items() if race not in withheld}
+def for_readers(forecast: NightForecast, projects: bool = False) -> NightForecast:
+    """What readers may see. The site and its alerts are drawn from this alone, so no template can leak the rest."""
+    plain = {race: _count_alone(each) for race, each in forecast.races.items() if not each.race.shows_forecast}
+    if projects and not plain:
+        return forecast
+    races, withheld = {**forecast.races, **plain}, {}
+    if not projects:
+        withheld = {race: each.race for race, each in races.items() if _is_voting(each, forecast.time)}
+        races = {race: projected(each, Projections()) for race, each in races.items() if race not in withheld}
+    hidden = {forecast.races[race].race.chamber for race in (*withheld, *plain)}
     return replace(
         forecast,
         races=races,
-        chambers=with_seats_won((each for each in forecast.chambers if each.name not in open_chambers), races),
+        chambers=with_seats_won((each for each in forecast.chambers if each.name not in hidden), races),
         withheld=tuple(withheld.values()),
+    )
+
+
+def _count_alone(forecast: RaceForecast) -> RaceForecast:
+    """With the count in place of every estimate. Until the count is complete, more is left than could settle it."""
+    standing = Standing(forecast)
+    shares = ((row, standing.counted_share(row)) for row in forecast.candidates)
+    rows = tuple(
+        CandidateForecast(*row[:3], own, own, own, 0, 0, 0, 0, 0, 0, False, own, None, None, None)
+        for row, own in shares
+    )
+    left = 0 if forecast.count.status and standing.complete else standing.counted + 1
+    by_votes = [row.candidate for row in standing.by_votes]
+    has_last_place = standing.contested and standing.place > 1
+    margin = (
+        Margin(by_votes[standing.place - 1], by_votes[standing.place], 0, 0, 0, 0, 0, 0) if has_last_place else None
+    )
+    return RaceForecast(
+        forecast.race,
+        rows,
+        left,
+        0,
+        left,
+        0,
+        count=forecast.count,
+        pool_could_win=forecast.pool_could_win,
+        margin=margin,
     )
 
 

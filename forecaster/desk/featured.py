@@ -11,9 +11,9 @@ _MOST = 6  # unless editors choose more
 _LIKE_SIZE = 0.5  # of the largest race for an office, for another to stand with it
 _OFFICES = (
     r"^(u\.? ?s\.? |united states )?president(e|ial)?\b",
-    r"^governo?(ado)?r\b",
+    r"^(\w\w )?governo?(ado)?r\b",
     r"^(u\.? ?s\.?|united states) senat",
-    r"^(lieutenant governor|attorney general|secretary of state|state (auditor|treasurer|controller))",
+    r"^(\w\w )?(lieutenant governor|attorney general|secretary of state|state (auditor|treasurer|controller))",
     r"^(proposition|state measure|constitutional amendment)\b",
     r"^(u\.? ?s\.?|united states) (rep|house)|\bcongress",
     r"\bmayor\b",

@@ -10,6 +10,7 @@ from forecaster.election.forecast import RaceForecast
 from forecaster.election.outcome import Claim, Fate, outcome_of
 from forecaster.election.race import Stake, is_candidate
 from forecaster.election.report import Contradiction
+from forecaster.phrases import phrase
 
 SURE_ENOUGH = 0.995
 _LEAST_TO_PROJECT = 0.03  # of the likely final vote; below this a forecast is still the polls'
@@ -23,11 +24,13 @@ _UNSEEN_PART, _BEYOND_EXPECTED, _LARGE_PRECINCT, _HALF_LIFE = 0.5, 0.16, 3000, 7
 _UNSEEN_LEAN, _UNDESCRIBED_LEAN = 25, 60
 _PARTISAN_LEAN = 50  # of such mail where parties urge different ways of voting, and no baseline's size gives it away
 _FEW_VOTES = 20  # of lead, below which the count may be a handful of early ballots, whatever its shares
-MAY_BE_MORE = (
+MAY_BE_MORE = phrase(
     "Nothing says how many ballots are left, and the lead might not outlast a large lot of them. "
     "The model waits for the feed or an editor to give that number or mark the count complete, or for time to tell."
 )
-MAY_DIFFER = "The lead might not outlast the votes left, if they are more than expected or unlike those counted."
+MAY_DIFFER = phrase(
+    "The lead might not outlast the votes left, if they are more than expected or unlike those counted."
+)
 SURE_ONLY_WITH_DOUBT = "The model is sure only with a count that is in doubt."
 _REACH = 1.5  # from the low end of a 90% range to about the chance that a projection needs
 

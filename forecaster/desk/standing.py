@@ -9,10 +9,12 @@ from forecaster.desk.figures import share
 from forecaster.election.forecast import CandidateForecast, Margin, RaceForecast
 from forecaster.election.outcome import Claim, Fate, Outcome, last_round, outcome_of
 from forecaster.election.race import Race, Stake, is_pool
+from forecaster.phrases import Numeral
 
 IN_DOUBT = 0.01  # an outcome is open while it has this chance of going the other way
 _STRAGGLERS = 0.005  # the part of a count that may still be out when it is called all but complete
 _ANYTHING = 130  # points: a 90% range of leads as wide as this rules out no ordinary result
+_NEARLY_ALL, _SLIGHT = 0.95, 0.2  # parts of the vote, and of the forecast lead
 PLACES_TAKEN = (Fate.FIRST, Fate.ELECTED, Fate.ADVANCES, Fate.PASSES, Fate.FAILS)
 
 
@@ -52,9 +54,22 @@ class Standing:
     @property
     def informed(self) -> bool:
         """Whether the forecast says anything. With no votes, all shares may be alike, or the range useless."""
+        if self.is_too_early or not self.race.shows_forecast:
+            return False
         favourite = self.contenders[0]
         tells_apart = abs(favourite.share - self.contenders[-1].share) > 1e-6
         return self.counted > 0 or (tells_apart and favourite.lead_hi90 - favourite.lead_lo90 < _ANYTHING)
+
+    @property
+    def is_too_early(self) -> bool:
+        """Whether a few first votes are all that the forecast has. Those are from the quickest places, and mislead."""
+        grounds = self.forecast.grounds
+        return self.counted > 0 and grounds.undescribed > _NEARLY_ALL and grounds.prior_weight < _SLIGHT
+
+    @property
+    def is_forecast(self) -> bool:
+        """Whether readers are shown estimates of what is still to come."""
+        return self.race.shows_forecast and not self.complete
 
     @property
     def all_advance(self) -> bool:
@@ -125,6 +140,11 @@ class Standing:
         """Everyone, by forecast share, with the contenders first."""
         return sorted(self.forecast.candidates, key=lambda row: (row not in self.contenders, -row.share))
 
+    @property
+    def by_count(self) -> list[CandidateForecast]:
+        """The same by votes, as results are listed."""
+        return sorted(self.by_share, key=lambda row: (row not in self.contenders, -row.votes))
+
     @cached_property
     def counted_pair(self) -> tuple[CandidateForecast, CandidateForecast]:
         """Who holds the place in the count, and who is next. In a tie, the likelier is first."""
@@ -159,20 +179,20 @@ class Standing:
     def outcome(self) -> Outcome:
         """What the count decides as it stands. A call stands in for later rounds that are certified but not given."""
         if self.called_on_later_choices:
-            return self._by_count._replace(elected=self.called_on_later_choices, is_open=False)
-        return self._by_count
+            return self._counted_outcome._replace(elected=self.called_on_later_choices, is_open=False)
+        return self._counted_outcome
 
     @cached_property
-    def _by_count(self) -> Outcome:
+    def _counted_outcome(self) -> Outcome:
         return outcome_of(self.race, self.forecast.votes)
 
     @cached_property
     def called_on_later_choices(self) -> tuple[str, ...]:
-        if not (self.race.calls and self.forecast.is_certified and self._by_count.is_open):
+        if not (self.race.calls and self.forecast.is_certified and self._counted_outcome.is_open):
             return ()
         names = {row.candidate for row in self.contenders}
         called = (call.candidate for call in self.race.calls if not call.advances and call.candidate in names)
-        elected = tuple(dict.fromkeys((*self._by_count.elected, *called)))
+        elected = tuple(dict.fromkeys((*self._counted_outcome.elected, *called)))
         return elected if len(elected) == self.race.seats else ()
 
     @cached_property
@@ -193,7 +213,7 @@ class Standing:
         own, bar = self.counted_share(row), self.race.share_to_clear
         if bar is None or not 1e-9 < abs(own - bar) < 0.1:
             return share(own)
-        return f"{own:.{ceil(-log10(abs(own - bar)))}f}%"
+        return Numeral(f"{own:.{ceil(-log10(abs(own - bar)))}f}%")
 
     @property
     def part_counted(self) -> float:

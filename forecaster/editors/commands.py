@@ -6,7 +6,7 @@ from dataclasses import replace
 from operator import attrgetter
 
 from forecaster.desk.editorial import UNITS_FILE, Doubted, RaceLookup
-from forecaster.desk.figures import chance_in_words, listed
+from forecaster.desk.figures import chance_in_words, listed, roughly
 from forecaster.editors.decider import Decider
 from forecaster.election.decision import TO_RUNOFF, Act, Decision, in_force
 from forecaster.election.errors import ForecasterError
@@ -21,6 +21,7 @@ from forecaster.text import count_of, format_time, printable
 LONGEST_NAME, _LONGEST_NOTICE = 200, 500  # characters
 _SAFE = 0.95  # a chance under which a call gets a warning
 _NEARLY_ALL = 0.9  # of the likely vote
+_FAR = 3  # times
 _ANSWERS = dict.fromkeys(("pass", "passes", "passed"), 0) | dict.fromkeys(("fail", "fails", "failed"), 1)
 
 
@@ -131,8 +132,13 @@ class Editor(Decider):
         if not fitting:
             raise ForecasterError("There is no such decision to undo; the desk page lists those that stand.")
         chosen = [at for at in fitting if stamps[at] == stamps[fitting[-1]]]
-        self._store(*(self._undoing(decisions, at) for at in reversed(chosen)), after=decisions)
-        last = decisions[chosen[-1]]
+        undoings, last = [self._undoing(decisions, at) for at in reversed(chosen)], decisions[chosen[-1]]
+        if last.kind is Act.BALLOT:
+            from forecaster.ingest.entries import Entries  # NumPy is slow to load
+
+            entries = Entries.of([*decisions, *undoings])
+            entries.require_votes_kept(last.race, entries.ballots.get(last.race))
+        self._store(*undoings, after=decisions)
         name = races[last.race].name if last.race in races else last.race
         what = " ".join(filter(None, [last.kind.replace("_", " "), last.candidate, last.unit and f"in {last.unit}"]))
         more = f" and {len(chosen) - 1:,} more" if chosen[1:] else ""
@@ -151,6 +157,10 @@ class Editor(Decider):
             units = self.files.read(UNITS_FILE).get(race, {})
             unit = pick(unit, {key: [name] for key, name in units.items()}, f"place in {lookup.name}")
             place = f" in {units[unit] or unit}"
+        elif 0 < lookup.part_counted < _NEARLY_ALL:
+            likely = lookup.counted * (1 / lookup.part_counted - 1)
+            if number * lookup.places * _FAR < likely:
+                self.warnings.append(f"The model thinks that far more are left: about {roughly(likely)} votes.")
         self._store(self._decision(Act.LEFT, race, unit=unit, number=number))
         return f"{lookup.name}: {count_of(number, 'ballot')} left{place}, less any that are counted from now on."
 
@@ -182,6 +192,8 @@ class Editor(Decider):
         if old in (new, OTHER):
             raise ForecasterError(f"{lookup.name}: {old} {'cannot be renamed' if old != new else 'has that name'}.")
         is_joined = new == OTHER or new in lookup.votes
+        if is_joined and old in lookup.answers:
+            raise ForecasterError(f"{lookup.name} is a question, so its answers cannot be hidden or merged.")
         if is_joined and old in lookup.called:
             raise ForecasterError(f"{lookup.name} is called for {old}; undo or release that first.")
         if not is_joined and not is_person(new) and is_person(old):

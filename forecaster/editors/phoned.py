@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from statistics import median
 
+from forecaster.desk.figures import listed
 from forecaster.editors.commands import LONGEST_NAME, plain_words, whole_number
 from forecaster.editors.decider import Decider
 from forecaster.editors.stored_race import StoredRace
@@ -11,7 +12,7 @@ from forecaster.election.decision import Act
 from forecaster.election.entries import REPORTERS, PhonedCount, PlaceCount, TypedBallot
 from forecaster.election.errors import ForecasterError
 from forecaster.election.metadata import UnitInfo
-from forecaster.election.race import Candidate, Race, is_statistic
+from forecaster.election.race import Candidate, Race, hints_at_a_sum, is_statistic
 from forecaster.ingest.entries import BALLOT_JSON, PHONED_JSON, Entries, place_counts, stands_in
 from forecaster.inputs.races import contradiction, parse_rule
 from forecaster.inputs.tables.values import parse_closing_time
@@ -69,6 +70,8 @@ class Reporter(Decider):
         sheet, (race, lookup) = self.sheet(race), self._race(race)
         if unit not in sheet.places or votes.keys() != sheet.names.keys():
             raise ForecasterError(f"The places or candidates of {lookup.name} have changed; open its form again.")
+        if lookup.is_certified:
+            raise ForecasterError(f"{lookup.name} is certified. An editor must first mark it as counting.")
         if blank := [sheet.names[name] for name, text in votes.items() if not text.strip()]:
             raise ForecasterError(f"There is no figure for {blank[0]}; type 0 for no votes.")
         reporting, precincts = (whole_number(text, "precincts") if text.strip() else None for text in progress)
@@ -101,6 +104,11 @@ class Reporter(Decider):
                 raise ForecasterError("Two candidates or places have the same name; tell them apart.")
         if totals := [person.name for person in people if is_statistic(person.name)]:
             raise ForecasterError(f"{totals[0]!r} is a total or a count of ballots, and no candidate.")
+        if totals := list(filter(hints_at_a_sum, towns)):
+            raise ForecasterError(f"{totals[0]!r} would be taken for the sum of the other places; leave it out.")
+        if earlier := entries.ballots.get(race):
+            were = listed([person.name for person in earlier.candidates])
+            self.warnings.append(f"This replaces the race {earlier.name}, which was set up with {were}.")
         try:
             close = parse_closing_time(polls_close) if polls_close.strip() else None
             ballot = TypedBallot(name, (*people,), (*towns,), whole_number(seats, "seats"), parse_rule(rule), close)
@@ -108,13 +116,7 @@ class Reporter(Decider):
             raise ForecasterError(f"The closing time or the rule {error}.") from None
         if cause := contradiction(Race(race, name, rule=ballot.rule, seats=ballot.seats)) or not ballot.seats:
             raise ForecasterError(f"{name} cannot be set up, as {cause if ballot.seats else 'it has no seats'}.")
-        for unit, phoned in entries.phoned.get((REPORTERS, race), {}).items():
-            lost = [own for own, votes in phoned.count.votes.items() if votes and own not in dict(people)]
-            if phoned.count.total and (lost or unit not in (towns or [""])):
-                raise ForecasterError(
-                    f"{(lost or [unit or 'The whole race'])[0]} has votes, which would be lost. Undo those entries "
-                    "first, or rename a candidate from the race's page."
-                )
+        entries.require_votes_kept(race, ballot)
         self._store(self._decision(Act.BALLOT, race, words=BALLOT_JSON.dump_json(ballot).decode()))
         return f"{name}: set up, with {len(people):,} on the ballot."
 
@@ -129,7 +131,9 @@ def _unlikely(sheet: TallySheet, unit: str, count: PlaceCount) -> Iterator[str]:
         before, shown = last.votes.get(name, 0), sheet.names[name]
         if votes < before:
             yield f"{shown} had {before:,} here, and would fall to {votes:,}. Enter running totals, not new votes."
-        elif before > _FEW and votes * last.total > _LEAP * before * max(count.total - votes + before, 1):
+        elif votes > 2 * before > 2 * _FEW and votes * last.total > _LEAP * before * max(
+            count.total - votes + before, 1
+        ):
             yield f"{shown} would leap from {before:,} to {votes:,}, far more than the others. Is there an extra digit?"
     if (voters := sheet.places[unit].electorate) and count.total > voters * sheet.votes_each:
         yield f"That is {count.total:,} votes from {voters:,.0f} registered voters."

@@ -6,7 +6,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-EDITORS = "Our decision desk"  # whose call it is, as readers are told
+from forecaster.phrases import message
+
+EDITORS = message("Our decision desk")  # whose call it is, as readers are told
 TO_RUNOFF = 2  # the `number` of a call that a candidate goes to a runoff
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from forecaster.election.race import Candidate, Race, Rule
+from forecaster.phrases import message
 
-REPORTERS = "reporters’ entries"  # the feed's name
+REPORTERS = message("reporters’ entries")  # the feed's name
 REPORTERS_FORMAT = "reporters"
 
 

@@ -71,6 +71,7 @@ class CountState:
     status: str = ""  # complete or certified, once the feed has said so of every place
     flagged: int = 0  # counts that screening doubts now
     corrections: int = 0  # times so far that a place's count has fallen by more than rounding
+    precincts: tuple[int, int] = (0, 0)  # reporting and in all, where the feed says
 
 
 @dataclass(frozen=True, slots=True)
@@ -273,5 +274,9 @@ class NightDetails(Mapping[str, RaceDetail]):
         """A cheap value that stays equal for as long as the race's counts, flags, polls and notes do."""
 
     @abstractmethod
-    def awaited(self) -> list[Race]:
-        """Listed races that have no forecast, as no count or poll has named their candidates yet."""
+    def has_places(self, race: str) -> bool:
+        """Whether it is counted in more than one place."""
+
+    @abstractmethod
+    def units(self, race: str) -> UnitForecasts:
+        """Far cheaper than all its details."""

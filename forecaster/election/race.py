@@ -7,7 +7,11 @@ from enum import Enum, StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-OTHER = "Other"  # sums minor candidates, and cannot win
+from forecaster.phrases import message
+
+OTHER = message("Other")  # sums minor candidates, and cannot win
+# What a slice is of, where it has no county's name.
+UNNAMED_COUNTY, PLACES_RECEIVED = message("this county"), message("the places received")
 MERGED_PRIMARIES = (  # an ambiguity that a rule under which all parties share a ballot also settles
     "One party has several candidates beside another party's, so this may be their primaries merged. If so, set "
     "`primary = true` in a flat feed's columns, or name them apart in the file. If not, set `confirmed = true` on the "
@@ -149,6 +153,7 @@ class Race:
     levelling_threshold: float | None = None  # the same for a levelling seat
     rounds: tuple[Round, ...] = ()  # as officials last published them
     featured: bool | None = None  # as the config or an editor says; None leaves it to its place on the ballot
+    shows_forecast: bool = True  # or readers get only its count
     partial_precincts: bool = False  # its feed says that a precinct is reporting once it has any votes
     answers: tuple[str, ...] = ()  # a measure's Yes and No as the ballot spells them, once it is known
 

@@ -78,6 +78,10 @@ class SiteOptions:
     url: str = ""  # where readers find the site, with a slash at the end
     digests: bool = True  # alerts of races that are neither featured nor close are gathered into one
     projects: bool = True  # False keeps the model's projections, and odds before polls close, on the desk page
+    languages: Sequence[str] = ("en",)  # the first is at the top of the site, and each other in a folder
+    image: str = ""  # the address of a picture for link previews
+    pace: float = 1  # seconds between new copies of the site, as far as the daemon knows
+    is_finished: bool = False
 
 
 PLAIN = SiteOptions()

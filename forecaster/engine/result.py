@@ -11,9 +11,9 @@ import numpy as np
 from forecaster.desk.projection import waiting_notes
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import CountCheck, NightCheck
-from forecaster.election.forecast import CountPath, NightDetails, NightForecast, RaceDetail
+from forecaster.election.forecast import CountPath, NightDetails, NightForecast, RaceDetail, UnitForecasts
 from forecaster.election.outcome import bar_of
-from forecaster.election.race import Race, Stake
+from forecaster.election.race import Stake
 from forecaster.engine.beliefs import Beliefs
 from forecaster.engine.identity import Identities
 from forecaster.matching.ids import id_notes
@@ -84,8 +84,11 @@ class Details(NightDetails):
             self._checks.notes,
         )
 
-    def awaited(self) -> list[Race]:
-        return list(self._checks.awaited)
+    def has_places(self, race: str) -> bool:
+        return sum(map(bool, self._fit.tally.index.races[self._index[race]].unit_id[:3])) > 1
+
+    def units(self, race: str) -> UnitForecasts:
+        return RaceFit(self._fit, self._index[race]).unit_forecasts(self._order(race))
 
     @cached_property
     def _assumptions(self) -> Assumptions:

@@ -38,7 +38,6 @@ _BLOCK = np.dtype(  # what the rows given in one call share
     ]
 )
 _Key = tuple[str, str, str]
-UNNAMED_COUNTY = "this county"
 _LONGEST_TIME = 50  # characters
 _YEARS = range(1971, 3000)
 

@@ -15,6 +15,7 @@ from sqlalchemy import Connection
 
 from forecaster.election.arrays import Ints
 from forecaster.election.election import Units
+from forecaster.election.entries import REPORTERS
 from forecaster.election.metadata import Description, Descriptions, Line, UnitInfo
 from forecaster.election.race import is_pool
 from forecaster.election.report import UNREADABLE, Counts, race_totals
@@ -175,7 +176,7 @@ class Differ:
         self._forget(feed, relisted)
         is_listed = latest.is_new(lines)
         if relisted:
-            is_listed |= np.array([race in relisted for race in given.race.tolist()])
+            is_listed |= np.array([race in relisted for race in given.race.tolist()], bool)
         news = self._news(feed, reading, given[is_listed.nonzero()[0]])
         self._remember(feed, news)
         changed = latest.is_changed(lines, given).nonzero()[0]
@@ -197,6 +198,8 @@ class Differ:
         latest, cut_off = self._latest[feed], self._cut_off.pop(feed, None)
         self._problems[feed] = reading.problem
         lacks_rows = bool(len(latest.not_among(lines)))
+        if feed == REPORTERS and lacks_rows:  # we make it ourselves, so it is never cut short
+            return Missing(frozenset(latest.keys_not_among(lines).values()))
         if not len(lines):
             lists_all = reading.is_whole or (reading.is_whole is None and feed not in self._send_changes)
             if lacks_rows and lists_all:

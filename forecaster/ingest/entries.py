@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from forecaster.election.decision import Act, Decision, in_force, undone
 from forecaster.election.entries import REPORTERS, EnteredRace, PhonedCount, PlaceCount, TypedBallot
+from forecaster.election.errors import ForecasterError
 from forecaster.election.race import Race
 from forecaster.election.report import UNREADABLE, Counts, VoteTable, as_counter
 
@@ -49,6 +50,17 @@ class Entries(NamedTuple):
         under = {(REPORTERS, race): _uncounted(race, ballot) for race, ballot in self.ballots.items()}
         under |= {key: race for key in self.phoned if key[0] != REPORTERS and (race := official(*key))}
         return list({key[1]: self._laid_over(key, race) for key, race in under.items()}.values())
+
+    def require_votes_kept(self, race: str, ballot: TypedBallot | None) -> None:
+        """Refuses a set-up, or none at all, that has no room for what was entered."""
+        names, places = (dict(ballot.candidates), ballot.places or ("",)) if ballot else ({}, ())
+        for unit, phoned in self.phoned.get((REPORTERS, race), {}).items():
+            lost = [own for own, votes in phoned.count.votes.items() if votes and own not in names]
+            if phoned.count.total and (lost or unit not in places):
+                raise ForecasterError(
+                    f"{(lost or [unit or 'The whole race'])[0]} has votes, which would be lost. Undo those entries "
+                    "first, or rename a candidate from the race's page."
+                )
 
     def _laid_over(self, key: _Key, under: EnteredRace) -> EnteredRace:
         places, gained = dict(under.places), Counter[str]()

@@ -108,6 +108,11 @@ def name_now(forecast: RaceForecast, name: str) -> str:
     return known_as(forecast.race.spellings or own, Candidate(name))
 
 
+def own_name_now(forecast: RaceForecast, name: str) -> str:
+    """The same, but one who is hidden among the minor candidates keeps their name, as they may come back."""
+    return name if (now := name_now(forecast, name)) == OTHER else now
+
+
 def ids_now(races: Iterable[Race]) -> dict[str, str]:
     """Maps each id that a race had earlier in the night to its present one."""
     return {earlier: race.id for race in races for earlier in race.earlier_ids}
@@ -119,7 +124,7 @@ def alerts_as_named(alerts: Iterable[Alert], races: Mapping[str, RaceForecast]) 
     for alert in alerts:
         subject, name = told_as = alert.first_spelling
         race = races.get(ids.get(subject, subject)) if alert.kind.about == "race" else None
-        if race and (now := (race.race.id, name_now(race, name))) != (alert.subject, alert.candidate):
+        if race and (now := (race.race.id, own_name_now(race, name))) != (alert.subject, alert.candidate):
             named.append(replace(alert, subject=now[0], candidate=now[1], told_as=told_as))
         else:
             named.append(alert)

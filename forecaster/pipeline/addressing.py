@@ -11,10 +11,13 @@ from forecaster.election.site_options import Group
 from forecaster.inputs.config import Config
 from forecaster.inputs.settings.destinations import DestinationSection
 from forecaster.site.alerts import alert_items
+from forecaster.site.languages import Language
 from forecaster.store.outbox import Message, add_messages, told_of
 
 
-def address_alerts(connection: Connection, config: Config, alerts: Sequence[Alert], forecast: NightForecast) -> None:
+def address_alerts(
+    connection: Connection, config: Config, alerts: Sequence[Alert], forecast: NightForecast, language: Language
+) -> None:
     """Puts new alerts in the outbox. One that takes another back goes wherever that went, whatever else is chosen."""
     races = [*(each.race for each in forecast.races.values()), *forecast.withheld] if config.notify else []
     for item in alert_items([alert for alert in alerts if alert.text and config.notify], forecast):
@@ -25,9 +28,13 @@ def address_alerts(connection: Connection, config: Config, alerts: Sequence[Aler
         if alert.kind is AlertKind.LEAD_CHANGE:
             told = told_of(connection, alert.kind, subjects)
         link = config.site.url and config.site.url + (item.page or "alerts.html")
-        message = Message(alert.time, "", alert.kind, alert.subject, item.heading, alert.text, link or "")
-        wanting = (each for each in config.notify if each.name in told or _wants(each, config, alert, own))
-        add_messages(connection, (message._replace(destination=each.name) for each in wanting))
+        for each in config.notify:
+            if each.name in told or _wants(each, config, alert, own):
+                # A feed's problem is told only in English, as the desk is.
+                heading, text = map(str if each.private else language.spell, (item.heading, alert.text))
+                add_messages(
+                    connection, [Message(alert.time, each.name, alert.kind, alert.subject, heading, text, link or "")]
+                )
 
 
 def _wants(destination: DestinationSection, config: Config, alert: Alert, races: Sequence[Race]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from forecaster.election.arrays import Floats, Ints
 from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.election.history import RaceHistory
-from forecaster.matching.candidates import ids_now, name_now
+from forecaster.matching.candidates import ids_now, own_name_now
 from forecaster.model.arrays.reporting_units import ReportingUnits
 from forecaster.model.figures.details import RaceFit
 from forecaster.model.fit import NightFit
@@ -116,7 +116,7 @@ class ForecastHistory:
 
 def _new_names(history: RaceHistory, latest: RaceForecast, names: Sequence[str]) -> dict[str, str]:
     """Maps a history's earlier names to the present ones. Two candidates' pasts never become one."""
-    new = {old: name_now(latest, old) for old in history.names if old not in names}
+    new = {old: own_name_now(latest, old) for old in history.names if old not in names}
     claims = [*history.names, *new.values()]
     return {old: name for old, name in new.items() if claims.count(name) == 1}
 

@@ -59,7 +59,7 @@ class Pipeline:
         # Recorded first: after a crash an alert is then shown late, but never raised twice.
         with self._database.writing() as connection:
             published.add_alerts(connection, alerts)
-            address_alerts(connection, self._config, alerts, self._public)
+            address_alerts(connection, self._config, alerts, self._public, self._publisher.language)
             published.rename_races(connection, added.new_ids)
             published.rename_candidates(connection, added.renamed)
             published.add_moments(connection, added.grown)
@@ -76,7 +76,7 @@ class Pipeline:
         engine, projects = self.follower.engine, self._publisher.options.projects
         races = self.result and self.result.forecast.races.keys()
         forecast, _, checks, fit = result = engine.result(time)
-        self._public, self._next_change = forecast if projects else for_readers(forecast), engine.next_change()
+        self._public, self._next_change = for_readers(forecast, projects), engine.next_change()
         added = self._forecast_history.record(forecast, fit)
         if added.renamed or races != forecast.races.keys():
             self._remembered = alerts_as_named(self._remembered, forecast.races)
@@ -104,7 +104,7 @@ class Pipeline:
             engine = self.follower.engine
             decided = {decision.race for decision in engine.decisions[self._decided :]}
             night = self._public, self.result.details, self._alerts, feeds, histories
-            self._publisher.publish(*night, drawing_seconds, engine.notices, decided)
+            self._publisher.publish(*night, drawing_seconds, engine.notices, decided, self.result.checks.awaited)
             self._is_published, self._decided = True, len(engine.decisions)
         else:
             self._publisher.draw_backlog(drawing_seconds)

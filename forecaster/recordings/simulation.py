@@ -26,8 +26,11 @@ _BATCHES = 3
 _POLLS_CLOSE = datetime(2030, 11, 6, 1, tzinfo=UTC)
 _COUNTING = timedelta(hours=5)
 _CHAMBER = "State Council"
-_PARTIES = ("Amber Party", "Teal Party", "Violet Party")
-_NAMES = (("Amber", "Teal", "Violet"), ("Ochre", "Cobalt", "Mauve"), ("Saffron", "Azure", "Lilac"))
+_PARTIES = ("Harbor Party", "Prairie Party", "Summit Party")
+_GIVEN_NAMES = "Marisol Desmond Priya Warren Imani Tobias Helen Rafael Noreen Curtis Mei Anders Lucia"
+_SURNAMES = "Alderwick Brantigan Castellow Dunmarsh Elsworthy Farrowby Galvarez Hollenmark Okimura Pellandine Quillory"
+_COUNTY_STARTS = "Ash Birch Cedar Elm Fern Hazel Larch Maple Oak Willow".split()  # noqa: SIM905
+_COUNTY_ENDS = "bourne crest hollow mere".split()  # noqa: SIM905
 
 # The first is close, and the mail that is counted last turns it.
 _OFFICES = (
@@ -102,8 +105,8 @@ def write_simulated_night(folder: Path, scenario: Scenario) -> None:
     random = np.random.default_rng(scenario.seed)
     state = SimulatedState.draw(random, scenario.counties, scenario.modes, scenario.updates)
     contests = [
-        _contest(random, state.part(counties), race, counties, shares, names)
-        for (race, counties, shares), names in zip(_races(random, scenario), cycle(_NAMES))
+        _contest(random, state.part(counties), race, counties, shares, _names(number))
+        for number, (race, counties, shares) in enumerate(_races(random, scenario))
     ]
     with replacing(folder / "counts.csv") as file:
         write_counts((report for contest in contests for report in _reports(contest, scenario.updates)), file)
@@ -115,6 +118,19 @@ def write_simulated_night(folder: Path, scenario: Scenario) -> None:
     _write(folder / "baseline.csv", "race,unit,mode,party,votes", *map(_baseline_rows, contests))
     if scenario.districts:
         _write(folder / "chambers.csv", "chamber,party,seats", [(_CHAMBER, party, 3) for party in _PARTIES[:2]])
+
+
+def _names(race: int) -> list[str]:
+    """Made-up names for a race's candidates, in the order of the alphabet, as a ballot is."""
+    numbers = range(len(_PARTIES) * race, len(_PARTIES) * (race + 1))
+    given, family = _GIVEN_NAMES.split(), _SURNAMES.split()
+    return sorted(f"{given[5 * at % len(given)]} {family[4 * at % len(family)]}" for at in numbers)
+
+
+def _county_name(county: int) -> str:
+    rest, start = divmod(county, len(_COUNTY_STARTS))
+    again, end = divmod(rest, len(_COUNTY_ENDS))
+    return f"{_COUNTY_STARTS[start]}{_COUNTY_ENDS[end]} County{f' {again + 1}' * bool(again)}"
 
 
 def _races(random: np.random.Generator, scenario: Scenario) -> Iterator[tuple[Race, Ints, Floats]]:
@@ -133,9 +149,7 @@ def _races(random: np.random.Generator, scenario: Scenario) -> Iterator[tuple[Ra
 def _contest(
     random: np.random.Generator, state: SimulatedState, race: Race, counties: Ints, shares: Floats, names: Sequence[str]
 ) -> _SimulatedRace:
-    candidates = [
-        Candidate(f"Candidate {name}", party) for name, party, _ in zip(names, _PARTIES, shares, strict=False)
-    ]
+    candidates = [Candidate(name, party) for name, party, _ in zip(names, _PARTIES, shares, strict=False)]
     past = state.vote(random, random.dirichlet(400 * shares)).sum(axis=2)
     past_turnout = 0.95 * random.lognormal(0, 0.04, (len(counties), 1, 1))
     return _SimulatedRace(
@@ -190,7 +204,7 @@ def _race_row(contest: _SimulatedRace) -> Sequence[object]:
 
 def _unit_rows(contest: _SimulatedRace) -> Iterator[Sequence[object]]:
     for unit, ballots in zip(contest.units, contest.state.expected.sum(axis=1).tolist(), strict=True):
-        yield contest.race.id, unit, f"County {int(unit)}", round(ballots / 0.65)
+        yield contest.race.id, unit, _county_name(int(unit) - 1), round(ballots / 0.65)
 
 
 def _baseline_rows(contest: _SimulatedRace) -> Iterator[Sequence[object]]:

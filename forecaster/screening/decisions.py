@@ -24,19 +24,22 @@ class Statement(NamedTuple):
     decision: Decision
     unit: str  # its id at the time
     counted: int  # in its race or unit, when it was entered
+    totals: tuple[int, ...] = ()  # the race's then, by the ledger's column
 
 
 def official_estimates(
-    statements: list[Statement], listings: Mapping[str, RaceListing], index: CellIndex, counted: Floats
+    statements: list[Statement], ledger: Ledger, index: CellIndex, counted: Floats
 ) -> OfficialEstimates:
     """The statements as arrays, given each cell's counted votes."""
     by_unit, by_race = index.cell_units.sum(counted), index.cell_races.sum(counted)
     units, races = (BallotsLeft(*np.full((2, len(each)), np.nan)) for each in (by_unit, by_race))
     status, is_open, overtaken = np.full(len(by_race), np.nan), np.zeros(len(by_race)), []
-    for (decision, _, then), race, unit in _placed(statements, listings, index):
+    for (decision, _, then, totals), race, unit in _placed(statements, ledger.listings, index):
         said, at, now = (races, race, by_race[race]) if unit is None else (units, unit, by_unit[unit])
         left = (decision.number or 0) * index.races[race].reference.votes_each
-        if now > then + left * (1 + _OVERRUN):
+        # A mark vouches for the figures that the editor saw, and two that are swapped leave the total as it was.
+        has_gained = decision.kind is not Act.LEFT and totals and _has_gained(ledger, decision.race, totals)
+        if has_gained or now > then + left * (1 + _OVERRUN):
             overtaken.append(decision)
         elif decision.kind is Act.LEFT:
             # A correction that takes votes away leaves no more ballots to count.
@@ -45,6 +48,11 @@ def official_estimates(
         else:
             status[race] = STATUSES.index(decision.kind)
     return OfficialEstimates(units, races, status, is_open, overtaken)
+
+
+def _has_gained(ledger: Ledger, race: str, totals: tuple[int, ...]) -> bool:
+    now = ledger.race_totals([race])[0]
+    return bool((now > widened(totals, len(now))).any())
 
 
 def with_statement(statements: list[Statement], new: Statement) -> list[Statement]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.report import CERTIFIED
+from forecaster.phrases import phrase
 from forecaster.screening import limits
 from forecaster.screening.cells import STATUS, Cells, grouped
 
@@ -19,21 +20,21 @@ _Value = TypeVar("_Value")
 
 
 class Fault(Enum):
-    REHEARSAL = "These votes are marked as a test, or came hours before any polls closed."
-    UNREADABLE = "A candidate's votes cannot be read, so this place keeps its last good count."
-    OLD_COPY = "The feed went back to an earlier count, which is usually an old copy from a cache."
-    IMPOSSIBLE = "The feed gave far more votes than this place has voters."
-    EXTRA_DIGIT = "One figure is about ten times what the others suggest, as when a digit is added."
-    LOST_DIGIT = "One figure lost most of its votes while the others grew, as when a digit is dropped."
-    REJECTED = "An editor rejected this count."
-    REVERSAL = "A correction reversed the lead."
-    SWAP = "The two leading candidates' votes look swapped, given how this place usually votes."
-    OUTSIZED = "One figure is so large for this place that it may have an extra digit."
-    HALF_FILLED = "A candidate who should have votes here has none, as in a row that is half filled in."
-    EARLY = "These votes came hours before any polls closed and have not changed since, so they may be a test."
-    NAMESAKE = "This place's name is nearly another's, so one place may be counted twice."
-    FALL = "A figure fell."
-    ONE_SIDED = "One figure grew while a rival's stood still, as in a row that is half filled in."
+    REHEARSAL = phrase("These votes are marked as a test, or came hours before any polls closed.")
+    UNREADABLE = phrase("A candidate's votes cannot be read, so this place keeps its last good count.")
+    OLD_COPY = phrase("The feed went back to an earlier count, which is usually an old copy from a cache.")
+    IMPOSSIBLE = phrase("The feed gave far more votes than this place has voters.")
+    EXTRA_DIGIT = phrase("One figure is about ten times what the others suggest, as when a digit is added.")
+    LOST_DIGIT = phrase("One figure lost most of its votes while the others grew, as when a digit is dropped.")
+    REJECTED = phrase("An editor rejected this count.")
+    REVERSAL = phrase("A correction reversed the lead.")
+    SWAP = phrase("The two leading candidates' votes look swapped, given how this place usually votes.")
+    OUTSIZED = phrase("One figure is so large for this place that it may have an extra digit.")
+    HALF_FILLED = phrase("A candidate who should have votes here has none, as in a row that is half filled in.")
+    EARLY = phrase("These votes came hours before any polls closed and have not changed since, so they may be a test.")
+    NAMESAKE = phrase("This place's name is nearly another's, so one place may be counted twice.")
+    FALL = phrase("A figure fell.")
+    ONE_SIDED = phrase("One figure grew while a rival's stood still, as in a row that is half filled in.")
 
     @property
     def held(self) -> bool:

@@ -100,7 +100,8 @@ class Screen:
                     decisions.reject(ledger, row, column, self.inputs, now)
         else:
             counted = cells.totals(np.array([row])) if unit or row == BLANK else ledger.race_totals([decision.race])
-            self.statements.append(Statement(decision, unit, int(counted.sum())))
+            totals = ledger.race_totals([decision.race])[0].tolist() if decision.race in cells.units_row else ()
+            self.statements.append(Statement(decision, unit, int(counted.sum()), tuple(totals)))
 
     def undo(self, decision: Decision, unit: str, time: datetime) -> None:
         """Takes back a decision on a count, from this time on."""
@@ -153,8 +154,12 @@ class Screen:
     def states(self, tally: ScreenedTally) -> list[CountState]:
         corrections = {race: listing.corrections for race, listing in self.ledger.listings.items()}
         return [
-            CountState(STATUSES[word], len(tally.doubts.get(units.race, ())), corrections.get(units.race, 0))
-            for units, word in zip(tally.index.races, tally.status.tolist(), strict=True)
+            CountState(
+                STATUSES[word], len(tally.doubts.get(units.race, ())), corrections.get(units.race, 0), (some, every)
+            )
+            for units, word, (some, every) in zip(
+                tally.index.races, tally.status.tolist(), tally.precincts.tolist(), strict=True
+            )
         ]
 
     def flags(self, tally: ScreenedTally, race: int) -> tuple[Flag, ...]:

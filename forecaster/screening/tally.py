@@ -103,7 +103,7 @@ def tally_of(
     cells, index = ledger.cells, blocks.night
     votes, odd = zip(*(_votes(ledger, block.cell_index) for block in blocks.each), strict=True)
     race_progress = _progress(cells, np.array([cells.row_of.get((race.race, "", ""), BLANK) for race in index.races]))
-    said = official_estimates(statements, ledger.listings, index, blocks.of_cells([own.counted for own in votes]))
+    said = official_estimates(statements, ledger, index, blocks.of_cells([own.counted for own in votes]))
     started, begun = _starts(ledger, inputs, [race.race for race in index.races])
     night_ends = started + limits.ELECTION_NIGHT.total_seconds()
     return ScreenedTally(

@@ -10,23 +10,23 @@ from tempfile import TemporaryFile
 
 from forecaster.election.election import Election
 from forecaster.election.errors import ForecasterError
-from forecaster.election.race import Race
 from forecaster.election.site_options import PLAIN, SiteOptions, matches
 from forecaster.feeds.formats import FORMATS
 from forecaster.feeds.reading import feed_label
 from forecaster.ingest.input_versions import parse_inputs, read_local_files
 from forecaster.inputs.config import POLLS_NAME, read_config
 from forecaster.inputs.settings.site import read_site_options
+from forecaster.setup.look_checks import template_faults, unmatched_looks
 from forecaster.setup.preview import FeedTrial, preview_of, readings_of, try_feeds, with_fetched_polls
 from forecaster.setup.race_checks import LACKS, Gap, RaceCheck, check_races
 from forecaster.setup.wording import ambiguities, clipped, damage, from_here, grouped, some
-from forecaster.site.theme import Theme
+from forecaster.site.pages import Pages
 from forecaster.text import count_of, in_name_order, printable
 
 _WRONG = "What would go wrong"
 _MOST_NOTES = 4
 _MOST_ROWS = 12  # of races, unless some were asked for
-_NO_TABLE = re.compile(r"^[.~]|\.(bak|md|toml|geojson)$")
+_NO_TABLE = re.compile(r"^[.~]|\.(bak|md|toml|geojson|topojson)$")
 
 
 class Check:
@@ -70,7 +70,10 @@ class Check:
         found = [*ambiguities([check.race for check in shown], most), *grouped(differences, most)]
         if not any(trial.problem for trial in trials):
             nothing = "No feed, poll or file lists a race yet, so there is nothing to forecast."
-            found += _unmatched(options, preview.election, [check.race for check in checks]) if checks else [nothing]
+            found += unmatched_looks(options, preview, [check.race for check in checks]) if checks else [nothing]
+        for fault in template_faults(options, preview) if options.templates else ():
+            self._fault(fault)
+            wrong.insert(0, f"FAULT  {fault}")
         self.has_gaps |= bool(found) or any(gap is not Gap.NO_POLLS for check in shown for gap in check.gaps)
         self._is_test = any(Gap.TEST in check.gaps for check in checks)
         yield from _section(_WRONG, [*wrong, *found, *_gaps(shown, [gap for gap in Gap if gap not in LACKS])])
@@ -147,26 +150,11 @@ class Check:
     def _options(self) -> SiteOptions:
         config = self._config
         try:
-            Theme(config.election.name, "", options := read_site_options(config.site, config.groups, config.maps))
+            Pages(config.election.name, "", options := read_site_options(config.site, config.groups, config.maps))
         except ForecasterError as error:
             self._fault(str(error))
             return PLAIN
         return options
-
-
-def _unmatched(options: SiteOptions, election: Election, races: Sequence[Race]) -> Iterator[str]:
-    if empty := [group.name for group in options.groups if not any(map(group.holds, races))]:
-        yield f"No race is in the group {some(empty)}, so the board leaves it out; mend its races in [[groups]]."
-    for number, unit_shapes in enumerate(options.maps, 1):
-        from forecaster.site.race.outlines import outlines  # shapely is slow to load, and most nights have no map
-
-        held = [race for race in races if unit_shapes.races.holds(race)]
-        places = [units for race in held if (units := election.units.get(race.id)) and len(units.id) > 1]
-        if not held:
-            yield f"[[maps]] number {number} is for no race; mend its races."
-        elif places and not any(outlines(unit_shapes, tuple(units.id), tuple(units.name)) for units in places):
-            sample = f"its key gives {some(list(unit_shapes.shapes), 2)}, and the feed {some(places[0].id.tolist(), 2)}"
-            yield f"[[maps]] number {number} would draw no map: {sample}."
 
 
 def _data_folder(folder: Path, read: Collection[str]) -> Iterator[str]:

@@ -14,15 +14,34 @@ from forecaster.election.alert import OUTCOMES, TAKEN_BACK, Alert, AlertKind, Fe
 from forecaster.election.decision import EDITORS, Decision
 from forecaster.election.forecast import NightForecast
 from forecaster.election.site_options import Group
+from forecaster.phrases import phrase
 from forecaster.site.files import File, board_files, group_file, race_file
+from forecaster.site.theme import Theme
 from forecaster.text import format_time, json_text
 
 _HEADINGS = {
-    AlertKind.CALL: "Wire call",
-    AlertKind.FAVOURITE_CHANGE: "New favourite",
-    AlertKind.FLAGGED_COUNT: "Count in doubt",
-    AlertKind.MAJORITY_IN_DOUBT: "Retraction",
-    AlertKind.WATCH: "Watched figure",
+    AlertKind.FIRST_VOTES: phrase("First votes"),
+    AlertKind.LEAD_CHANGE: phrase("Lead change"),
+    AlertKind.FAVOURITE_CHANGE: phrase("New favorite"),
+    AlertKind.PROJECTION: phrase("Projection"),
+    AlertKind.RETRACTION: phrase("Retraction"),
+    AlertKind.CERTIFIED: phrase("Certified"),
+    AlertKind.CALL: phrase("Wire call"),
+    AlertKind.CALL_WITHDRAWN: phrase("Call withdrawn"),
+    AlertKind.RECOUNT_RANGE: phrase("Recount range"),
+    AlertKind.OUT_OF_REACH: phrase("Out of reach"),
+    AlertKind.THRESHOLD: phrase("Threshold"),
+    AlertKind.BIG_BATCH: phrase("Big batch"),
+    AlertKind.CORRECTION: phrase("Correction"),
+    AlertKind.FLAGGED_COUNT: phrase("Count in doubt"),
+    AlertKind.FEEDS_DISAGREE: phrase("Feeds disagree"),
+    AlertKind.WATCH: phrase("Watched figure"),
+    AlertKind.MAJORITY: phrase("Majority"),
+    AlertKind.MAJORITY_IN_DOUBT: phrase("Retraction"),
+    AlertKind.FEED_FAILING: phrase("Feed failing"),
+    AlertKind.FEED_SILENT: phrase("Feed silent"),
+    AlertKind.FEED_RECOVERED: phrase("Feed recovered"),
+    AlertKind.DIGEST: phrase("Digest"),
 }
 _IN_BANNER, _AT_TOP = 2, 5
 _FRESH = timedelta(minutes=30)  # for this long, an alert keeps lesser ones out of the banner
@@ -43,10 +62,10 @@ class AlertItem(NamedTuple):
     def heading(self) -> str:
         kind = self.alert.kind
         if kind is AlertKind.CALL and self.alert.call.by == EDITORS:
-            return "Editors' call"
+            return phrase("Editors’ call")
         if self.alert.mark == TAKEN_BACK:
-            return "Doubt settled" if kind is AlertKind.FLAGGED_COUNT else "Reversal"
-        return _HEADINGS.get(kind, kind.replace("_", " ").capitalize())
+            return phrase("Doubt settled") if kind is AlertKind.FLAGGED_COUNT else phrase("Reversal")
+        return _HEADINGS[kind]
 
     @property
     def undoes(self) -> AlertKind | None:
@@ -122,7 +141,7 @@ def _one_a_subject(items: Sequence[AlertItem]) -> list[AlertItem]:
 
 
 def alert_files(
-    render: Callable[..., str],
+    theme: Theme,
     forecast: NightForecast,
     alerts: Sequence[Alert],
     feeds: Sequence[FeedHealth],
@@ -136,7 +155,7 @@ def alert_files(
     every = list(zip(items, groups, strict=True))
     told = [pair for pair in every if not pair[0].alert.is_quiet]
     for name, pairs in (("alerts.json", told[-_IN_JSON:]), ("alerts-all.json", every[-_IN_JSON:])):
-        yield File(name, pairs, partial(_as_json, pairs))
+        yield File(name, pairs, partial(_as_json, pairs, theme.language.spell))
     own: dict[Group | None, list[AlertItem]] = {None: [item for item, _ in told]} | {group: [] for group in members}
     for item, concerned in zip(items, groups, strict=True):
         for group in concerned:
@@ -145,7 +164,7 @@ def alert_files(
     state["unfitted"] = [race.name for race, _ in forecast.unfitted]
     state["notices"] = [notice for notice in notices if not notice.race]
     for whose, theirs in own.items():
-        yield from _files(render, theirs, state, whose, partial(_is_current, forecast))
+        yield from _files(theme.render, theirs, state, whose, partial(_is_current, forecast))
 
 
 def _is_current(forecast: NightForecast, alert: Alert) -> bool:
@@ -173,7 +192,7 @@ def _files(
     draw = partial(render, **state, group=group, files=names)
 
     def log() -> str:
-        return draw("alerts/log.html.j2", items=newest_first, top=top_news(newest_first))
+        return draw("alerts/log.html.j2", file=names.log, items=newest_first, top=top_news(newest_first))
 
     def atom() -> str:
         return _NOT_XML.sub("", draw("alerts/feed.atom.j2", items=newest_first[:_IN_ATOM], atom_id=atom_id))
@@ -203,7 +222,7 @@ def _groups_concerned(
     return [list(members) if about == "feed" else of_subject[about, name] for about, name in subjects]
 
 
-def _as_json(items: Sequence[tuple[AlertItem, list[Group]]]) -> str:
+def _as_json(items: Sequence[tuple[AlertItem, list[Group]]], spell: Callable[[str], str]) -> str:
     entries = [
         {
             "number": item.number,
@@ -212,8 +231,8 @@ def _as_json(items: Sequence[tuple[AlertItem, list[Group]]]) -> str:
             "rank": item.alert.rank,
             "about": item.alert.kind.about,
             "subject": item.alert.subject,
-            "heading": item.heading,
-            "text": item.alert.text,
+            "heading": spell(item.heading),
+            "text": spell(item.alert.text),
             "withdrawn": bool(item.withdrawn),
             "quiet": item.alert.is_quiet,
             "page": item.page,

@@ -1,60 +1,102 @@
-"""Gathers what a board shows: the races, closest and undecided first, chambers, and the polls that close next."""
+"""Gathers what a board shows: featured races, chambers, the others by office, and the polls that close next."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from forecaster.desk.figures import party_name
+from forecaster.desk.featured import featured_races
+from forecaster.desk.figures import between, party_name
 from forecaster.desk.standing import Standing
 from forecaster.election.forecast import ChamberForecast, NightForecast, PartyTotal
 from forecaster.election.race import Race, Rule
+from forecaster.phrases import message, phrase, whole
 from forecaster.site.charts import Axis, Bars, Chart, Guide, signed
-from forecaster.site.entry import Entry, Palette
+from forecaster.site.entry import Entry
+from forecaster.site.files import office_file
+from forecaster.site.offices import Office, by_office
+from forecaster.site.parties import Palette
 from forecaster.text import in_name_order
 
 _REACHES = (2, 5, 15)  # points behind that the shared axis may start at; it runs twice as far ahead
-_FEW = 3  # with no more races than this, each gets its sentence on the board too
 _CLOSINGS = 3
-_SECTIONS = {
-    "undecided": "Undecided",
-    "waiting": "No votes yet",
-    "decided": "Called or projected",
-    "counted": "Counted",
-}
+_MOST_ROWS = 90  # on the front page; with more races, large sections get pages of their own
+_SMALL, _SAMPLE = 10, 3  # races in a section that is then still shown whole; its closest, of one that is not
+_STATES = ("undecided", "waiting", "decided", "counted")
 _MOST_BARS = 80
 _UNSEEN = 0.001  # each tail of a total's distribution that is left off its chart
 
 
-class BoardSection(NamedTuple):
-    id: str
+@dataclass(frozen=True)
+class BoardSection:
     heading: str
-    entries: list[Entry]
+    entries: list[Entry]  # in the ballot's order
+    awaited: list[Race]  # with no figures for readers yet
+
+    @classmethod
+    def of(cls, office: Office, entries: Mapping[str, Entry]) -> Self:
+        own = [entries[race.id] for race in office.races if race.id in entries]
+        return cls(office.heading, own, [race for race in office.races if race.id not in entries])
+
+    @property
+    def size(self) -> int:
+        return len(self.entries) + len(self.awaited)
+
+    @property
+    def file(self) -> str:
+        return office_file(self.heading)
+
+    @cached_property
+    def contested(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.standing.contested]
+
+    @property
+    def uncontested(self) -> list[Entry]:
+        return [entry for entry in self.entries if not entry.standing.contested]
+
+    @cached_property
+    def axis(self) -> Axis | None:
+        """For its races' likely ranges; None if none has any."""
+        forecast = [entry.standing for entry in self.contested if entry.standing.is_forecast]
+        informed = [standing for standing in forecast if standing.informed]
+        return _shared_axis([one for one in informed if not one.settled] or informed) if informed else None
 
 
-def board_view(entries: Sequence[Entry]) -> dict[str, object]:
-    contested = sorted((entry for entry in entries if entry.standing.contested), key=_closeness)
-    members = defaultdict(list)
-    for entry in contested:
-        members[_section(entry.standing)].append(entry)
-    sections = [BoardSection(key, heading, members[key]) for key, heading in _SECTIONS.items() if key in members]
-    informed = [entry for entry in contested if entry.standing.informed]
-    chosen = [entry for entry in entries if entry.standing.race.featured]
-    still_open = [entry for entry in informed if not entry.standing.settled]
-    return {
-        "entries": sorted(entries, key=lambda entry: in_name_order(entry.standing.race.name)),
-        "featured": [
-            *chosen,
-            *(entry for entry in informed if len(contested) <= _FEW and entry.standing.race.featured is None),
-        ],
-        "sections": sections,
-        "closest": [entry for section in sections for entry in section.entries],
-        "uncontested": [entry for entry in entries if not entry.standing.contested],
-        "axis": _shared_axis([entry.standing for entry in still_open or informed]),
-    }
+class Board:
+    def __init__(self, entries: Sequence[Entry], awaited: Sequence[Race], is_whole: bool = False) -> None:
+        """One that `is_whole` lists every race, however many there are."""
+        self.entries, self._by_id = entries, {entry.standing.race.id: entry for entry in entries}
+        offices = by_office([*(entry.standing.race for entry in entries), *awaited])
+        self.sections = [BoardSection.of(office, self._by_id) for office in offices]
+        self.size = len(entries) + len(awaited)
+        self.samples: dict[str, int] = {}  # by heading: how many races to show of each section that has its own page
+        room = _MOST_ROWS
+        for section in () if is_whole or self.size <= _MOST_ROWS else self.sections:
+            if section.size > min(_SMALL, room):
+                self.samples[section.heading] = min(_SAMPLE, room)
+            room -= self.samples.get(section.heading, section.size)
+
+    @cached_property
+    def featured(self) -> list[Entry]:
+        return [self._by_id[race] for race in featured_races(entry.standing.forecast for entry in self.entries)]
+
+    @cached_property
+    def leading(self) -> list[Entry]:
+        """For a wall or a card: the featured races, and then the closest."""
+        chosen = {entry.standing.race.id for entry in self.featured}
+        return [*self.featured, *(entry for entry in closest(self.entries) if entry.standing.race.id not in chosen)]
+
+    @property
+    def states(self) -> Counter[str]:
+        return Counter(state_of(entry.standing) for entry in self.entries if entry.standing.contested)
+
+
+def closest(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted((entry for entry in entries if entry.standing.contested), key=_closeness)
 
 
 def closing_next(races: Iterable[Race], now: datetime) -> list[tuple[datetime, list[str]]]:
@@ -66,8 +108,8 @@ def closing_next(races: Iterable[Race], now: datetime) -> list[tuple[datetime, l
     return [(time, sorted(names[time], key=in_name_order)) for time in sorted(names)[:_CLOSINGS]]
 
 
-def _section(standing: Standing) -> str:
-    """A race's section of the board. A call that the model doubts stays undecided, where readers will see both."""
+def state_of(standing: Standing) -> str:
+    """One of `_STATES`. A call that the model doubts stays undecided, where readers will see both."""
     race = standing.race
     if standing.forecast.is_certified and standing.counted and not standing.outcome.is_open:
         return "counted"
@@ -85,13 +127,15 @@ def _section(standing: Standing) -> str:
     return "counted" if standing.forecast.is_certified or (standing.complete and no_recount) else "undecided"
 
 
-def _closeness(entry: Entry) -> tuple[bool, float, float, str]:
-    """The board's sorting key, rounded so that rows do not swap over differences that nobody can see.
+def _closeness(entry: Entry) -> tuple[int, bool, float, float, str]:
+    """A sorting key, rounded so that rows do not swap over differences that nobody can see.
 
     Of races equally in doubt, one known to be close comes before one of which little is known.
     """
     standing = entry.standing
-    return not standing.informed, -round(standing.doubt * 20), round(standing.margin.lead_hi90), standing.race.name
+    lead = standing.margin.lead_hi90 if standing.race.shows_forecast else standing.counted_lead
+    doubt = round(standing.doubt * 20)
+    return _STATES.index(state_of(standing)), not standing.informed, -doubt, round(lead), standing.race.name
 
 
 def _shared_axis(standings: Sequence[Standing]) -> Axis:
@@ -103,7 +147,7 @@ def _shared_axis(standings: Sequence[Standing]) -> Axis:
 @dataclass(frozen=True, slots=True)
 class ChamberView:
     chamber: ChamberForecast
-    unit: str
+    is_electoral: bool  # it counts electoral votes, not seats
     majority: int
     parties: list[PartyTotal]  # those that could take anything
     sides: list[PartyTotal]  # the largest two, by name, so that they never change places
@@ -113,48 +157,52 @@ class ChamberView:
 
     @property
     def label(self) -> str:
-        return "certified" if self.is_fact else "forecast"
+        return phrase("certified") if self.is_fact else phrase("forecast")
 
 
 def chamber_views(forecast: NightForecast, standings: Sequence[Standing], palette: Palette) -> list[ChamberView]:
     """A view of each chamber that has all its races among `standings`."""
     every = Counter(race.race.chamber for race in forecast.races.values())
     here = Counter(standing.race.chamber for standing in standings)
-    whole = [chamber for chamber in forecast.chambers if here[chamber.name] == every[chamber.name]]
-    return [_view(chamber, standings, palette) for chamber in whole if any(party.hi90 for party in chamber.parties)]
+    held = [chamber for chamber in forecast.chambers if here[chamber.name] == every[chamber.name]]
+    return [_view(chamber, standings, palette) for chamber in held if any(party.hi90 for party in chamber.parties)]
 
 
 def _view(chamber: ChamberForecast, standings: Sequence[Standing], palette: Palette) -> ChamberView:
     electoral = any(row.race.chamber == chamber.name and row.race.electoral_votes for row in standings)
-    unit, majority = "electoral votes" if electoral else "seats", chamber.size // 2 + 1
+    majority = chamber.size // 2 + 1
     parties = [party for party in chamber.parties if party.hi90 or party.before]
     sides = sorted(parties[:2], key=lambda row: row.party)
-    charts = {row.party: _total_chart(row, unit, majority) for row in sides if row.chances.max() < 1 - _UNSEEN}
+    charts = {row.party: _total_chart(row, electoral, majority) for row in sides if row.chances.max() < 1 - _UNSEEN}
     is_certified = all(row.forecast.is_certified for row in standings if row.race.chamber == chamber.name)
     is_fact = is_certified and not chamber.unforecast and all(party.chances.max() == 1 for party in parties)
     colours = palette.of_parties((row.party for row in parties), {row.party: row.key for row in parties})
-    return ChamberView(chamber, unit, majority, parties, sides, colours, charts, is_fact)
+    return ChamberView(chamber, electoral, majority, parties, sides, colours, charts, is_fact)
 
 
-def _total_chart(party: PartyTotal, unit: str, majority: int) -> Chart:
+def _total_chart(party: PartyTotal, is_electoral: bool, majority: int) -> Chart:
     """The chart of a party's total. Neighbouring totals may share a bar, but never across the majority line."""
     low, high = np.searchsorted(party.chances.cumsum(), [_UNSEEN, 1 - _UNSEEN]).tolist()
     width = (high - low) // _MOST_BARS + 1
     bins = (np.arange(low, high + 1) - majority) // width
     heights = np.bincount(bins - bins[0], 100 * party.chances[low : high + 1]).round(1)
     middles = majority + np.unique(bins) * width + (width - 1) / 2
-    name = party_name(party.party) or "No party"
+    name = party_name(party.party) or phrase("No party")
     wins = middles >= majority
     bars = [
         Bars(middles[~wins], heights[~wins], "", "narrow", width * 0.85),
         Bars(middles[wins], heights[wins], "", "strong", width * 0.85),
     ]
     ends = min(low, majority) - width + 0.1, max(high, majority) + width - 0.1
+    across = message("{name}: possible seats; taller is likelier")
+    if is_electoral:
+        across = message("{name}: possible electoral votes; taller is likelier")
+    likely = between(whole(party.lo90), whole(party.hi90))
     return Chart(
-        f"The chance of each total of {unit} for {name}; most likely {party.lo90} to {party.hi90}",
-        Axis(*ends, f"{name}: possible {unit}; taller is likelier", least_step=1),
+        phrase("The chance of each total for {name}; most likely {range}", name=name, range=likely),
+        Axis(*ends, phrase(across, name=name), least_step=1),
         Axis(0, float(heights.max()) * 1.25, spell=lambda _: ""),
         [mark for mark in bars if np.size(mark.x)],
-        [Guide("x", majority - 0.5, f"{majority} for a majority")],
+        [Guide("x", majority - 0.5, phrase("{number} for a majority", number=whole(majority)))],
         height=100,
     )

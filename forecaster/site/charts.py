@@ -17,11 +17,12 @@ from numpy.typing import ArrayLike
 from forecaster.desk.figures import as_shown
 from forecaster.election.arrays import Floats, telling_rows
 from forecaster.election.forecast import Margin
+from forecaster.phrases import DateText, Numeral, phrase
 from forecaster.text import json_text
 
 _MOST_STEPS = 5  # as many labels as fit across a phone
 _DAYS_IN_YEAR = 365
-_DAY = 86_400
+_HOUR, _DAY = 3600, 86_400
 _CLOCK_STEPS = [60 * minutes for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)]  # seconds
 _GRID = 10  # path coordinates are whole thousandths of the plot
 _MOST_POINTS = 400
@@ -36,16 +37,16 @@ def plain(value: float) -> str:
     """A tick's number, with thousands and millions shortened."""
     size, suffix = next(((s, x) for s, x in ((1e6, "M"), (1e4, "k")) if abs(value) >= s), (1, ""))
     scaled = value / (1e3 if suffix == "k" else size)
-    return f"{scaled + 0.0:,.6g}{suffix}".replace("-", "−")
+    return Numeral(f"{scaled + 0.0:,.6g}{suffix}".replace("-", "−"))
 
 
 @lru_cache(maxsize=1024)
 def signed(value: float) -> str:
-    return f"+{plain(value)}" if value > 0 else plain(value)
+    return Numeral(f"+{plain(value)}") if value > 0 else plain(value)
 
 
 def per_cent(value: float) -> str:
-    return f"{plain(value)}%"
+    return Numeral(f"{plain(value)}%")
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,10 +86,10 @@ class Axis:
 
         def spell(seconds: float) -> str:
             time = datetime.fromtimestamp(seconds, zone)
-            return f"{time:%H:%M}" if step < _DAY else _day(time.toordinal())
+            return DateText(time, "jm" if step < _HOUR else "j" if step < _DAY else "MMMd")
 
         midnight = opening.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
-        return cls(first, last, f"Time ({opening:%Z})", spell, rhythm=(midnight, step))
+        return cls(first, last, phrase("Time ({zone})", zone=opening.tzname()), spell, rhythm=(midnight, step))
 
     def at(self, value: float) -> float:
         """One value's position, held within the plot."""
@@ -117,12 +118,11 @@ def _round_step(least: float) -> float:
 
 
 def _day(ordinal: float) -> str:
-    day = date.fromordinal(round(ordinal))
-    return f"{day.day} {day:%b}"
+    return DateText(datetime.fromordinal(round(ordinal)), "MMMd")
 
 
 def _month(ordinal: float) -> str:
-    return f"{date.fromordinal(round(ordinal)):%b %Y}"
+    return DateText(datetime.fromordinal(round(ordinal)), "yMMM")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -272,18 +272,19 @@ def _middle(axis: Axis, value: float, line: float, attributes: str = "") -> str:
     return f'<svg x="{x:.1f}%"><path{attributes} d="{_ARROW_RIGHT if value > line else _ARROW_LEFT}"/></svg>'
 
 
-def ruler(axis: Axis, most_steps: float = 5) -> Markup:
+def ruler(spell: Callable[[str], str], axis: Axis, most_steps: float = 5) -> Markup:
     """The ticks above a column of strips."""
     ticks = (
-        f'<text x="{x:.1f}%" y="12" text-anchor="middle">{_escaped(text)}</text>' for x, text in axis.ticks(most_steps)
+        f'<text x="{x:.1f}%" y="12" text-anchor="middle">{_escaped(spell(text))}</text>'
+        for x, text in axis.ticks(most_steps)
     )
     return Markup(f'<svg class="ruler" aria-hidden="true">{"".join(ticks)}</svg>')
 
 
-def grid(chart: Chart) -> Markup:
+def grid(spell: Callable[[str], str], chart: Chart) -> Markup:
     """The ticks of both axes, with a line across the plot for each of the upright one's."""
-    upright = ((f"{100 - position:.1f}%", _escaped(text)) for position, text in chart.y.ticks())
-    level = ((f"{position:.1f}%", _escaped(text)) for position, text in chart.x.ticks())
+    upright = ((f"{100 - position:.1f}%", _escaped(spell(text))) for position, text in chart.y.ticks())
+    level = ((f"{position:.1f}%", _escaped(spell(text))) for position, text in chart.x.ticks())
     lines = [
         f'<line class="grid" x2="100%" y1="{y}" y2="{y}"/><text x="-6" y="{y}" dy="4" text-anchor="end">{text}</text>'
         for y, text in upright

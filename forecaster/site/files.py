@@ -15,8 +15,8 @@ from forecaster.election.errors import ForecasterError
 from forecaster.election.site_options import Group
 from forecaster.privacy import PRIVATE_FOLDER, private_mode, shut_out_others
 
-# Every file that belongs to one race or group, and so goes when that does.
-OF_RACE_OR_GROUP = re.compile(r"([a-z]+-)?(race|group)-[a-z0-9-]*[0-9a-f]{8}\.(html|txt|atom)")
+# Every file that belongs to one race, group or office, and so goes when that does.
+OF_RACE_OR_GROUP = re.compile(r"([a-z]+-){0,2}(race|group|office)-[a-z0-9-]*[0-9a-f]{8}\.(html|txt|atom|csv)")
 PUBLIC_FILE, _PUBLIC_FOLDER = 0o644, 0o755
 
 
@@ -50,6 +50,18 @@ def card_file(race_id: str) -> str:
     return f"embed-{race_file(race_id)}"
 
 
+def map_card_file(race_id: str) -> str:
+    return f"embed-map-{race_file(race_id)}"
+
+
+def places_file(race_id: str) -> str:
+    return f"places-{_stem('race', race_id)}.csv"
+
+
+def office_file(heading: str) -> str:
+    return _stem("office", heading) + ".html"
+
+
 def group_file(name: str) -> str:
     return _stem("group", name) + ".html"
 
@@ -67,6 +79,7 @@ class File(NamedTuple):
     render_key: object  # while this stays equal, the file need not be drawn again
     draw: Callable[[], str]
     can_wait: bool = False  # behind newer forecasts' boards
+    stand_in: Callable[[], str] | None = None  # draws what it holds while it waits to be drawn for the first time
 
 
 @contextmanager
@@ -94,6 +107,12 @@ def replacing(path: Path, mode: int | None = None) -> Iterator[TextIO]:
         raise
 
 
+def write_new(path: Path, text: str) -> None:
+    """Writes a small public file that is not there yet, and so needs no draft."""
+    path.write_bytes(text.encode())
+    path.chmod(PUBLIC_FILE)
+
+
 def replacing_privately(path: Path) -> AbstractContextManager[TextIO]:
     """`replacing`, for a private file in the desk's folder, which is made if it is missing."""
     path.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
@@ -119,5 +138,5 @@ def keep_desk_private(desk: Path, site: Path) -> None:
 
 def remove_drafts(folder: Path) -> None:
     """Deletes the half-written files that a killed process left."""
-    for draft in folder.glob(".*.[0-9]*.tmp"):
+    for draft in (*folder.glob(".*.[0-9]*.tmp"), *folder.glob("*/.*.html.[0-9]*.tmp")):
         draft.unlink(missing_ok=True)

@@ -5,7 +5,7 @@ work off a slice at a time while newer forecasts come. A page keeps its place th
 drawn from the newest forecast: so none is starved, and none is drawn twice to catch up.
 """
 
-import secrets
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -18,12 +18,11 @@ from forecaster.election.decision import Decision
 from forecaster.election.errors import ForecasterError
 from forecaster.election.forecast import NightForecast, RaceDetail
 from forecaster.election.history import RaceHistory
+from forecaster.election.race import Race
 from forecaster.election.site_options import PLAIN, SiteOptions
-from forecaster.site.files import OF_RACE_OR_GROUP, PUBLIC_FILE, File, make_public_folder, replacing
+from forecaster.site.files import OF_RACE_OR_GROUP, PUBLIC_FILE, File, make_public_folder, replacing, write_new
+from forecaster.site.heartbeat import HEARTBEAT_FILE, heartbeat, new_edition
 from forecaster.site.pages import Pages, SiteState
-from forecaster.text import format_time, json_text
-
-HEARTBEAT_FILE = "heartbeat.json"
 
 
 class Publisher:
@@ -32,6 +31,9 @@ class Publisher:
         self.options = options
         self._folder = folder
         self._pages = Pages(title, label, options)
+        self.language = self._pages.themes[0].language
+        self._folders = [theme.folder for theme in self._pages.themes]
+        self._is_archive = False
         self._edition = new_edition()
         self._board_edition = self._edition  # not moved by the backlog, so that open boards fetch once a forecast
         self._render_keys: dict[str, object] = {}  # by file: what it was last drawn from
@@ -52,12 +54,14 @@ class Publisher:
         seconds: float = inf,
         notices: Sequence[Decision] = (),
         decided: Collection[str] = (),
+        awaited: Sequence[Race] = (),
     ) -> None:
         """Writes the boards and data, then draws other pages for about `seconds`. `alerts` are all, oldest first."""
+        self._is_archive = self.options.is_finished or _is_certified(forecast, awaited)
+        feeds = () if self._is_archive else feeds  # whose addresses may be gone by then
+        night = SiteState(forecast, details, alerts, feeds, histories or {}, notices, decided, awaited)
         with self._drawing():
-            self._take(
-                self._pages.files(SiteState(forecast, details, alerts, feeds, histories or {}, notices, decided))
-            )
+            self._take(self._pages.files(night), has_stand_ins=seconds < inf)
         self.draw_backlog(seconds)
 
     def draw_backlog(self, seconds: float = inf) -> None:
@@ -73,9 +77,13 @@ class Publisher:
     def beat(self, wall_time: datetime, finished: bool = False) -> None:
         """Tells open pages that the site is alive. It stops while publishing fails, so that they warn their readers."""
         if not self._is_failing:
-            beat = heartbeat(wall_time, finished, self._edition, board_edition=self._board_edition)
+            finished = finished or (self._is_archive and not self._backlog)
+            beat = heartbeat(
+                wall_time, finished, self._edition, board_edition=self._board_edition, pace=self.options.pace
+            )
             with self._writing():
-                self._write(HEARTBEAT_FILE, beat)
+                for folder in self._folders:  # one each, so that a language that is dropped is seen to have stopped
+                    self._write(folder + HEARTBEAT_FILE, beat)
 
     @contextmanager
     def _drawing(self) -> Iterator[None]:
@@ -87,15 +95,17 @@ class Publisher:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         try:
-            if not self._folder.is_dir():
-                make_public_folder(self._folder)
+            for folder in self._folders:
+                if not (self._folder / folder).is_dir():
+                    make_public_folder(self._folder / folder)
             yield
         except OSError as error:
             raise ForecasterError(f"{self._folder}: the site cannot be written ({error.strerror}).") from error
 
-    def _take(self, files: Iterable[File]) -> None:
+    def _take(self, files: Iterable[File], has_stand_ins: bool) -> None:
         """Draws or queues the files that would show something new or have gone missing."""
-        present, wanted, waiting = {path.name for path in self._folder.iterdir()}, set(), {}
+        present = {folder + name for folder in self._folders for name in os.listdir(self._folder / folder)}  # noqa: PTH208
+        wanted, waiting = set(), {}
         for file in files:
             wanted.add(file.name)
             if (
@@ -110,8 +120,12 @@ class Publisher:
         self._backlog = {name: waiting[name] for name in (*self._backlog, *waiting) if name in waiting}
         self._render_keys = {name: render_key for name, render_key in self._render_keys.items() if name in wanted}
         # A page left by a rehearsal would take the live banner, and pass for tonight's.
-        for name in filter(OF_RACE_OR_GROUP.fullmatch, present - wanted):
-            (self._folder / name).unlink()
+        for name in present - wanted:
+            if OF_RACE_OR_GROUP.fullmatch(name.rpartition("/")[2]):
+                (self._folder / name).unlink()
+        for name in waiting.keys() - present if has_stand_ins else ():
+            if draw := waiting[name].stand_in:
+                write_new(self._folder / name, draw())
 
     def _draw(self, file: File) -> None:
         path, text = self._folder / file.name, file.draw()
@@ -127,11 +141,8 @@ class Publisher:
             file.write(text)
 
 
-def new_edition() -> str:
-    """A name for this state of the site: random, so that a restart cannot repeat one that an open page has seen."""
-    return secrets.token_hex(8)
-
-
-def heartbeat(wall_time: datetime, finished: bool, edition: str, **more: object) -> str:
-    beat = {"time": format_time(wall_time), "edition": edition, "finished": finished}
-    return json_text(beat | more)
+def _is_certified(forecast: NightForecast, awaited: Sequence[Race]) -> bool:
+    """An uncontested race may never be counted at all."""
+    counted = [race for race in forecast.races.values() if race.is_certified or race.contested or race.counted]
+    is_whole = counted and not (awaited or forecast.withheld or forecast.unfitted)
+    return bool(is_whole) and all(race.is_certified for race in counted)

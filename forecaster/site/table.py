@@ -1,16 +1,18 @@
-"""The forecast as data: the forecast table, forecast.csv and forecast.json."""
+"""The forecast as data: the forecast table, forecast.csv, forecast.json, and the tables of places and addresses."""
 
 import csv
 import io
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter
 from typing import TextIO
 
-from forecaster.election.forecast import CandidateForecast, NightForecast
+from forecaster.election.forecast import CandidateForecast, NightForecast, RaceForecast, UnitForecasts
+from forecaster.election.race import Race
 from forecaster.inputs.writing import safe_text
 from forecaster.site.entry import Entry
-from forecaster.site.files import race_file
+from forecaster.site.files import card_file, places_file, race_file
 from forecaster.text import format_time, json_text
 
 _POINTS = ("share", "share_lo90", "share_hi90", "lead", "lead_lo50", "lead_hi50", "lead_lo90", "lead_hi90")
@@ -21,6 +23,7 @@ FORECAST_COLUMNS = ("time", "race", "candidate", "party", "votes", "remaining", 
 # Six decimals of a point tell one vote in a hundred million.
 _FIGURES_FORMAT = "%.6f," * len(_POINTS) + "%.6f,%d,"
 _figures, _outcome = attrgetter(*_FIGURES), attrgetter(*_OUTCOME)
+_ESTIMATES = ("remaining", "remaining_lo90", "remaining_hi90", "recount_probability", "margin")
 JSON_VERSION = 1  # rises when a field goes or changes its meaning, not when one is added
 
 
@@ -90,28 +93,55 @@ def _cells(*texts: str) -> str:
 def forecast_csv(forecast: NightForecast) -> str:
     table = io.StringIO()
     write_header(table)
-    write_rows(table, forecast, format_time(forecast.time))
+    time, blanks = format_time(forecast.time), "," * (len(FORECAST_COLUMNS) - FORECAST_COLUMNS.index("remaining"))
+    shown = {key: race for key, race in forecast.races.items() if race.race.shows_forecast}
+    write_rows(table, replace(forecast, races=shown), time)
+    for key, race in forecast.races.items():
+        for row in () if key in shown else race.candidates:
+            table.write(f"{time},{_names(safe_text, key, row.candidate, row.party)},{row.votes}{blanks}\n")
     return table.getvalue()
 
 
-def forecast_json(forecast: NightForecast, entries: Sequence[Entry], title: str, label: str) -> str:
+def places_csv(race: RaceForecast, units: UnitForecasts) -> str:
+    """A race's counted votes, a row for each place, way of voting and candidate."""
+    names = [_names(safe_text, row.candidate, row.party) for row in race.candidates]
+    places = zip(units.id.tolist(), units.name.tolist(), units.mode.tolist(), units.votes.tolist(), strict=True)
+    rows = (
+        f"{_names(safe_text, race.race.id, unit, name, mode)},{candidate},{votes}\n"
+        for unit, name, mode, own in places
+        if unit or any(own)
+        for candidate, votes in zip(names, own, strict=True)
+    )
+    return "race,unit,name,mode,candidate,party,votes\n" + "".join(rows)
+
+
+def addresses_csv(races: Sequence[Race], url: str) -> str:
+    rows = (_names(safe_text, race.id, race.name, url + race_file(race.id), url + card_file(race.id)) for race in races)
+    return "\n".join(["race,name,page,card", *rows, ""])
+
+
+def forecast_json(
+    forecast: NightForecast, entries: Sequence[Entry], has_places: Callable[[str], bool], title: str, label: str
+) -> str:
     document = {
         "version": JSON_VERSION,
         "title": title,
         "label": label,
         "time": format_time(forecast.time),
-        "races": [_race(entry) for entry in entries],
+        "races": [_race(entry, forecast, has_places) for entry in entries],
         "chambers": forecast.chambers,
     }
     return json_text(document)
 
 
-def _race(entry: Entry) -> dict[str, object]:
-    forecast, race = entry.standing.forecast, entry.standing.race
-    return {
+def _race(entry: Entry, night: NightForecast, has_places: Callable[[str], bool]) -> dict[str, object]:
+    race = entry.standing.race
+    forecast = night.races[race.id]  # with the parties as the feed spells them
+    fields: dict[str, object] = {
         "race": race.id,
         "name": race.name,
         "page": race_file(race.id),
+        "places": places_file(race.id) if has_places(race.id) else None,
         "polls_close": race.polls_close,
         "rule": race.rule,
         "threshold": race.share_to_clear,
@@ -124,6 +154,8 @@ def _race(entry: Entry) -> dict[str, object]:
         "status": forecast.count.status,
         "flagged": forecast.count.flagged,
         "counted": forecast.counted,
+        "precincts_reporting": forecast.count.precincts[0] if forecast.count.precincts[1] else None,
+        "precincts": forecast.count.precincts[1] or None,
         "remaining": forecast.remaining,
         "remaining_lo90": forecast.remaining_lo90,
         "remaining_hi90": forecast.remaining_hi90,
@@ -135,3 +167,7 @@ def _race(entry: Entry) -> dict[str, object]:
         "candidates": [candidate._asdict() for candidate in forecast.candidates],
         "blocs": [bloc._asdict() for bloc in forecast.blocs],
     }
+    if race.shows_forecast:
+        return fields
+    blank = dict.fromkeys(CandidateForecast._fields[3:])
+    return fields | dict.fromkeys(_ESTIMATES) | {"candidates": [row._asdict() | blank for row in forecast.candidates]}

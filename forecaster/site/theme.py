@@ -1,8 +1,10 @@
-"""The Jinja templates, with the user's own in place of ours, and the functions that they may use as filters."""
+"""The Jinja templates in one language, with the user's own in place of ours, and the functions that they may use."""
 
 import logging
-from collections.abc import Callable, Hashable, MutableMapping
-from datetime import UTC, datetime, tzinfo
+import os
+import traceback
+from collections.abc import Callable, Collection, Hashable, Iterator, MutableMapping
+from datetime import UTC, date, datetime, tzinfo
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -18,25 +20,32 @@ from jinja2 import (
 )
 from markupsafe import Markup
 
+from forecaster import phrases
 from forecaster.desk import figures, wording
-from forecaster.desk.alerts.feeds import its_problem
+from forecaster.desk.alerts import feeds
 from forecaster.election.errors import ForecasterError
 from forecaster.election.site_options import SiteOptions
+from forecaster.inputs.files import as_utf8, read_file
 from forecaster.inputs.writing import safe_text
+from forecaster.phrases import DateText, Numeral, phrase
 from forecaster.resources import resource_folder
-from forecaster.site import charts, files, headline, status
-from forecaster.site.charts import circles, grid
+from forecaster.site import board, charts, files, headline, offices, parties, status
+from forecaster.site.languages import Language, language_name
 from forecaster.text import count_of, format_time
 
 _FILTERS: tuple[Callable[..., object], ...] = (
     *(figures.chance, figures.chance_in_words, figures.share, figures.points, figures.signed_points, figures.roughly),
-    *(figures.lead_range, figures.lead_words, figures.listed, figures.mode_name, figures.party_name),
-    *(headline.headline, status.status, status.caveat, status.calls, status.count_state, status.party_of),
-    *(status.counted_lead, status.forecast_lead, files.race_file, files.card_file, files.group_file),
-    *(wording.last_place, wording.place_goal, wording.threshold_words, wording.rule_sentence),
-    *(charts.meter, charts.swatch, charts.strip, charts.two_sided_strip, charts.ruler),
-    *(count_of, format_time, its_problem),
+    *(figures.lead_range, figures.lead_words, figures.listed, figures.mode_name, figures.mode_words, figures.between),
+    *(figures.party_name, figures.votes, figures.places, parties.party_of, offices.search_words),
+    *(headline.headline, status.status, status.caveat, status.calls, status.count_state, status.is_projection),
+    *(status.counted_lead, status.forecast_lead, status.progress, status.precincts, board.state_of, board.closest),
+    *(files.race_file, files.card_file, files.map_card_file, files.places_file, files.group_file),
+    *(wording.last_place, wording.threshold_words, wording.rule_sentence, feeds.its_problem, feeds.is_failing),
+    *(charts.meter, charts.swatch, charts.strip, charts.two_sided_strip, charts.circles, count_of, format_time),
 )
+_LABELS: dict[str, str] = {own: own for own in (phrase("Simulated"), phrase("Rehearsal"), phrase("Replay"))}
+_SUFFIXES = (".j2", ".css", ".js", ".po")
+_CUSTOM_STYLES = "custom.css"
 log = logging.getLogger(__name__)
 
 
@@ -46,9 +55,9 @@ class _Environment(Environment):
         return {**self.globals, **(d or {})}
 
 
-def _new_environment(zone: tzinfo, overrides: Path | None = None) -> Environment:
+def _new_environment(zone: tzinfo, language: Language, overrides: Path | None = None) -> Environment:
     """A Jinja environment. A file in `overrides` replaces ours, which it can still reach as `default/NAME`."""
-    ours = FileSystemLoader(resource_folder("templates"))
+    ours, spell = FileSystemLoader(resource_folder("templates")), language.spell
     loader: BaseLoader = ours
     if overrides:
         loader = ChoiceLoader([FileSystemLoader(overrides, "utf-8-sig"), ours, PrefixLoader({"default": ours})])
@@ -59,17 +68,31 @@ def _new_environment(zone: tzinfo, overrides: Path | None = None) -> Environment
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        finalize=None if language.is_plain else spell,
     )
-    templates.filters.update({function.__name__: function for function in (*_FILTERS, grid, circles, one_line)})
-    templates.filters.update(clock=partial(clock, zone=zone), when=partial(when, zone=zone), commas="{:,}".format)
+    templates.globals.update(_=language.gettext, plural=language.ngettext, joined=phrases.joined, language=language)
+    templates.filters.update({function.__name__: function for function in _FILTERS})
+    templates.filters.update(
+        spell=spell,
+        commas=phrases.whole,
+        numeral=lambda number, layout: Numeral(layout.format(number).replace("-", "−")),
+        day=_day,
+        clock=partial(clock, zone=zone),
+        when=lru_cache(4096)(lambda time: _when(time, spell(clock(time, zone)))),  # an update's races share its time
+        grid=partial(charts.grid, spell),
+        ruler=partial(charts.ruler, spell),
+        b=lambda text: Markup("<b>{}</b>").format(spell(text)),
+        link=lambda text, address: Markup('<a href="{}">{}</a>').format(address, spell(text)),
+        one_line=lambda text: one_line(spell(text)),
+    )
     return templates
 
 
-_environment = lru_cache(maxsize=4)(_new_environment)
+_environment, _our_language = lru_cache(maxsize=8)(_new_environment), lru_cache(maxsize=8)(Language)
 
 
 def render(template: str, **context: object) -> str:
-    return _environment(UTC).get_template(template).render(context)
+    return _environment(UTC, _our_language("en")).get_template(template).render(context)
 
 
 def one_line(text: str) -> str:
@@ -78,39 +101,55 @@ def one_line(text: str) -> str:
 
 
 def clock(time: datetime, zone: tzinfo = UTC) -> str:
-    time = time.astimezone(zone)
-    return f"{time.day} {time:%b, %H:%M %Z}"
+    time = time.astimezone(zone).replace(second=0, microsecond=0)
+    return phrase("{day}, {time} {zone}", day=DateText(time, "MMMd"), time=DateText(time, "jm"), zone=time.tzname())
 
 
-@lru_cache(maxsize=4096)  # all the races of an update share its time
-def when(time: datetime, zone: tzinfo) -> Markup:
+def _day(day: date) -> str:
+    return DateText(datetime.fromordinal(day.toordinal()), "yMMMd")
+
+
+def _when(time: datetime, words: str) -> Markup:
     """Unless the user has chosen a zone, a script puts this in the reader's own."""
-    minute = format_time(time.replace(second=0, microsecond=0))
-    return Markup('<time datetime="{}">{}</time>').format(minute, clock(time, zone))
+    return Markup('<time datetime="{}">{}</time>').format(format_time(time.replace(second=0, microsecond=0)), words)
+
+
+def template_files(folder: Path, apart: Collection[Path] = ()) -> Iterator[Path]:
+    """The user's templates and catalogs, but for any in the folders `apart`."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if Path(parent, name) not in apart and not name.startswith(".")]
+        yield from (Path(parent, name) for name in sorted(names) if name.endswith(_SUFFIXES) and name[0] != ".")
 
 
 class Theme:
-    assets = ("site.css", "explore.js", "live.js", "pulse.js")  # what the pages load
+    assets = ("site.css", "explore.js", "live.js", "pulse.js", "embed.js")
 
-    def __init__(self, title: str, label: str, options: SiteOptions) -> None:
-        self._common = {"title": title, "label": label, "look": options, "reuse": self.reuse}
+    def __init__(self, title: str, label: str, options: SiteOptions, tag: str | None = None) -> None:
+        """With no language's `tag` it is for the newsroom's own pages, which are in English."""
+        own, zone = options.templates, options.zone or UTC
+        self.language = Language(tag, own) if tag and own else _our_language(tag or "en")
+        self.folder = f"{tag}/" if tag in options.languages[1:] else ""  # within the site
+        self.failures: dict[str, str] = {}  # by template: where and why the user's could not draw it
+        self._common = {"title": title, "label": _LABELS.get(label, label), "look": options, "reuse": self.reuse}
+        self._common |= {"folder": self.folder, "root": "../" * bool(self.folder), "custom_css": _custom_styles(own)}
+        self._common |= {"file": "", "languages": {other: language_name(other) for other in options.languages}}
         self._parts: dict[Hashable, tuple[object, Markup]] = {}
-        self._options, self._failed = options, set[str]()
-        self._ours = self._templates = _environment(options.zone or UTC)
-        if options.templates:
-            self._templates = _new_environment(options.zone or UTC, options.templates)
-            self._check_overrides(options.templates)
+        self._overrides = own
+        self._ours = self._templates = _environment(zone, self.language)
+        if own:
+            self._templates = _new_environment(zone, self.language, own)
+            self._check_overrides(own)
 
     def render(self, template: str, /, **context: object) -> str:
         """Draws a template. Where the user's fails, ours is used: the night must go on."""
         try:
             return self._templates.get_template(template).render(self._common, **context)
-        except Exception:
+        except Exception as error:
             if self._templates is self._ours:
                 raise
-            if template not in self._failed:
-                self._failed.add(template)
-                log.exception("%s: your templates cannot draw %s, so ours are used.", self._options.templates, template)
+            if template not in self.failures:
+                self.failures[template] = self._failure(error, template)
+                log.error("%s Ours is used in its place.", self.failures[template])
             return self._ours.get_template(template).render(self._common, **context)
 
     def reuse(self, place: Hashable, render_key: object, draw: Callable[..., str], *arguments: object) -> Markup:
@@ -120,11 +159,24 @@ class Theme:
             part = self._parts[place] = render_key, Markup(draw(*arguments))
         return part[1]
 
+    def _failure(self, error: Exception, template: str) -> str:
+        """Jinja puts each template's file and line in the traceback."""
+        frames = reversed(traceback.extract_tb(error.__traceback__))
+        frame = next((frame for frame in frames if frame.filename.startswith(str(self._overrides))), None)
+        place = f"{frame.filename}, line {frame.lineno}" if frame else self._overrides
+        return f"{place}: {template} cannot be drawn ({type(error).__name__}: {error})."
+
     def _check_overrides(self, folder: Path) -> None:
-        for path in sorted(folder.rglob("*.j2")):
+        for path in (path for path in template_files(folder) if path.suffix == ".j2"):
             try:
                 self._templates.get_template(path.relative_to(folder).as_posix())
             except TemplateSyntaxError as error:
                 raise ForecasterError(f"{path}, line {error.lineno}: {(error.message or '').rstrip('.')}.") from None
             except UnicodeDecodeError:
                 raise ForecasterError(f"{path}: a template must be saved as UTF-8.") from None
+
+
+def _custom_styles(folder: Path | None) -> Markup:
+    """As they are: as a template, a rule such as `{#banner` would open a comment."""
+    path = folder and folder / _CUSTOM_STYLES
+    return Markup(as_utf8(read_file(path), str(path)).decode() if path and path.is_file() else "")

@@ -12,23 +12,34 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.history import FIGURES, RaceHistory
+from forecaster.phrases import as_data, from_data
 from forecaster.store.tables import alerts, fetches, forecasts, moments
 from forecaster.text import json_text
 
-_STORED = [column.name for column in alerts.c if column.name != "id"]
+_STORED = [column.name for column in alerts.c if column.name not in ("id", "phrase")]
 _FLOATS = "<f8"
 
 
 def add_alerts(connection: Connection, new: Iterable[Alert]) -> None:
-    if rows := [{name: getattr(alert, name) for name in _STORED} for alert in new]:
+    if rows := [
+        {name: getattr(one, name) for name in _STORED} | {"phrase": json_text(as_data(one.text))} for one in new
+    ]:
         connection.execute(insert(alerts), rows)
 
 
 def read_alerts(connection: Connection) -> list[Alert]:
     rows = connection.execute(select(alerts).order_by(alerts.c.id))
     return [
-        Alert(time, AlertKind(kind), subject, candidate, text, Rank(rank), *rest)
-        for _, time, kind, subject, candidate, text, rank, *rest in rows
+        Alert(
+            time,
+            AlertKind(kind),
+            subject,
+            who,
+            from_data(msgspec.json.decode(made)) if made else text,
+            Rank(rank),
+            *rest,
+        )
+        for _, time, kind, subject, who, text, rank, *rest, made in rows
     ]
 
 

@@ -172,6 +172,7 @@ alerts = Table(
     Column("mark", Text, nullable=False),
     Column("leader", Text, nullable=False),
     Column("is_quiet", Boolean, nullable=False),
+    Column("phrase", Text, nullable=False),  # how its text was made, as JSON; empty in one from an earlier format
 )
 
 # Each alert once for each destination that is to get it, stored together with the alert.

@@ -14,10 +14,9 @@ import msgspec
 
 from forecaster.editors.commands import plain_words
 from forecaster.election.errors import ForecasterError
-from forecaster.matching.typed import pick
 from forecaster.privacy import PRIVATE_FILE, PRIVATE_FOLDER, create_private
 from forecaster.site.files import replacing
-from forecaster.text import json_text
+from forecaster.text import first_few, json_text
 
 LASTS = timedelta(days=60)  # from a rehearsal to the end of a canvass
 _FILE = ".people.json"
@@ -64,7 +63,11 @@ class Access:
 
     def revoke(self, name: str) -> str:
         with self._editing() as people:
-            name = pick(name, {person.name: () for person in people}, "invited person")
+            names = {person.name.casefold(): person.name for person in people}
+            if (found := names.get(" ".join(name.casefold().split()))) is None:
+                invited = first_few(list(names.values()), 20) or "nobody"
+                raise ForecasterError(f"{name!r} is not invited. Give the whole name; the desk lets in {invited}.")
+            name = found
             people[:] = [person for person in people if person.name != name]
         return name
 

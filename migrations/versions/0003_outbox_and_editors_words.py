@@ -1,4 +1,4 @@
-"""Editors' public words, quiet alerts, and the messages that are sent out."""
+"""Editors' public words, alerts that are quiet or translated, and the messages that are sent out."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +11,7 @@ def upgrade():
     op.add_column("decisions", sa.Column("words", sa.Text, nullable=False, server_default=""))
     op.add_column("alerts", sa.Column("leader", sa.Text, nullable=False, server_default=""))
     op.add_column("alerts", sa.Column("is_quiet", sa.Boolean, nullable=False, server_default="0"))
+    op.add_column("alerts", sa.Column("phrase", sa.Text, nullable=False, server_default=""))
     op.create_table(
         "outbox",
         sa.Column("id", sa.Integer, primary_key=True),

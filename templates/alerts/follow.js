@@ -4,7 +4,7 @@ const ROUTINE = 0;
 const URGENT = 2;
 const MOST_AT_ONCE = 3; // notifications; the rest are summed up in one more
 const CHOICES = `forecaster ${new URL(".", location).pathname}`; // two sites on one host keep their own
-const FOLLOW = { race: "Follow this race", group: "Follow these races", all: "Follow all races" };
+const FOLLOW = { race: {{ _("Follow this race")|tojson }}, group: {{ _("Follow these races")|tojson }}, all: {{ _("Follow all races")|tojson }} };
 const control = document.getElementById("follow");
 const here = topic(location.pathname.split("/").pop());
 let choices = { follows: [], notify: false, sound: false, sounded: "" };
@@ -52,7 +52,7 @@ function showTitle(title = plainTitle) {
   plainTitle = title;
   if (!document.hidden) unread = [];
   const news = unread.length ? `(${unread.length}) ${weightiestFirst(unread)[0].heading} · ` : "";
-  document.title = `${isStale ? "Not updating · " : ""}${news}${plainTitle}`;
+  document.title = `${isStale ? {{ _("Not updating")|tojson }} + " · " : ""}${news}${plainTitle}`;
 }
 
 // Where nobody could be told, the list is not fetched.
@@ -73,7 +73,7 @@ function announce(alerts) {
   if (!alerts.length || !choices.follows.length) return;
   const more = alerts.length - MOST_AT_ONCE;
   const tag = (alert) => `${alert.number} ${alert.time}`; // so that several open tabs raise one notification
-  if (more > 0) notify("More alerts", `${more} more in the log.`, "alerts.html", `more ${tag(alerts[0])}`);
+  if (more > 0) notify({{ _("More alerts")|tojson }}, {{ _("{number} more in the log.", number="#")|tojson }}.replace("#", more), "alerts.html", `more ${tag(alerts[0])}`);
   for (const alert of alerts.slice(0, MOST_AT_ONCE).reverse()) notify(alert.heading, alert.text, alert.page, tag(alert));
   if (choices.sound && audio?.state === "running" && choices.sounded !== tag(alerts[0])) {
     choose({ sounded: tag(alerts[0]) });
@@ -95,7 +95,7 @@ function notify(heading, body, page, tag) {
     };
   } catch {
     choose({ notify: false }); // phones' browsers grant the permission, yet refuse a page's own notifications
-    showChoices("This browser does not let a page show notifications.");
+    showChoices({{ _("This browser does not let a page show notifications.")|tojson }});
   }
 }
 
@@ -125,8 +125,8 @@ function showChoices(problem = "") {
   control.querySelector("span").hidden = !following;
   control.querySelector("[name=notify]").checked = mayNotify();
   control.querySelector("[name=sound]").checked = choices.sound;
-  const muted = choices.sound && audio?.state !== "running" && "Click anywhere on this page to let it play sounds.";
-  const advice = following && (muted || "Alerts reach you while any page of this site is open.");
+  const muted = choices.sound && audio?.state !== "running" && {{ _("Click anywhere on this page to let it play sounds.")|tojson }};
+  const advice = following && (muted || {{ _("Alerts reach you while any page of this site is open.")|tojson }});
   control.querySelector("small").textContent = problem || advice || "";
   control.hidden = false;
 }
@@ -134,7 +134,7 @@ function showChoices(problem = "") {
 async function askToNotify(wanted) {
   const answer = wanted && isSecureContext && (await window.Notification?.requestPermission());
   choose({ notify: answer === "granted" });
-  const cause = isSecureContext ? "This browser has not allowed notifications." : "Notifications need an https address.";
+  const cause = isSecureContext ? {{ _("This browser has not allowed notifications.")|tojson }} : {{ _("Notifications need an https address.")|tojson }};
   showChoices(wanted && answer !== "granted" ? cause : "");
 }
 

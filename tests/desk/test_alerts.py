@@ -37,7 +37,7 @@ def test_uncontested_races_never_alert():
 def test_a_lead_change_says_when_the_forecast_disagrees():
     change = told((0, duel()), (1, duel(5200, 5600)))[-1]
     assert (change.kind, change.candidate) == ("lead_change", "Teal")
-    assert change.text.endswith("The forecast favours Amber (90% chance).")
+    assert change.text.endswith("The forecast favors Amber (90% chance).")
 
 
 def test_a_lead_that_wobbles_by_a_few_votes_is_no_news():

@@ -28,7 +28,7 @@ def flag(fault, unit="Elm", minutes=0):
 
 def test_a_new_favourite_is_told_against_the_one_before_the_count():
     (text,) = texts("favourite_change", (0, duel(0, 0)), (1, duel(chance=0.4)), (2, duel(lead=-2, chance=0.2)))
-    assert text.startswith("Mayor: the forecast now favours Teal (80% chance), having favoured Amber.")
+    assert text.startswith("Mayor: the forecast now favors Teal (80% chance), having favored Amber.")
     assert "Amber still leads the count" in text
 
 
@@ -141,7 +141,8 @@ def test_a_wires_call_is_told_apart_from_the_model_and_a_call_that_comes_and_goe
     called = duel(calls=(Call("Teal", "Wire"),))
     alerts = told((0, duel()), *((minute, called if minute % 2 else duel()) for minute in range(1, 9)))[1:]
     assert [alert.text for alert in alerts] == [
-        "Mayor: Wire calls the race for Teal. The model has made no projection; it favours Amber (90% chance).",
+        "Mayor: Wire calls the race for Teal. The model has made no projection; "
+        "the forecast favors Amber (90% chance).",
         "Mayor: Wire no longer lists its call for Teal.",
     ]
 

@@ -57,7 +57,7 @@ def test_one_freak_unit_leaves_the_result_within_the_range():
 
 
 def test_shift_in_finished_units_is_applied_to_half_counted_ones():
-    """Everywhere the first half favours A by 20 points more than the second; ten units have shown it."""
+    """Everywhere the first half favors A by 20 points more than the second; ten units have shown it."""
     night = Night(election(PAST))
     night.take(30, *(cell(split(s + 0.05, 5000), unit, expected_votes=10_000) for unit, s in LEAN.items()))
     night.take(90, *(cell(split(LEAN[unit]), unit, expected_votes=10_000, **DONE) for unit in list(LEAN)[::4]))

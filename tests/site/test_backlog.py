@@ -113,7 +113,7 @@ def test_a_daemon_that_is_stopped_first_draws_what_waits(newsdesk, tmp_path, mon
     waited = []
 
     def stop():
-        waited.append(not (tmp_path / "site" / race_file("mayor")).exists())
+        waited.append("in a moment" in (tmp_path / "site" / race_file("mayor")).read_text())
         asyncio.current_task().cancel()
 
     with pytest.raises(asyncio.CancelledError):

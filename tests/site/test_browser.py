@@ -53,7 +53,7 @@ class Site:
 
     def beat(self, finished=False):
         self.beats += 1
-        self.publisher.beat(at(self.beats), finished)
+        self.publisher.beat(at(self.beats / 60), finished)
 
     def stop(self):
         self.server.shutdown()
@@ -81,7 +81,7 @@ def site(tmp_path, request):
 def open_with_clock(page, site, year):
     page.clock.install(time=f"{year}-01-01T00:00:00Z")
     page.goto(site.url + MAYOR)
-    expect(page.locator("#banner")).to_contain_text("Forecast as of")
+    expect(page.locator("#banner")).to_contain_text("Updated")
 
 
 def pass_time(page, seconds):
@@ -92,8 +92,8 @@ def pass_time(page, seconds):
 
 def test_a_race_page_updates_and_keeps_its_scroll_focus_and_open_panel(page, site):
     page.goto(site.url + MAYOR)
-    expect(page.locator("#banner")).to_contain_text("Forecast as of")
-    summary = page.locator("summary")
+    expect(page.locator("#banner")).to_contain_text("Updated")
+    summary = page.locator("summary", has_text="The polls")
     summary.click()
     place = summary.bounding_box()["y"]
     site.show(duel(7200), alerts=[Alert(START, AlertKind.FIRST_VOTES, "clerk", "", "News from elsewhere.")])
@@ -105,15 +105,15 @@ def test_a_race_page_updates_and_keeps_its_scroll_focus_and_open_panel(page, sit
 
 
 def test_the_focus_follows_a_race_that_moves_on_the_board(page, site):
-    others = [duel(id=f"seat {n}", lead=n) for n in range(1, 30)]
-    site.show(duel(lead=15.5), *others)
+    others = [duel(id=f"seat {n}", lead=n, featured=False) for n in range(1, 12)]
+    site.show(duel(name="Zone", featured=False), *others)
     page.goto(site.url)
-    link = page.get_by_role("link", name="Mayor")
+    link = page.get_by_role("link", name="Zone")
     link.focus()
     scroll = page.evaluate("scrollY")
-    site.show(duel(lead=0.1), *others)
-    expect(page.locator("tbody tr").first).to_contain_text("Mayor", timeout=5000)
-    expect(link).to_be_focused()
+    site.show(duel(name="Area", featured=False), *others)
+    expect(page.locator("tbody tr").first).to_contain_text("Area", timeout=5000)
+    expect(page.get_by_role("link", name="Area")).to_be_focused()
     assert page.evaluate("scrollY") == scroll > 0
 
 
@@ -124,7 +124,7 @@ def test_the_warning_follows_the_heartbeat_whatever_the_readers_clock_says(page,
         site.beat()
         pass_time(page, 10)
         assert page.locator("#liveness").inner_text() == ""
-    pass_time(page, 16)
+    pass_time(page, 18)
     expect(page.locator("#liveness")).to_contain_text("The forecaster has stopped publishing")
     site.beat()
     expect(page.locator("#liveness")).to_be_empty()
@@ -133,7 +133,7 @@ def test_the_warning_follows_the_heartbeat_whatever_the_readers_clock_says(page,
 def test_the_page_warns_when_the_web_server_is_gone(page, site):
     open_with_clock(page, site, 2030)
     site.stop()
-    pass_time(page, 16)
+    pass_time(page, 136)  # it has had no time to learn the site's pace
     expect(page.locator("#liveness")).to_contain_text("The site cannot be reached")
 
 
@@ -192,7 +192,7 @@ def alert(subject, text, rank=Rank.NEWS, kind=AlertKind.LEAD_CHANGE):
 
 def open_page(page, url):
     page.goto(url)
-    expect(page.locator("#banner")).to_contain_text("Forecast as of")
+    expect(page.locator("#banner")).to_contain_text("Updated")
 
 
 def follow(page, site, name):
@@ -311,10 +311,11 @@ def test_a_real_daemon_updates_notifies_and_is_missed_when_killed(page, tmp_path
             count(4400, 4550)
             expect(page.locator("main")).to_contain_text("4,550", timeout=60_000)
             page.wait_for_function("notes.some(note => note.includes('above the mark of 90%'))")
+            page.wait_for_function("beatTimes.length === 6 && patience() < 25000", timeout=30_000)
             daemon.kill()
             daemon.wait()
             pass_time(page, 2)
-            pass_time(page, 16)
+            pass_time(page, 25)
             expect(page.locator("#liveness")).to_contain_text("The forecaster has stopped publishing")
             assert page.title().startswith("Not updating")
             assert page.evaluate("notes").pop().startswith("Updates have stopped")

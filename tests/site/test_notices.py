@@ -17,8 +17,8 @@ LEADER = Standing(duel()).ahead
 
 def files(*alerts, feeds=()):
     forecast = night(duel(), duel(id="clerk"), duel(id="judge"), minutes=60)
-    render = Theme("Town vote", "", PLAIN).render
-    return {file.name: file.draw() for file in alert_files(render, forecast, alerts, feeds, {OFFICES: ["clerk"]})}
+    theme = Theme("Town vote", "", PLAIN)
+    return {file.name: file.draw() for file in alert_files(theme, forecast, alerts, feeds, {OFFICES: ["clerk"]})}
 
 
 def alert(minutes, subject, text, rank=Rank.NEWS, kind=AlertKind.LEAD_CHANGE):
@@ -79,14 +79,14 @@ def test_a_feeds_problem_shows_until_it_is_over():
     silence = alert(20, "state", "Quiet.", kind=AlertKind.FEED_SILENT)
     for name in ("banner.html", f"banner-{group_file('Offices')}"):
         page = files(silence, feeds=feeds)[name]
-        assert "It answered 503." in page and "“state” is silent" in page
+        assert "It answered 503." in page and "“state” has sent no new counts since" in page
     recovery = alert(21, "state", "Back.", kind=AlertKind.FEED_RECOVERED)
     assert "warning" not in files(silence, recovery, feeds=feeds[1:])["banner.html"]
 
 
 def test_a_failing_feed_is_named_once():
     page = files(feeds=[FeedHealth("county", failures=1, problem="Feed 'county' answered with 503.")])["banner.html"]
-    assert "“county” is failing.</b> It answered with 503." in page
+    assert '“county” is failing.</b> <span class="cause">It answered with 503.' in page
 
 
 def test_the_banner_drops_an_alert_whose_leader_no_longer_leads():

@@ -10,6 +10,7 @@ from forecaster.election.forecast import (
     ChamberForecast,
     CountState,
     Flag,
+    Grounds,
     LeadRange,
     PartyTotal,
     ScaledForecast,
@@ -27,6 +28,8 @@ def words(element):
 
 def parsed(text):
     main = html.fromstring(text).find(".//main")
+    for snippet in main.find_class("snippet"):
+        snippet.drop_tree()
     assert not re.search(r"(?<![\d.])(0|100)(\.0)?%|\bnan\b|\bNone\b|surge|could not be drawn", words(main))
     return main
 
@@ -148,8 +151,8 @@ def test_the_count_alone_is_held_against_the_polls_range(lead, verdict):
 def test_the_scale_at_which_the_favourite_changes_is_named():
     scaled = tuple(ScaledForecast(scale, LeadRange(4, 1, 7), 0.9) for scale in (0.5, 1, 2))
     shown = words(page(duel(), prior_width=Sensitivity(scaled, 0.43), poll_discount=Sensitivity(scaled, None)))
-    assert "The favourite changes to Teal at about ×0.43" in shown
-    assert "Amber stays the favourite" in shown
+    assert "The favorite changes to Teal at about ×0.43" in shown
+    assert "Amber stays the favorite" in shown
 
 
 def test_recount_and_tie_show_only_where_they_matter():
@@ -161,12 +164,12 @@ def test_recount_and_tie_show_only_where_they_matter():
 
 def test_flags_and_notes_are_shown():
     shown = words(page(duel(), flags=(Flag("7", "mail", START, "It doubled.", True),), notes=("Ward 07 is unknown.",)))
-    assert "7, mail, since 1 May, 20:00 UTC. It doubled. It is left out" in shown
+    assert "7, mail, since May 1, 8:00 PM UTC. It doubled. It is left out" in shown
     assert "Ward 07 is unknown." in shown
 
 
-def test_the_board_puts_undecided_and_closest_first():
-    shown = board(
+def test_a_wall_puts_undecided_and_closest_first():
+    races = (
         race(row("Amber", 9, 100, 100, 1), id="alone"),
         duel(id="done", chance=1, projected=True),
         duel(0, 0, id="later"),
@@ -174,7 +177,9 @@ def test_the_board_puts_undecided_and_closest_first():
         duel(id="likely"),
         duel(id="close", lead=0.2, chance=0.52),
     )
-    assert shown.xpath(".//*[@data-key]//a/text()") == ["Close", "Runoff", "Likely", "Later", "Done", "Alone"]
+    unfeatured = [replace(each, race=replace(each.race, featured=False)) for each in races]
+    shown = parsed(drawn(night(*unfeatured))["wall.html"])
+    assert shown.xpath(".//*[@data-key]//a/text()") == ["Close", "Runoff", "Likely", "Later", "Done"]
 
 
 def test_a_board_with_no_races_says_so():
@@ -211,7 +216,7 @@ def test_a_slice_is_only_about_its_county(rule, remaining):
 def test_a_call_is_told_apart_from_a_projection_and_a_doubted_call_stays_undecided():
     agreed = duel(id="agreed", chance=1, projected=True, calls=(Call("Amber", "Wire"),))
     shown = board(agreed, duel(id="doubted", calls=(Call("Teal", "Wire"),)))
-    decided, undecided = shown.get_element_by_id("decided"), shown.get_element_by_id("undecided")
+    decided, undecided = (shown.xpath(f".//tr[@data-is='{state}']")[0] for state in ("decided", "undecided"))
     assert [words(mark) for mark in decided.find_class("call")] == ["Wire calls: Amber"]
     assert [words(mark) for mark in decided.find_class("projection")] == ["Model projects: Amber first"]
     assert "Doubted Wire calls: Teal Likely: Amber first" in words(undecided)
@@ -225,12 +230,22 @@ def test_the_board_lists_the_polls_that_close_next():
     races = [duel(0, 0, id=f"seat {n}", polls_close=at(60 * (n // 2))) for n in range(10)]
     closings = board(*races, minutes=30).find_class("closings")[0]
     assert [words(line) for line in closings] == [
-        "1 May, 21:00 UTC Seat 2 and Seat 3",
-        "1 May, 22:00 UTC Seat 4 and Seat 5",
-        "1 May, 23:00 UTC Seat 6 and Seat 7",
+        "May 1, 9:00 PM UTC Seat 2 and Seat 3",
+        "May 1, 10:00 PM UTC Seat 4 and Seat 5",
+        "May 1, 11:00 PM UTC Seat 6 and Seat 7",
     ]
 
 
 def test_a_feeds_complete_is_not_passed_on_while_votes_could_turn_the_race():
     assert "complete" not in drawn(night(replace(duel(), count=CountState("complete"))))["results.txt"]
     assert "Votes left to count" in words(page(replace(duel(), count=CountState("complete"))))
+
+
+@pytest.mark.parametrize(
+    ("undescribed", "prior_weight", "is_told"), [(0.99, 0, False), (0.9, 0, True), (0.99, 0.8, True)]
+)
+def test_a_few_first_votes_with_nothing_to_set_them_against_get_no_odds(undescribed, prior_weight, is_told):
+    forecast = replace(duel(lead=40, chance=0.99), grounds=Grounds(undescribed=undescribed, prior_weight=prior_weight))
+    for shown in (words(page(forecast)), words(board(forecast))):
+        assert ("very likely" in shown, "Too early to say" in shown) == (is_told, not is_told)
+        assert "5,200" in shown

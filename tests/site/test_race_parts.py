@@ -37,7 +37,7 @@ def test_the_dots_on_each_side_of_a_tie_follow_the_published_range(lead, above):
 
 def test_a_measures_dots_are_about_its_threshold():
     sides = row("Yes", 56, 56, 12, 1, threshold_probability=0.001), row("No", 44, 44, -12, 0)
-    assert "The measure passes in <b>none</b> of them, but that is no certainty" in text_of(race(*sides, threshold=60))
+    assert "The measure passes in <b>none</b> of them.\nThat is no certainty" in text_of(race(*sides, threshold=60))
 
 
 def test_each_batch_stands_against_what_was_expected_and_a_correction_is_named():
@@ -45,8 +45,8 @@ def test_each_batch_stands_against_what_was_expected_and_a_correction_is_named()
     batch, correction = reversed(
         cells(html.fromstring(text_of(duel(500, 400), moments=moments)).find_class("batches")[0])
     )
-    assert batch == ["1,000 votes 1 May, 20:10 UTC · Ward 1", "Amber +20.0", "Amber +4.0", "2.0 to Amber"]
-    assert correction == ["Correction of −100 1 May, 20:30 UTC · Ward 3", "Teal gains 100 votes", "–", "3.5 to Teal"]
+    assert batch == ["1,000 votes May 1, 8:10 PM UTC · Ward 1", "Amber +20.0", "Amber +4.0", "2.0 to Amber"]
+    assert correction == ["Correction of −100 May 1, 8:30 PM UTC · Ward 3", "Teal gains 100 votes", "–", "3.5 to Teal"]
 
 
 def test_the_need_stands_against_recent_batches():
@@ -62,7 +62,7 @@ def test_the_night_is_charted_for_the_present_favourite_in_the_users_zone():
     lead, chance = night_charts(Standing(now), moments, ZoneInfo("Asia/Kathmandu"))
     assert lead.marks[-1].y[[0, -1]].tolist() == [-4, 2]
     assert chance.marks[0].y[[0, -1]] == pytest.approx([10, 80])
-    assert [text for _, text in lead.x.ticks()] == ["02:00", "02:15", "02:30", "02:45"]
+    assert [text for _, text in lead.x.ticks()] == ["2:00 AM", "2:15 AM", "2:30 AM", "2:45 AM"]
     assert night_charts(Standing(now), history(now), ZoneInfo("UTC")) == []
 
 

@@ -16,7 +16,8 @@ from forecaster.site.publisher import Publisher
 from tests.site.made_up import at, detail, duel, history, night, poll_average, race, row, unit_shapes, wards
 
 MAYOR, LISTS = race_file("mayor"), race_file("lists")
-PAGES = ["index.html", group_file("Seats"), "wall.html", "embed.html", f"embed-{MAYOR}", MAYOR, LISTS]
+PAGES = ["index.html", "races.html", group_file("Seats"), "wall.html", "embed.html", MAYOR, LISTS]
+PAGES += [f"embed-{MAYOR}", f"embed-map-{MAYOR}"]
 
 
 def publish(publisher, votes=5200):
@@ -87,8 +88,10 @@ def test_with_scripts_off_all_is_there_and_no_control_is_dead(visit):
     for heading in ("50 ways it could end", "On the map", "The forecast through the night", "Why the forecast moved"):
         expect(mayor.get_by_role("heading", name=heading)).to_be_visible()
     expect(mayor.locator("#places tbody tr:visible")).to_have_count(6)
-    for page in (board, mayor):
-        expect(page.locator("button:visible, input:visible, select:visible")).to_have_count(0)
+    expect(mayor.locator("button:visible, input:visible, select:visible")).to_have_count(0)
+    expect(board.locator("button:visible, select:visible")).to_have_text(["Search"])
+    board.get_by_role("button").click()
+    expect(board.locator(".listing a")).to_have_count(7)
 
 
 def test_nothing_is_told_by_colour_alone(visit):
@@ -103,7 +106,7 @@ def test_nothing_is_told_by_colour_alone(visit):
     assert len(set(mayor.locator(".card").evaluate_all(styles, ["borderTopStyle"]))) == 2
     board = visit("index.html")
     assert len(set(board.locator(".call, .projection").evaluate_all(styles, ["borderTopStyle"]))) == 2
-    expect(board.locator("[data-race=mayor] td:has(.swatch)")).to_contain_text("(DEM)")
+    expect(board.locator("[data-race=mayor] td:has(.swatch)")).to_contain_text("(Democratic)")
 
 
 def test_a_search_and_its_focus_survive_an_update(visit, site):
@@ -117,7 +120,7 @@ def test_a_search_and_its_focus_survive_an_update(visit, site):
     expect(rows).to_contain_text("+20.0", timeout=5000)
     expect(box).to_be_focused()
     expect(box).to_have_value("amber democ")
-    expect(page.locator("#find output")).to_have_text("1 race matches")
+    expect(page.locator("#find output")).to_have_text("Races found: 1")
     box.fill("")
     page.get_by_role("combobox").select_option("waiting")
     expect(rows).to_have_count(3)
@@ -141,4 +144,4 @@ def test_a_sorted_table_stays_sorted_through_an_update(visit, site):
 def test_a_card_and_the_wall_screen_update_themselves(visit, site, name):
     page = visit(name)
     publish(site[0], 7200)
-    expect(page.locator("main")).to_contain_text("+20.0" if name == "wall.html" else "7,200", timeout=5000)
+    expect(page.locator("main")).to_contain_text("7,200", timeout=5000)

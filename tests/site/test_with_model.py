@@ -43,7 +43,9 @@ def test_every_kind_of_race_is_drawn_under_every_rule(rule, status):
     shown = pages(rule, status, {Rule.SUPERMAJORITY: 60, Rule.PARTY_LIST: 5}.get(rule))
     assert set(shown) == {*COUNTS, "Town vote"}
     for text in shown.values():
-        assert not re.search(r"(?<![\d.])(0|100)(\.0)?%|\b(nan|inf|None)\b|could not be drawn", text)
+        assert not re.search(
+            r"(?<![\d.])(0|100)(\.0)?%|\b(nan|inf|None)\b|could not be drawn", text.replace('width="100%"', "")
+        )
 
 
 def test_a_race_with_nothing_to_go_on_gets_no_favourite():

@@ -15,6 +15,7 @@ from forecaster.desk.standing import Standing
 from forecaster.election.alert import OUTCOMES, TAKEN_BACK, Alert, AlertKind, CountCheck, FeedHealth
 from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
+from forecaster.election.race import Race
 from forecaster.election.site_options import Watch
 from forecaster.text import LONG_AGO
 
@@ -39,6 +40,8 @@ _RULES = (
     margins.out_of_reach,
     watch_alerts,
 )
+# For a race whose forecast is not shown: what needs no model, and what takes back the model's earlier word.
+_WITHOUT_FORECAST = (projections.retraction, projections.threshold, projections.certified, calls.calls)
 # An alert is only noted when one of these, in the same update, tells its news.
 _TOLD_BY = {
     AlertKind.FIRST_VOTES: {AlertKind.PROJECTION, AlertKind.CERTIFIED},
@@ -92,7 +95,7 @@ class AlertDesk:
                 now,
                 known.histories.get(name),
                 flags.get(name, ()),
-                known.projects,
+                known.projects and race.race.shows_forecast,
                 known.watches.get(name, ()),
             )
             for name, race in forecast.races.items()
@@ -104,16 +107,26 @@ class AlertDesk:
             yield from self._of_race(update, prominence)
         quiet = (each for update in contested for each in update.past if each.is_quiet and each.kind in OUTCOMES)
         yield from self._keep(digest(quiet, self._past["night", ""], forecast.races, now))
-        for race in (
-            *forecast.withheld,
-            *(update.standing.race for update in updates if not update.standing.contested),
-        ):
-            for alert in calls.calls_alone(race, self._past["race", race.id], now):
+        for race, names in self._without_contest(forecast, updates):
+            past = self._past["race", race.id]
+            for alert in (*projections.retractions_alone(race, names, past, now), *calls.calls_alone(race, past, now)):
                 yield from self._keep(alert)
         for chamber in forecast.chambers:
             races = [update for update in updates if update.standing.race.chamber == chamber.name]
             held = known.holdovers.get(chamber.name, {})
             yield from self._keep(chamber_alert(chamber, races, held, self._past["chamber", chamber.name], now))
+
+    def _without_contest(self, forecast: NightForecast, updates: Sequence[RaceUpdate]) -> list[tuple[Race, list[str]]]:
+        """The races that are uncontested, withheld or gone, each with the candidates that readers see in it."""
+        there = {*forecast.races, *(race.id for race in forecast.withheld), *(race.id for race, _ in forecast.unfitted)}
+        gone = [
+            Race(key, key) for (kind, key), past in self._past.items() if past and kind == "race" and key not in there
+        ]
+        alone = (update.standing for update in updates if not update.standing.contested)
+        return [
+            *((race, []) for race in (*forecast.withheld, *gone)),
+            *((standing.race, [row.candidate for row in standing.contenders]) for standing in alone),
+        ]
 
     def _keep(self, alert: Alert | None) -> Iterator[Alert]:
         if alert:
@@ -124,7 +137,7 @@ class AlertDesk:
         race = update.standing.race
         past = self._past["race", race.id]
         first = len(past)
-        for rule in _RULES:
+        for rule in _RULES if race.shows_forecast else _WITHOUT_FORECAST:
             for alert in rule(update):
                 past.append(alert)
         if len(past) == first:

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from forecaster.desk.alerts.projections import COMFORTABLE
-from forecaster.desk.alerts.race_update import PAUSE, RaceUpdate, standing_projections
+from forecaster.desk.alerts.race_update import PAUSE, RaceUpdate, about, standing_projections
 from forecaster.desk.figures import chance_in_words, listed
 from forecaster.desk.standing import is_of_outcome
-from forecaster.desk.wording import claim_words, expectation, place_goal
+from forecaster.desk.wording import Goal, claim_words, expectation, place_goal, will
 from forecaster.election.alert import ADVANCES, Alert, AlertKind, Rank
 from forecaster.election.decision import EDITORS
 from forecaster.election.outcome import Fate
 from forecaster.election.race import Call, Race, Rule, Stake
+from forecaster.phrases import joined, message, phrase, sentence
 
 _CALLS = (AlertKind.CALL, AlertKind.CALL_WITHDRAWN)
 
@@ -21,7 +22,7 @@ def calls(update: RaceUpdate) -> Iterator[Alert]:
     for kind, call in _changed_calls(race, update.past, update.now):
         is_close = standing.margin.lead < COMFORTABLE and call.candidate not in update.projected
         is_top = is_close or kind is AlertKind.CALL_WITHDRAWN or call.by == EDITORS
-        news = _news(race, kind, call) + (_model_on(update, call) if kind is AlertKind.CALL else "")
+        news = joined(" ", _news(race, kind, call), _model_on(update, call) if kind is AlertKind.CALL else "")
         yield update.tell(kind, Rank.URGENT if is_top else Rank.NEWS, news, call.candidate, _mark(race, call))
 
 
@@ -33,7 +34,7 @@ def calls_alone(race: Race, past: Sequence[Alert], now: datetime) -> list[Alert]
             kind,
             race.id,
             call.candidate,
-            f"{race.name}: {_news(race, kind, call)}",
+            about(race.name, _news(race, kind, call)),
             Rank.URGENT,
             _mark(race, call),
         )
@@ -60,13 +61,21 @@ def _changed_calls(race: Race, past: Sequence[Alert], now: datetime) -> Iterator
 
 
 def _news(race: Race, kind: AlertKind, call: Call) -> str:
-    if kind is AlertKind.CALL_WITHDRAWN:
-        return f"{call.by} {'withdraws' if call.by == EDITORS else 'no longer lists'} its call for {call.candidate}."
-    if call.candidate in race.answers:
-        return f"{call.by} says that the measure {'passes' if call.candidate == race.answers[0] else 'fails'}."
-    if call.advances:
-        return f"{call.by} says that {call.candidate} advances to the next round."
-    return f"{call.by} calls {'a seat' if race.seats > 1 else 'the race'} for {call.candidate}."
+    if kind is AlertKind.CALL_WITHDRAWN and call.by == EDITORS:
+        said = message("{caller} withdraws its call for {name}.")
+    elif kind is AlertKind.CALL_WITHDRAWN:
+        said = message("{caller} no longer lists its call for {name}.")
+    elif call.candidate in race.answers[:1]:
+        said = message("{caller} says that the measure passes.")
+    elif call.candidate in race.answers:
+        said = message("{caller} says that the measure fails.")
+    elif call.advances:
+        said = message("{caller} says that {name} advances to the next round.")
+    elif race.seats > 1:
+        said = message("{caller} calls a seat for {name}.")
+    else:
+        said = message("{caller} calls the race for {name}.")
+    return phrase(said, caller=call.by, name=call.candidate)
 
 
 def _model_on(update: RaceUpdate, call: Call) -> str:
@@ -82,19 +91,18 @@ def _model_on(update: RaceUpdate, call: Call) -> str:
         return ""
     claims = [alert.claim for alert in standing_projections(update.past) if is_of_outcome(race, alert.claim.fate)]
     if any(name == call.candidate and (fate is Fate.ADVANCES) == call.advances for fate, name in claims):
-        return " The model's projection agrees."
+        return phrase("The model's projection agrees.")
+    if update.projected and claims[0].fate is Fate.FIRST:
+        return phrase("The model projects {name}.", name=claims[0].candidate)
     if update.projected:
-        what = (
-            claims[0].candidate
-            if claims[0].fate is Fate.FIRST
-            else f"that {listed([claim_words(race, each) for each in claims])}"
-        )
-        return f" The model projects {what}."
+        projects = phrase("the model projects that {claim}", claim=listed([claim_words(race, each) for each in claims]))
+        return sentence(phrase("{clause}.", clause=projects))
     if not standing.informed or race.stake is Stake.LISTS or row.outcome_probability is None:
         return ""
     if race.stake not in (Stake.PLACES, Stake.MAJORITY):
-        return f" The model has made no projection; it {expectation(standing)}."
+        return phrase("The model has made no projection; {expectation}.", expectation=expectation(standing))
     outright = row.outright_probability or 0
     is_outright = race.stake is Stake.MAJORITY and not call.advances
-    chance, aim = (outright, "win outright") if is_outright else (row.outcome_probability - outright, place_goal(race))
-    return f" The model puts the chance that {call.candidate} will {aim} at {chance_in_words(chance)}."
+    chance, aim = (outright, Goal.OUTRIGHT) if is_outright else (row.outcome_probability - outright, place_goal(race))
+    claim = will(call.candidate, aim)
+    return phrase("The model puts the chance that {claim} at {chance}.", claim=claim, chance=chance_in_words(chance))

@@ -4,13 +4,21 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
-from forecaster.desk.alerts.race_update import PAUSE, RESTS_ON_DOUBT, TAKE_BACK_BELOW, RaceUpdate, standing_projections
+from forecaster.desk.alerts.race_update import (
+    PAUSE,
+    RESTS_ON_DOUBT,
+    TAKE_BACK_BELOW,
+    RaceUpdate,
+    about,
+    standing_projections,
+)
 from forecaster.desk.figures import chance_in_words, party_name
 from forecaster.desk.seats_won import WINS, seats_of
 from forecaster.desk.standing import is_of_outcome
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import ChamberForecast
 from forecaster.matching.names import party_key
+from forecaster.phrases import phrase, plural
 
 _SURE = 0.99
 
@@ -27,7 +35,7 @@ def chamber_alert(
     for party, seats in held.items():
         not_up[_key(party)] += seats
     sure, needed, last = not_up + _projected_seats(updates), chamber.size // 2 + 1, past[-1] if past else None
-    unit = "electoral votes" if any(update.standing.race.electoral_votes for update in updates) else "seats"
+    is_electoral = any(update.standing.race.electoral_votes for update in updates)
     if last and last.kind is AlertKind.MAJORITY:
         key = _key(last.candidate)
         chance = next((total.majority_probability for total in chamber.parties if _key(total.party) == key), 0)
@@ -35,10 +43,17 @@ def chamber_alert(
         is_in_doubt = sure[key] < needed and any(update.is_in_doubt for update in updates)
         if chance >= TAKE_BACK_BELOW and not is_held and not is_in_doubt:
             return None
-        why = f"the chance is now {chance_in_words(chance)}" if chance < TAKE_BACK_BELOW else RESTS_ON_DOUBT
-        text = (
-            f"{chamber.name}: the model retracts its projection of a majority for {party_name(last.candidate)}, "
-            f"as {'editors are holding a race' if is_held else why}."
+        why = (
+            phrase("the chance is now {chance}", chance=chance_in_words(chance))
+            if chance < TAKE_BACK_BELOW
+            else RESTS_ON_DOUBT
+        )
+        fields = {
+            "party": party_name(last.candidate),
+            "reason": phrase("editors are holding a race") if is_held else why,
+        }
+        text = about(
+            chamber.name, phrase("the model retracts its projection of a majority for {party}, as {reason}.", **fields)
         )
         return Alert(now, AlertKind.MAJORITY_IN_DOUBT, chamber.name, last.candidate, text, Rank.URGENT)
     if (last and now - last.time < PAUSE) or not any(standing_projections(update.past) for update in updates):
@@ -46,12 +61,28 @@ def chamber_alert(
     for total in chamber.parties:
         key = _key(total.party)
         if not_up[key] < needed <= sure[key] and total.majority_probability >= _SURE:
-            text = (
-                f"{chamber.name}: the model projects a majority for {party_name(total.party)}, with {sure[key]} {unit} "
-                f"{'held or ' if not_up[key] else ''}projected and {needed} needed. The likely total is {total.median}."
+            fields = {
+                "party": party_name(total.party),
+                "seats": seats_words(sure[key], is_electoral),
+                "needed": str(needed),
+            }
+            news = phrase(
+                "the model projects a majority for {party}, with {seats} projected and {needed} needed.", **fields
             )
+            if not_up[key]:
+                news = phrase(
+                    "the model projects a majority for {party}, with {seats} held or projected and {needed} needed.",
+                    **fields,
+                )
+            text = about(chamber.name, news, phrase("The likely total is {number}.", number=total.median))
             return Alert(now, AlertKind.MAJORITY, chamber.name, total.party, text, Rank.URGENT)
     return None
+
+
+def seats_words(count: int, is_electoral: bool = False) -> str:
+    if is_electoral:
+        return plural("{count} electoral vote", "{count} electoral votes", count)
+    return plural("{count} seat", "{count} seats", count)
 
 
 def _projected_seats(updates: Iterable[RaceUpdate]) -> Counter[str]:

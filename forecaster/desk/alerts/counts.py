@@ -6,13 +6,13 @@ from datetime import timedelta
 from itertools import takewhile
 
 from forecaster.desk.alerts.race_update import FAVOURED, LEAST_COUNTED, OLD_COPY_STANDS, Batch, RaceUpdate, stands
-from forecaster.desk.figures import listed, roughly
+from forecaster.desk.figures import batch_source, listed, mode_words, places, roughly, votes
 from forecaster.desk.wording import expectation
 from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
 from forecaster.election.forecast import Flag
+from forecaster.phrases import Joined, Numeral, joined, message, phrase, sentence
 from forecaster.screening.limits import ROUNDING
 from forecaster.screening.rules import Fault
-from forecaster.text import count_of
 
 _CLEAR_GAP = 0.0025  # of the counted or the uncounted votes, whichever are fewer
 _MOST_DOUBLINGS = 3
@@ -35,8 +35,8 @@ def first_votes(update: RaceUpdate) -> Iterator[Alert]:
     standing = update.standing
     if standing.counted and not update.last(AlertKind.FIRST_VOTES):
         leader = standing.leader.candidate if standing.gap else ""
-        news = f"the first votes are in, and {update.lead}, with {update.progress}."
-        yield update.tell(AlertKind.FIRST_VOTES, Rank.ROUTINE, news + _outlook(update, only_if_other=True), leader)
+        news = update.with_progress(phrase("the first votes are in, and {lead}", lead=update.lead))
+        yield update.tell(AlertKind.FIRST_VOTES, Rank.ROUTINE, _with_outlook(news, update, only_if_other=True), leader)
 
 
 def lead_change(update: RaceUpdate) -> Iterator[Alert]:
@@ -60,15 +60,18 @@ def lead_change(update: RaceUpdate) -> Iterator[Alert]:
     ):
         yield update.note(AlertKind.LEAD_CHANGE, leader, _UNTOLD)
         return
-    verb = "retakes" if any(alert.candidate == leader and alert.text for alert in known) else "takes"
-    news = f"{leader} {verb} the counted lead{_cause(update.batch)}, by {update.margin}, with {update.progress}."
+    has_led = any(alert.candidate == leader and alert.text for alert in known)
+    taken = phrase(
+        message("{name} retakes the counted lead") if has_led else message("{name} takes the counted lead"), name=leader
+    )
+    news: str = phrase("{clause}, by {margin}", clause=_with_cause(taken, update.batch), margin=update.margin)
     if standing.place > 1 or (standing.measure and standing.race.share_to_clear != 50):
-        news = f"{update.lead.replace(' leads ', ' now leads ').replace(' has ', ' now has ')}, with {update.progress}."
+        news = update.lead_words(is_new=True)
     if standing.part_counted < _EARLY or leader in update.projected:
         rank = Rank.ROUTINE
     else:
         rank = Rank.URGENT if standing.part_counted >= _LATE and not standing.race.slice_of else Rank.NEWS
-    yield update.tell(AlertKind.LEAD_CHANGE, rank, news + _outlook(update), leader)
+    yield update.tell(AlertKind.LEAD_CHANGE, rank, _with_outlook(update.with_progress(news), update), leader)
 
 
 def unsettled_lead(update: RaceUpdate) -> Iterator[Alert]:
@@ -80,7 +83,9 @@ def unsettled_lead(update: RaceUpdate) -> Iterator[Alert]:
     last = next((each for each in told if each.kind is AlertKind.LEAD_CHANGE or each.mark == _NEW_LEADER), None)
     holders = [row.candidate for row in update.standing.by_votes[: update.standing.place - 1]]
     if last and stands(last) and last.candidate not in (update.standing.ahead, *holders) and update.standing.counted:
-        news = f"the counted lead has changed again, with {update.progress}, and may go on changing."
+        news = phrase(
+            "the counted lead has changed again, with {progress}, and may go on changing.", progress=update.progress
+        )
         yield update.tell(AlertKind.LEAD_CHANGE, min(last.rank, Rank.NEWS), news, last.candidate, TAKEN_BACK)
 
 
@@ -96,11 +101,14 @@ def big_batch(update: RaceUpdate) -> Iterator[Alert]:
     is_late, is_surprise = standing.part_counted >= _LATE, abs(got - due) >= _SURPRISE
     if not (is_late or is_surprise):
         return
-    against = "about as expected" if abs(got - due) < _AS_EXPECTED else f"against an expected {due:.0f}%"
-    news = (
-        f"a batch of {count_of(batch.size, 'vote')}{_whence(batch)} went {got:.0f}% to {name}, {against}. "
-        f"{update.lead_sentence}, with {update.progress}."
+    said = message("a batch of {votes} went {share} to {name}, against an expected {expected}.")
+    said = (
+        message("a batch of {votes} went {share} to {name}, about as expected.")
+        if abs(got - due) < _AS_EXPECTED
+        else said
     )
+    fields = {"share": Numeral(f"{got:.0f}%"), "expected": Numeral(f"{due:.0f}%"), "name": name}
+    news = joined(" ", phrase(said, votes=_with_source(votes(batch.size), batch), **fields), update.lead_sentence)
     yield update.tell(AlertKind.BIG_BATCH, Rank.NEWS if is_late and is_surprise else Rank.ROUTINE, news, name)
 
 
@@ -112,7 +120,8 @@ def correction(update: RaceUpdate) -> Iterator[Alert]:
     if update.too_soon_after(update.last(AlertKind.CORRECTION)):
         return
     losers = sorted((row.candidate for row in standing.contenders), key=lambda name: batch.votes[name])
-    losses = [f"{count_of(-batch.votes[name], 'vote')} from {name}" for name in losers if batch.votes[name] < 0]
+    fallen = (name for name in losers if batch.votes[name] < 0)
+    losses = [phrase("{votes} from {name}", votes=votes(-batch.votes[name]), name=name) for name in fallen]
     most, before = -batch.votes[losers[0]], standing.counted - batch.size
     is_real = batch.size <= 0 or most > ROUNDING * standing.counted
     if not losses or not is_real or before < LEAST_COUNTED * (before + batch.remaining_before):
@@ -122,15 +131,15 @@ def correction(update: RaceUpdate) -> Iterator[Alert]:
     reverses = swing > standing.gap > 0 and (not standing.measure or standing.race.share_to_clear == 50)
     telling = reverses or (abs(swing) >= _TELLING_CORRECTION * standing.gap and not update.projected)
     if telling or most >= _LARGE_CORRECTION * before:
-        lead = (
-            f"That puts {first.candidate} ahead by {update.margin}"
-            if reverses and standing.place == 1
-            else update.lead_sentence
-        )
-        news = f"a correction to the count took {listed(losses[:_NAMED])}. {lead}, with {update.progress}."
+        lead = update.lead_sentence
+        if reverses and standing.place == 1:
+            lead = update.with_progress(
+                phrase("That puts {name} ahead by {margin}", name=first.candidate, margin=update.margin)
+            )
+        news = joined(" ", phrase("a correction to the count took {losses}.", losses=listed(losses[:_NAMED])), lead)
         rank = Rank.NEWS if telling else Rank.ROUTINE
         about = (first.candidate, _NEW_LEADER) if reverses else (losers[0], "")
-        yield update.tell(AlertKind.CORRECTION, rank, news + _outlook(update, only_if_other=True), *about)
+        yield update.tell(AlertKind.CORRECTION, rank, _with_outlook(news, update, only_if_other=True), *about)
 
 
 def flagged_count(update: RaceUpdate) -> Iterator[Alert]:
@@ -144,10 +153,19 @@ def flagged_count(update: RaceUpdate) -> Iterator[Alert]:
         return
     first = new[0]
     alike = [flag for flag in new if flag.reason == first.reason]
-    places = [", ".join(filter(None, [flag.unit, flag.mode.replace("_", " ")])) for flag in alike]
-    where = count_of(len(places), "place") if len(places) > _NAMED else "; ".join(filter(None, places))
-    fate = "is being left out" if first.held else "is included, but no projection will rest on it"
-    news = f"a doubtful count{f' from {where}' if where else ''} {fate}. {first.reason}"
+    named = [joined(", ", flag.unit, mode_words(flag.mode)) for flag in alike]
+    where = places(len(named)) if len(named) > _NAMED else Joined("; ", named)
+    if first.held:
+        said = (
+            message("a doubtful count from {places} is being left out.")
+            if where
+            else message("a doubtful count is being left out.")
+        )
+    elif where:
+        said = message("a doubtful count from {places} is included, but no projection will rest on it.")
+    else:
+        said = message("a doubtful count is included, but no projection will rest on it.")
+    news = joined(" ", phrase(said, places=where), first.reason)
     is_everyday = first.reason in (Fault.OLD_COPY.value, Fault.REVERSAL.value)
     rank = Rank.ROUTINE if update.projected or is_everyday else Rank.NEWS
     yield update.tell(AlertKind.FLAGGED_COUNT, rank, news, mark="\n".join(map(_key, alike)))
@@ -160,7 +178,7 @@ def settled_count(update: RaceUpdate) -> Iterator[Alert]:
         and last
         and not (update.flags or update.too_soon_after(last))
     ):
-        news = f"no count is in doubt any more. {update.lead_sentence}, with {update.progress}."
+        news = joined(" ", phrase("no count is in doubt any more."), update.lead_sentence)
         yield update.tell(AlertKind.FLAGGED_COUNT, last.rank, news, mark=TAKEN_BACK)
 
 
@@ -206,25 +224,27 @@ def _is_big(update: RaceUpdate, batch: Batch) -> bool:
     return batch.size >= min(_BIG * whole, max(of_rest * batch.remaining_before, of_whole * whole))
 
 
-def _cause(batch: Batch | None) -> str:
+def _with_cause(clause: str, batch: Batch | None) -> str:
     if batch and batch.size < 0:
-        return " after a correction"
-    return f" on {roughly(batch.size)} new votes{_whence(batch)}" if batch and batch.size and batch.source else ""
+        return phrase("{clause} after a correction", clause=clause)
+    if not (batch and batch.size and batch.source):
+        return clause
+    return _with_source(phrase("{clause} on {number} new votes", clause=clause, number=roughly(batch.size)), batch)
 
 
-def _whence(batch: Batch) -> str:
-    return f" ({batch.source})" if batch.source else ""
+def _with_source(words: str, batch: Batch) -> str:
+    return phrase("{name} ({note})", name=words, note=batch_source(batch.source)) if batch.source else words
 
 
-def _outlook(update: RaceUpdate, only_if_other: bool = False) -> str:
-    """A sentence on the forecast, so that a counted lead is never told without a forecast that is against it."""
+def _with_outlook(news: str, update: RaceUpdate, only_if_other: bool = False) -> str:
+    """Adds a sentence on the forecast, so that a counted lead is never told without a forecast that is against it."""
     standing = update.standing
     favourite, chance = standing.outlook
     same = favourite is standing.leader
     if standing.race.slice_of or standing.forecast.is_certified or (same and (only_if_other or update.projected)):
-        return ""
+        return news
     if favourite.candidate in update.projected:
-        return f" The model still projects {favourite.candidate}."
+        return joined(" ", news, phrase("The model still projects {name}.", name=favourite.candidate))
     if chance < FAVOURED:
-        return "" if only_if_other else " The forecast has no clear favourite."
-    return f" The forecast {'also ' if same else ''}{expectation(standing)}."
+        return news if only_if_other else joined(" ", news, phrase("The forecast has no clear favorite."))
+    return joined(" ", news, sentence(phrase("{clause}.", clause=expectation(standing, says_also=same))))

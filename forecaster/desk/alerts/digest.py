@@ -11,19 +11,13 @@ from forecaster.desk.figures import listed
 from forecaster.election.alert import OUTCOMES, Alert, AlertKind, Rank
 from forecaster.election.decision import EDITORS
 from forecaster.election.forecast import RaceForecast
-from forecaster.text import count_of
+from forecaster.phrases import Joined, joined, phrase, plural
 
 _FEW = 10  # contested races, all of whose alerts a reader can follow
 _CLOSE = 5  # points
 _SMALL = 0.02  # of the largest race's votes: a smaller one is close too often for that to be news
 _FIRST_WAIT, _DIGESTS_A_DOUBLING, _LONGEST_WAIT = timedelta(minutes=30), 3, timedelta(hours=12)
 _NAMED = 3
-_WORDS = {
-    AlertKind.PROJECTION: "the model has made projections in {}",
-    AlertKind.THRESHOLD: "it has projected a runoff or a list's threshold in {}",
-    AlertKind.CALL: "a wire has called {}",
-    AlertKind.CERTIFIED: "the count is certified in {}",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +52,22 @@ def digest(
     wait = min(_FIRST_WAIT * (1 << len(earlier) // _DIGESTS_A_DOUBLING), _LONGEST_WAIT)
     if not new or now < (earlier[-1].time + wait if earlier else min(each.time for each in new) + _FIRST_WAIT / 3):
         return None
-    subjects = {kind: {each.subject for each in new if each.kind is kind} for kind in _WORDS}
-    clauses = [_WORDS[kind].format(count_of(len(own), "more race")) for kind, own in subjects.items() if own]
+    counts = {kind: len({each.subject for each in new if each.kind is kind}) for kind in OUTCOMES}
+    clauses = [_clause(kind, count) for kind, count in counts.items() if count]
     largest = sorted({each.subject for each in new}, key=lambda race: (-likely_votes(races[race]), race))
-    names = "; ".join(races[race].race.name for race in largest[:_NAMED])
-    news = listed(clauses).replace("it has", "the model has", int(not subjects[AlertKind.PROJECTION]))
-    text = f"Elsewhere on the ballot, {news}{', among them' if largest[_NAMED:] else ':'} {names}."
+    names = Joined("; ", (races[race].race.name for race in largest[:_NAMED]))
+    which = phrase("Among them: {races}.", races=names) if largest[_NAMED:] else phrase("{clause}.", clause=names)
+    text = joined(" ", phrase("Elsewhere on the ballot, {news}.", news=listed(clauses)), which)
     return Alert(now, AlertKind.DIGEST, "", "", text, Rank.NEWS)
+
+
+def _clause(kind: AlertKind, count: int) -> str:
+    races = plural("{count} more race", "{count} more races", count)
+    match kind:
+        case AlertKind.PROJECTION:
+            return phrase("the model has made projections in {races}", races=races)
+        case AlertKind.THRESHOLD:
+            return phrase("the model has projected a runoff or a list's threshold in {races}", races=races)
+        case AlertKind.CALL:
+            return phrase("a wire has called {races}", races=races)
+    return phrase("the count is certified in {races}", races=races)

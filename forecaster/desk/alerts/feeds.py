@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from forecaster.desk.alerts.race_update import PAUSE
-from forecaster.desk.figures import span
+from forecaster.desk.figures import listed, span
 from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
 from forecaster.election.entries import REPORTERS
 from forecaster.election.forecast import NightForecast
 from forecaster.feeds.reading import feed_label
-from forecaster.text import count_of
+from forecaster.phrases import EnglishOnly, joined, phrase, plural
 
 _FAILURES = 2  # in a row: one lost request is no news
 _FAILURES_AFTER_RECOVERY = 6  # so that a feed which comes and goes is not announced each time
@@ -23,17 +23,25 @@ def feed_alert(feed: FeedHealth, past: Sequence[Alert], awaited_since: datetime 
     last = next((alert for alert in reversed(past) if alert.kind is not AlertKind.FEEDS_DISAGREE), None)
     if last and last.kind is AlertKind.FEED_FAILING:
         answers = not feed.failures and feed.last_good and feed.last_good >= last.time
-        return _alert(feed, AlertKind.FEED_RECOVERED, "can be read again.", now) if answers else None
+        return (
+            _alert(feed, AlertKind.FEED_RECOVERED, phrase("The feed “{feed}” can be read again.", feed=feed.name), now)
+            if answers
+            else None
+        )
     if feed.failures >= _failures_to_tell(feed, last, now):
-        return _alert(feed, AlertKind.FEED_FAILING, f"is failing. {its_problem(feed)}", now)
+        return _alert(feed, AlertKind.FEED_FAILING, joined(" ", is_failing(feed), its_problem(feed)), now)
     if not feed.last_change or feed.name == REPORTERS:
         return None
     if last and last.kind is AlertKind.FEED_SILENT:
         moves = feed.last_change >= last.time
-        return _alert(feed, AlertKind.FEED_RECOVERED, "is sending new counts again.", now) if moves else None
+        news = phrase("The feed “{feed}” is sending new counts again.", feed=feed.name)
+        return _alert(feed, AlertKind.FEED_RECOVERED, news, now) if moves else None
     patience = _SILENCE * (1 << sum(alert.kind is AlertKind.FEED_SILENT for alert in past))
     if awaited_since and now - max(feed.last_change, awaited_since, last.time if last else awaited_since) >= patience:
-        return _alert(feed, AlertKind.FEED_SILENT, f"has sent no new counts for {span(now - feed.last_change)}.", now)
+        news = phrase(
+            "The feed “{feed}” has sent no new counts for {time}.", feed=feed.name, time=span(now - feed.last_change)
+        )
+        return _alert(feed, AlertKind.FEED_SILENT, news, now)
     return None
 
 
@@ -46,17 +54,23 @@ def disagreement_alert(feed: FeedHealth, past: Sequence[Alert], forecast: NightF
         return None
     first = next(iter(new.values()))
     race = forecast.races[first.race].race.name if first.race in forecast.races else first.race
-    others = f" and {count_of(len(new) - 1, 'other race')}" if len(new) > 1 else ""
-    text = (
-        f"The feeds “{first.other}” and “{feed.name}” disagree on {race}{others}. {first.detail} "
-        f"The forecast stands on “{first.other}”."
+    races = listed([race, plural("{count} other race", "{count} other races", len(new) - 1)]) if len(new) > 1 else race
+    text = joined(
+        " ",
+        phrase("The feeds “{other}” and “{feed}” disagree on {races}.", other=first.other, feed=feed.name, races=races),
+        EnglishOnly(first.detail),
+        phrase("The forecast stands on “{feed}”.", feed=first.other),
     )
     return Alert(now, AlertKind.FEEDS_DISAGREE, feed.name, "", text, Rank.NEWS, "\n".join(new))
 
 
+def is_failing(feed: FeedHealth) -> str:
+    return phrase("The feed “{feed}” is failing.", feed=feed.name)
+
+
 def its_problem(feed: FeedHealth) -> str:
     """The problem, to follow a sentence that has named the feed."""
-    return re.sub(rf"^{re.escape(feed_label(feed.name))}(?= [a-z])", "It", feed.problem)
+    return EnglishOnly(re.sub(rf"^{re.escape(feed_label(feed.name))}(?= [a-z])", "It", feed.problem))
 
 
 def _failures_to_tell(feed: FeedHealth, last: Alert | None, now: datetime) -> int:
@@ -68,4 +82,4 @@ def _failures_to_tell(feed: FeedHealth, last: Alert | None, now: datetime) -> in
 
 def _alert(feed: FeedHealth, kind: AlertKind, news: str, now: datetime) -> Alert:
     rank = Rank.URGENT if kind is AlertKind.FEED_FAILING else Rank.NEWS
-    return Alert(now, kind, feed.name, "", f"The feed “{feed.name}” {news}".strip(), rank)
+    return Alert(now, kind, feed.name, "", news, rank)

@@ -1,6 +1,7 @@
 """Alerts of what the model expects and projects. Each projection is taken back, as openly, if it stops being true."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from forecaster.desk.alerts.race_update import (
     FAVOURED,
@@ -9,6 +10,7 @@ from forecaster.desk.alerts.race_update import (
     RESTS_ON_DOUBT,
     TAKE_BACK_BELOW,
     RaceUpdate,
+    about,
     standing_projections,
     stands,
 )
@@ -25,15 +27,18 @@ from forecaster.desk.wording import (
     threshold_words,
 )
 from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
+from forecaster.election.forecast import CandidateForecast
 from forecaster.election.outcome import Claim, Fate
-from forecaster.election.race import Stake
+from forecaster.election.race import Race, Stake
+from forecaster.phrases import Numeral, joined, message, phrase
 from forecaster.screening.rules import Fault
 
 _TO_OVERTURN = (0.75, 0.85, 0.95)  # the chance that makes a new favourite news the first, second and any later time
 _WELL_WITHIN = 0.8  # of the recount limit, so that a race which hovers there is announced once
 COMFORTABLE = 10  # points: a projection by more is no top news
 _NEAR_THRESHOLD = 2  # a list's fate is news while its share is within this factor of the threshold
-_HELD = "held"  # the mark of a retraction that editors caused
+_HELD = "held"  # the mark of a retraction or a new favourite that editors caused, which they may undo at once
+_IS_GONE = phrase("that name is no longer in the count")
 
 
 def favourite_change(update: RaceUpdate) -> Iterator[Alert]:
@@ -55,15 +60,21 @@ def favourite_change(update: RaceUpdate) -> Iterator[Alert]:
     ):
         yield update.note(kind, name)
         return
-    changes = [alert for alert in update.told(kind) if alert.text]
-    if last is None or standing.part_counted < LEAST_COUNTED or (changes and update.too_soon_after(changes[-1])):
+    changes = [alert for alert in update.told(kind) if alert.text and alert.mark != _HELD]
+    if last is None or standing.part_counted < LEAST_COUNTED:
         return
-    if chance >= _TO_OVERTURN[min(len(changes), len(_TO_OVERTURN) - 1)]:
-        lead = update.lead if standing.leader is row else update.lead.replace(" leads by", " still leads the count by")
-        before = "" if standing.measure else f", having favoured {last.candidate}"
-        yield update.tell(
-            kind, Rank.NEWS, f"the forecast now {expectation(standing)}{before}. With {update.progress}, {lead}.", name
-        )
+    if changes and last.mark != _HELD and update.too_soon_after(changes[-1]):
+        return
+    if last.mark == _HELD or chance >= _TO_OVERTURN[min(len(changes), len(_TO_OVERTURN) - 1)]:
+        lead, news = update.lead, expectation(standing, says_now=True)
+        if standing.leader is not row and " leads by" in lead:
+            lead = phrase(
+                "{name} still leads the count by {margin}", name=standing.leader.candidate, margin=update.margin
+            )
+        said = message("{clause}.") if standing.measure else message("{clause}, having favored {name}.")
+        news = joined(" ", phrase(said, clause=news, name=last.candidate), update.after_progress(lead))
+        is_gone = all(each.candidate != last.candidate for each in standing.contenders)
+        yield update.tell(kind, Rank.NEWS, news, name, _HELD * is_gone)
 
 
 def _keeps_a_place(standing: Standing, last: Alert | None) -> bool:
@@ -98,19 +109,36 @@ def projection(update: RaceUpdate) -> Iterator[Alert]:
 def _news(update: RaceUpdate, claim: Claim, again: bool) -> str:
     standing, race, row = update.standing, update.standing.race, update.standing.row(claim.candidate)
     is_first = standing.counted and update.told(AlertKind.FIRST_VOTES)[0].time == update.now
-    opening = "on the first votes, " if is_first else ""
-    news = f"{opening}the model {'again ' if again else ''}projects that {claim_words(race, claim)}"
+    said = message("the model again projects that {claim}") if again else message("the model projects that {claim}")
+    news = phrase(said, claim=claim_words(race, claim))
+    news = phrase("on the first votes, {clause}", clause=news) if is_first else news
     if claim.fate is Fate.FIRST:
-        behind = "" if standing.leader is row else f", though {standing.leader.candidate} leads the count so far"
-        lead = f"{row.lead:.0f}" if row.lead >= 2.95 else points(row.lead)
-        return f"{news}, by about {lead} points, with {update.progress}{behind}. {rule_sentence(standing)}"
-    row, of_what = standing.measure or row, " of first choices" if race.stake is Stake.RANKED else ""
+        said = message("{clause}, by about {points} points, with {progress}.")
+        if standing.leader is not row:
+            said = message("{clause}, by about {points} points, with {progress}, though {name} leads the count so far.")
+        lead = Numeral(f"{row.lead:.0f}") if row.lead >= 2.95 else points(row.lead)
+        news = phrase(said, clause=news, points=lead, progress=update.progress, name=standing.leader.candidate)
+        return joined(" ", news, rule_sentence(standing))
     if claim.fate is Fate.FAILS:
-        news += f", as it needs {threshold_words(race)}"
+        news = phrase("{clause}, as it needs {threshold}", clause=news, threshold=threshold_words(race))
     elif claim.fate is Fate.PASSES or (claim.fate is Fate.ELECTED and race.stake is Stake.MAJORITY):
-        news += f", with {threshold_words(race)}"
-    proviso = ", if a simple majority is enough" if claim.fate is Fate.PASSES and assumes_a_majority(standing) else ""
-    return f"{news}{proviso}. {row.candidate} should end on about {share(row.share)}{of_what}, with {update.progress}."
+        news = phrase("{clause}, with {threshold}", clause=news, threshold=threshold_words(race))
+    proviso = claim.fate is Fate.PASSES and assumes_a_majority(standing)
+    return joined(
+        " ", _with_proviso(news, proviso), _likely_end(update, standing.measure or row, race.stake is Stake.RANKED)
+    )
+
+
+def _with_proviso(clause: str, assumes_majority: bool) -> str:
+    return phrase(
+        message("{clause}, if a simple majority is enough.") if assumes_majority else "{clause}.", clause=clause
+    )
+
+
+def _likely_end(update: RaceUpdate, row: CandidateForecast, of_first_choices: bool = False) -> str:
+    said = message("{name} should end on about {share}")
+    said = message("{name} should end on about {share} of first choices") if of_first_choices else said
+    return update.with_progress(phrase(said, name=row.candidate, share=share(row.share)))
 
 
 def certified(update: RaceUpdate) -> Iterator[Alert]:
@@ -124,9 +152,11 @@ def certified(update: RaceUpdate) -> Iterator[Alert]:
         bool(update.projected),
     )
     if not (is_known or standing.race.ambiguity or (last and last.mark == mark)):
-        proviso = ", if a simple majority is enough" if assumes_a_majority(standing) else ""
-        words = ("the measure " if standing.measure else "") + outcome_words(standing.race, outcome)
-        yield update.tell(AlertKind.CERTIFIED, Rank.NEWS, f"the count is certified: {words}{proviso}.", mark=mark)
+        words = outcome_words(standing.race, outcome)
+        if yes := standing.measure:
+            words = phrase("the measure passes") if yes.candidate in outcome.elected else phrase("the measure fails")
+        news = _with_proviso(phrase("the count is certified: {outcome}", outcome=words), assumes_a_majority(standing))
+        yield update.tell(AlertKind.CERTIFIED, Rank.NEWS, news, mark=mark)
 
 
 def retraction(update: RaceUpdate) -> Iterator[Alert]:
@@ -135,12 +165,25 @@ def retraction(update: RaceUpdate) -> Iterator[Alert]:
     for told in standing_projections(update.past):
         is_replaced = told.candidate in standing.projected and told.claim not in standing.forecast.projections
         if not (is_replaced and told.claim.fate is Fate.FIRST) and (reason := _why_retract(update, told)):
-            is_first = told.claim.fate is Fate.FIRST
-            what = f"of {told.candidate}" if is_first else f"that {claim_words(standing.race, told.claim)}"
-            news = f"the model retracts its projection {what}, as {reason}."
+            said = message("the model retracts its projection that {claim}, as {reason}.")
+            if told.claim.fate is Fate.FIRST:
+                said = message("the model retracts its projection of {name}, as {reason}.")
+            news = phrase(said, name=told.candidate, claim=claim_words(standing.race, told.claim), reason=reason)
             yield update.tell(
-                AlertKind.RETRACTION, Rank.URGENT, news, told.candidate, "" if update.may_project else _HELD
+                AlertKind.RETRACTION,
+                Rank.URGENT,
+                news,
+                told.candidate,
+                "" if update.may_project and reason is not _IS_GONE else _HELD,
             )
+
+
+def retractions_alone(race: Race, names: Sequence[str], past: Sequence[Alert], now: datetime) -> Iterator[Alert]:
+    """The same in a race that has no contest to judge it by, where only these `names` are left."""
+    for told in (told for told in standing_projections(past) if told.candidate not in names):
+        said = message("the model retracts its projection of {name}, as {reason}.")
+        text = about(race.name, phrase(said, name=told.candidate, reason=_IS_GONE))
+        yield Alert(now, AlertKind.RETRACTION, race.id, told.candidate, text, Rank.URGENT, _HELD)
 
 
 def threshold(update: RaceUpdate) -> Iterator[Alert]:
@@ -151,7 +194,8 @@ def threshold(update: RaceUpdate) -> Iterator[Alert]:
     latest = {alert.candidate: alert for alert in update.told(kind)}
     for told in filter(stands, latest.values()):
         if reason := _why_retract(update, told):
-            news = f"the model no longer projects that {claim_words(race, told.claim)}, as {reason}."
+            words = claim_words(race, told.claim)
+            news: str = phrase("the model no longer projects that {claim}, as {reason}.", claim=words, reason=reason)
             yield update.tell(kind, Rank.URGENT, news, told.candidate, TAKEN_BACK)
     for claim in (claim for claim in standing.forecast.projections if claim.fate not in PLACES_TAKEN):
         row, last = (
@@ -160,10 +204,8 @@ def threshold(update: RaceUpdate) -> Iterator[Alert]:
         )
         is_near = not claim.candidate or 1 / _NEAR_THRESHOLD <= row.share / (race.threshold or 1) <= _NEAR_THRESHOLD
         if is_near and not (stands(last) or update.too_soon_after(last) or standing.forecast.is_certified):
-            news = (
-                f"the model projects that {claim_words(race, claim)}. "
-                f"{row.candidate} should end on about {share(row.share)}, with {update.progress}."
-            )
+            projects = phrase("the model projects that {claim}", claim=claim_words(race, claim))
+            news = joined(" ", phrase("{clause}.", clause=projects), _likely_end(update, row))
             yield update.tell(
                 kind, Rank.NEWS if claim.candidate else Rank.URGENT, news, claim.candidate, claim.fate.value
             )
@@ -179,26 +221,33 @@ def lapsed_projection(standing: Standing, past: Sequence[Alert]) -> Alert | None
 def _why_retract(update: RaceUpdate, told: Alert) -> str:
     standing, forecast, claim = update.standing, update.standing.forecast, told.claim
     if not update.may_project:
-        return "editors have put the race on hold" if update.projects else "projections are no longer published"
+        return (
+            phrase("editors have put the race on hold")
+            if update.projects
+            else phrase("projections are no longer published")
+        )
     if claim in forecast.projections:
         return ""
     if claim.candidate and all(row.candidate != claim.candidate for row in standing.contenders):
-        return "that name is no longer in the count"
+        return _IS_GONE
     prospect = next((each for each in prospects(forecast) if each.claim == claim), None)
     if claim.fate is Fate.FIRST and " will win" not in told.text:  # which no change of rule makes untrue
         prospect = first_place(forecast, standing.row(claim.candidate))
     if prospect is None:
-        return "the race's rule has changed"
+        return phrase("the race's rule has changed")
     if not standing.counted:
-        return "the counted votes have been withdrawn"
+        return phrase("the counted votes have been withdrawn")
     if prospect.chance < TAKE_BACK_BELOW:
         if forecast.is_certified:
-            return f"the certified count shows otherwise: {outcome_words(standing.race, standing.outcome)}"
-        what = "finishing first" if claim.fate is Fate.FIRST else "that"
-        return f"the chance of {what} is now {chance_in_words(prospect.chance)}"
+            return phrase(
+                "the certified count shows otherwise: {outcome}", outcome=outcome_words(standing.race, standing.outcome)
+            )
+        said = message("the chance of that is now {chance}")
+        said = message("the chance of finishing first is now {chance}") if claim.fate is Fate.FIRST else said
+        return phrase(said, chance=chance_in_words(prospect.chance))
     misleading = {fault.value for fault in Fault if fault.misleads}
     at_stake = standing.gap if claim.fate is Fate.FIRST else prospect.gap * standing.counted / 100
     if update.is_in_doubt or sum(flag.votes for flag in update.flags if flag.reason in misleading) > max(at_stake, 0):
         return RESTS_ON_DOUBT
     is_close = 0 < prospect.gap < recount_limit(forecast) * _WELL_WITHIN
-    return "the likely margin is now within the recount limit" if is_close else ""
+    return phrase("the likely margin is now within the recount limit") if is_close else ""

@@ -6,23 +6,24 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
-from forecaster.desk.figures import chance_in_words, points
+from forecaster.desk.figures import chance_in_words, listed, points, votes
 from forecaster.desk.standing import Standing, fills_every_place, is_of_outcome
 from forecaster.desk.wording import last_place, threshold_words
 from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
 from forecaster.election.forecast import Flag
 from forecaster.election.history import RaceHistory
 from forecaster.election.site_options import Watch
+from forecaster.phrases import joined, message, phrase, sentence
 from forecaster.screening.obstacles import WITHDRAWN
 from forecaster.screening.rules import Fault
-from forecaster.text import count_of
 
 PAUSE = timedelta(minutes=10)  # before a race may reverse its last reversal
 LEAST_COUNTED = 0.05  # what happens among fewer votes than this is no news
 FAVOURED = 0.65  # the chance that makes a clear favourite
 TAKE_BACK_BELOW = 0.9  # under the bar for announcing, so that a race which hovers there is announced once
 OLD_COPY_STANDS = timedelta(minutes=10)  # most have gone by then
-RESTS_ON_DOUBT = "it would rest on a count that is now in doubt"
+RESTS_ON_DOUBT = phrase("it would rest on a count that is now in doubt")
+_OF_THE_COUNT = (AlertKind.LEAD_CHANGE, AlertKind.FAVOURITE_CHANGE, AlertKind.BIG_BATCH, AlertKind.FIRST_VOTES)
 PROJECTIONS = (AlertKind.PROJECTION, AlertKind.RETRACTION)
 
 
@@ -65,8 +66,10 @@ class RaceUpdate:
 
     def tell(self, kind: AlertKind, rank: Rank, news: str, candidate: str = "", mark: str = "") -> Alert:
         race = self.standing.race
-        name = f"{race.name} ({race.slice_of} only)" if race.slice_of else race.name
-        return Alert(self.now, kind, race.id, candidate, f"{name}: {news}".strip(), rank, mark, self.standing.ahead)
+        name = phrase("{race} ({county} only)", race=race.name, county=race.slice_of) if race.slice_of else race.name
+        if kind in _OF_THE_COUNT and any(not flag.held for flag in self.flags):
+            news = joined(" ", news, phrase("This includes a count that is in doubt."))
+        return Alert(self.now, kind, race.id, candidate, about(name, news), rank, mark, self.standing.ahead)
 
     def note(self, kind: AlertKind, candidate: str, mark: str = "") -> Alert:
         return Alert(self.now, kind, self.standing.race.id, candidate, "", Rank.ROUTINE, mark)
@@ -124,29 +127,55 @@ class RaceUpdate:
 
     @property
     def margin(self) -> str:
-        return f"{count_of(self.standing.gap, 'vote')} ({points(self.standing.counted_lead)} points)"
+        return phrase(
+            "{votes} ({points} points)", votes=votes(self.standing.gap), points=points(self.standing.counted_lead)
+        )
 
     @property
     def lead(self) -> str:
-        """How the count stands in what the race turns on."""
+        """A clause on how the count stands in what the race turns on."""
+        return self.lead_words(is_new=False)
+
+    def lead_words(self, is_new: bool) -> str:
         standing, race = self.standing, self.standing.race
         if (yes := standing.measure) and race.share_to_clear != 50:
-            return f"{yes.candidate} has {standing.shown_share(yes)} and needs {threshold_words(race)}"
+            said = message("{name} has {share} and needs {threshold}")
+            said = message("{name} now has {share} and needs {threshold}") if is_new else said
+            return phrase(said, name=yes.candidate, share=standing.shown_share(yes), threshold=threshold_words(race))
         ahead, behind = (row.candidate for row in standing.counted_pair)
         if standing.place == 1:
-            return f"{ahead} leads by {self.margin}" if standing.gap else "nobody leads"
+            return (
+                phrase("{name} leads by {margin}", name=ahead, margin=self.margin)
+                if standing.gap
+                else phrase("nobody leads")
+            )
         if not standing.gap:
-            return f"{ahead} and {behind} are tied for {last_place(race)}"
-        return f"{ahead} leads {behind} for {last_place(race)} by {self.margin}"
-
-    @property
-    def lead_sentence(self) -> str:
-        return self.lead.replace("nobody leads", "Nobody leads")
+            return phrase("{names} are tied for {place}", names=listed([ahead, behind]), place=last_place(race))
+        said = message("{name} leads {rival} for {place} by {margin}")
+        said = message("{name} now leads {rival} for {place} by {margin}") if is_new else said
+        return phrase(said, name=ahead, rival=behind, place=last_place(race), margin=self.margin)
 
     @property
     def progress(self) -> str:
         part = chance_in_words(self.standing.part_counted)
-        return f"{'about ' if part[0].isdigit() else ''}{part} counted"
+        return (
+            phrase("about {share} counted", share=part) if part[0].isdigit() else phrase("{share} counted", share=part)
+        )
+
+    def with_progress(self, clause: str) -> str:
+        return phrase("{clause}, with {progress}.", clause=clause, progress=self.progress)
+
+    @property
+    def lead_sentence(self) -> str:
+        return sentence(self.with_progress(self.lead))
+
+    def after_progress(self, clause: str) -> str:
+        return phrase("With {progress}, {clause}.", clause=clause, progress=self.progress)
+
+
+def about(subject: str, *sentences: str) -> str:
+    """An alert's text."""
+    return phrase("{subject}: {news}", subject=subject, news=joined(" ", *sentences))
 
 
 def stands(alert: Alert | None) -> bool:

@@ -7,6 +7,7 @@ from forecaster.desk.figures import chance_in_words, roughly, share, signed_poin
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import CandidateForecast
 from forecaster.election.site_options import Watch
+from forecaster.phrases import Numeral, message, phrase
 
 
 def watch_alerts(update: RaceUpdate) -> Iterator[Alert]:
@@ -22,9 +23,15 @@ def watch_alerts(update: RaceUpdate) -> Iterator[Alert]:
             continue
         value, words, unit = _reading(update, watch, row)
         if value > watch.bar if watch.above else value < watch.bar:
-            bar = f"{watch.bar:,.10g}{unit}".replace("-", "−")
-            progress = "" if watch.figure == "counted" else f", with {update.progress}"
-            news = f"{words}, {'above' if watch.above else 'below'} the mark of {bar}{progress}."
+            bar: str = Numeral(f"{watch.bar:,.10g}{'%' * (unit == '%')}".replace("-", "−"))
+            bar = phrase("{points} points", points=bar) if unit == "points" else bar
+            said = (
+                message("{clause}, above the mark of {mark}")
+                if watch.above
+                else message("{clause}, below the mark of {mark}")
+            )
+            news: str = phrase(said, clause=words, mark=bar)
+            news = phrase("{clause}.", clause=news) if watch.figure == "counted" else update.with_progress(news)
             yield update.tell(AlertKind.WATCH, Rank.NEWS, news, row.candidate, watch.key)
 
 
@@ -33,17 +40,31 @@ def _reading(update: RaceUpdate, watch: Watch, row: CandidateForecast) -> tuple[
     standing, name = update.standing, row.candidate
     match watch.figure:
         case "chance":
-            words = f"{name}'s chance of finishing first is {chance_in_words(row.win_probability)}"
-            return 100 * row.win_probability, words, "%"
+            chance = chance_in_words(row.win_probability)
+            return (
+                100 * row.win_probability,
+                phrase("{name}'s chance of finishing first is {chance}", name=name, chance=chance),
+                "%",
+            )
         case "lead":
-            return row.lead, f"{name}'s likely final lead is {signed_points(row.lead)} points", " points"
+            return (
+                row.lead,
+                phrase("{name}'s likely final lead is {points} points", name=name, points=signed_points(row.lead)),
+                "points",
+            )
         case "share":
-            return row.share, f"{name}'s likely final share is {share(row.share)}", "%"
+            return row.share, phrase("{name}'s likely final share is {share}", name=name, share=share(row.share)), "%"
         case "counted_lead":
             best_other = max(other.votes for other in standing.contenders if other is not row)
             lead = 100 * (row.votes - best_other) / standing.counted
-            return lead, f"{name}'s counted lead is {signed_points(lead)} points", " points"
+            return (
+                lead,
+                phrase("{name}'s counted lead is {points} points", name=name, points=signed_points(lead)),
+                "points",
+            )
         case "counted":
-            return 100 * standing.part_counted, f"{update.lead}, with {update.progress}", "%"
+            words = phrase("{clause}, with {progress}", clause=update.lead, progress=update.progress)
+            return 100 * standing.part_counted, words, "%"
         case "votes_left":
-            return standing.forecast.remaining, f"about {roughly(standing.forecast.remaining)} votes are left", ""
+            left = standing.forecast.remaining
+            return left, phrase("about {number} votes are left", number=roughly(left)), ""

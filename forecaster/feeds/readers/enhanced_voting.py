@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from forecaster.election.race import Candidate, Race, Rule
+from forecaster.election.race import UNNAMED_COUNTY, Candidate, Race, Rule
 from forecaster.feeds.collector import (
-    UNNAMED_COUNTY,
     Collector,
     ids_from_titles,
     marked_incumbents,

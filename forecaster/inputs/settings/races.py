@@ -69,6 +69,7 @@ class RaceSection(Section):
     national_threshold: float | None = None
     levelling_threshold: float | None = None
     featured: bool | None = None
+    forecast: bool | None = None
     holder: Text | None = None
     blocs: Annotated[Text, AfterValidator(lambda text: parse_blocs(text) and text)] | None = None
 
@@ -77,6 +78,7 @@ class RaceSection(Section):
         """The fields of a Race that this section sets."""
         settings = self.model_dump(include=_RACE_FIELDS, exclude_none=True)
         settings |= {"rule": self.rule or Rule.PARTY_LIST} if self.seat_method else {}
+        settings |= {} if self.forecast is None else {"shows_forecast": self.forecast}
         settings |= {"holders": parse_holders(self.holder)} if self.holder else {}
         return settings | ({"blocs": parse_blocs(self.blocs)} if self.blocs else {})
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.site_options import Group, SiteOptions, UnitShapes, Watch, WatchedFigure
-from forecaster.inputs.settings.section import LocalPath, Seconds, Section, Text, TextList, WebAddress
+from forecaster.election.site_options import PLAIN, Group, SiteOptions, UnitShapes, Watch, WatchedFigure
+from forecaster.inputs.settings.section import LocalPath, Seconds, Section, Text, TextList, WebAddress, listed
 from forecaster.matching.ids import likely_match
 
 _PER_CENT = ("chance", "share", "counted")
@@ -22,7 +22,18 @@ def _colour(text: str) -> str:
     return text
 
 
+def language_tag(text: str) -> str:
+    """As HTML spells it, such as `es` or `en-GB`."""
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        return str(Locale.parse(text.replace("_", "-"), sep="-")).replace("_", "-")
+    except (ValueError, UnknownLocaleError):
+        raise ValueError(f'has {text!r}, which is not a code such as "es" or "en-GB"') from None
+
+
 Colour = Annotated[Text, AfterValidator(_colour)]
+Languages = Annotated[list[Annotated[Text, AfterValidator(language_tag)]], BeforeValidator(listed)]
 
 
 class SiteSection(Section):
@@ -34,6 +45,10 @@ class SiteSection(Section):
     accent: Colour | None = None
     colours: dict[str, Colour] = Field(default_factory=dict)
     templates: LocalPath | None = None
+    languages: Languages = Field(default=[])
+    image: Annotated[Text, Field(pattern=r"^https?://\S+$")] | None = None
+    pace: Seconds | None = None
+    finished: bool = False
 
     @field_validator("time_zone")
     @classmethod
@@ -52,6 +67,8 @@ class MapSection(Section):
     file: LocalPath
     key: Text  # the property that holds each unit's id or name
     races: TextList = Field(default=["*"], min_length=1)
+    layer: Text | None = None  # of a TopoJSON file
+    flip: bool = False
 
 
 def read_site_options(site: SiteSection, groups: Sequence[GroupSection], maps: Sequence[MapSection]) -> SiteOptions:
@@ -72,13 +89,19 @@ def read_site_options(site: SiteSection, groups: Sequence[GroupSection], maps: S
         url=site.url or "",
         digests=site.alerts == "digest",
         projects=site.projections == "public",
+        languages=tuple(dict.fromkeys(site.languages)) or PLAIN.languages,
+        image=site.image or "",
+        pace=site.pace or PLAIN.pace,
+        is_finished=site.finished,
     )
 
 
 def _unit_shapes(section: MapSection) -> UnitShapes:
     from forecaster.inputs.shapes import read_shapes  # shapely is slow to load, and most nights have no map
 
-    return UnitShapes(Group("", tuple(section.races)), read_shapes(section.file, section.key))
+    return UnitShapes(
+        Group("", tuple(section.races)), read_shapes(section.file, section.key, section.layer, section.flip)
+    )
 
 
 class AlertSection(Section):

@@ -19,6 +19,7 @@ from forecaster.text import count_of
 
 _TITLE = "Trend to zero remaining"
 _MOST_DOTS = 500
+_ZOOM = 6  # times the votes remaining: on a longer axis the forecast is a sliver
 
 
 def trend_explanation(path: Path, classic: bool, last: int | None, prior_sd: float | None) -> Explanation:
@@ -57,10 +58,19 @@ def _calibrated_figures(trend: Trend, snapshots: Snapshots) -> list[CaptionedCha
         Band(x, [now, trend.final_lead_lo50], [now, trend.final_lead_hi50], "50% range", "narrow"),
         Line(x, [now, trend.final_lead_mean], "Forecast", "forecast"),
     ]
-    return [_lead_figure(snapshots, marks, [trend.final_lead_lo90, trend.final_lead_hi90])]
+    in_view = [trend.final_lead_lo90, trend.final_lead_hi90]
+    whole, late = (
+        _lead_figure(snapshots, marks, in_view),
+        int((snapshots.remaining <= _ZOOM * trend.votes_remaining).sum()),
+    )
+    if not trend.votes_remaining or snapshots.remaining.max() < 2 * _ZOOM * trend.votes_remaining:
+        return [whole]
+    return [_lead_figure(snapshots.last(max(late, 2)), marks, in_view, "The last stretch, with the forecast"), whole]
 
 
-def _lead_figure(snapshots: Snapshots, marks: Sequence[Mark], in_view: ArrayLike) -> CaptionedChart:
+def _lead_figure(
+    snapshots: Snapshots, marks: Sequence[Mark], in_view: ArrayLike, caption: str = "The lead as the votes run out"
+) -> CaptionedChart:
     shown = slice(None, None, -1 - len(snapshots) // _MOST_DOTS)
     chart = Chart(
         "The lead against the votes remaining, and its course to zero remaining",
@@ -70,7 +80,7 @@ def _lead_figure(snapshots: Snapshots, marks: Sequence[Mark], in_view: ArrayLike
         [Guide("y", 0)],
         height=320,
     )
-    return CaptionedChart("The lead as the votes run out", chart)
+    return CaptionedChart(caption, chart)
 
 
 def _classic(trend: ClassicTrend, snapshots: Snapshots) -> Explanation:

@@ -134,6 +134,18 @@ class Tally:
         status = np.where(index.may_grow | (self.officials.is_open > 0), 0, status)
         return np.asarray(np.fmax(status, self.race_progress.status), np.int64)
 
+    @property
+    def precincts(self) -> Ints:
+        """(races, 2): those reporting and all, as the feed gives them for the race or for most of its places."""
+        index, levels = self.index, (self.cell_progress, self.unit_progress, self.race_progress)
+        cells, units, races = (np.column_stack([own.precincts_reporting, own.precincts]) for own in levels)
+        units = np.where(np.isnan(units[:, 1:]), np.fmax.reduceat(cells, index.cell_units.starts), units)
+        is_given, race = np.isfinite(units[:, 1]), index.cell_race[index.cell_units.starts]
+        told = np.bincount(race, index.cell_units.sum(self.counted) * is_given)
+        of_units = Segments(race).sum(np.where(is_given[:, None], units, 0))
+        of_units = of_units * (2 * told >= index.cell_races.sum(self.counted))[:, None]
+        return np.where(np.isnan(races[:, 1:]), of_units, races).astype(np.int64)
+
     def without_doubted(self) -> Self:
         """The count with doubted cells taken as not yet reported."""
         return replace(

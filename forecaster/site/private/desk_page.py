@@ -24,7 +24,7 @@ from forecaster.inputs.config import FOLDER_NAME
 from forecaster.screening.rules import Fault
 from forecaster.site.alerts import feed_notices
 from forecaster.site.files import File, replacing_privately
-from forecaster.site.publisher import HEARTBEAT_FILE, heartbeat, new_edition
+from forecaster.site.heartbeat import HEARTBEAT_FILE, heartbeat, new_edition
 from forecaster.site.status import status
 from forecaster.site.theme import Theme
 from forecaster.text import LONG_AGO, count_of, first_few, format_time, json_text
@@ -182,7 +182,7 @@ class DeskPage:
 
     def _keep(self, *files: File) -> None:
         try:
-            for name, render_key, draw, _ in files:
+            for name, render_key, draw, *_ in files:
                 if (
                     name not in self._render_keys
                     or self._render_keys[name] != render_key
@@ -260,6 +260,7 @@ def race_lookup(forecast: RaceForecast, check: CountCheck, featured: bool = Fals
         obstacles=forecast.obstacles,
         slice_of=race.slice_of,
         featured=featured,
+        is_certified=forecast.is_certified,
         wire_calls=[f"{call.by}: {call.candidate}" for call in race.calls if call.by != EDITORS],
     )
 

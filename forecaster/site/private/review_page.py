@@ -19,6 +19,7 @@ from forecaster.text import count_of
 
 _CHARTED = 24  # races, besides those with a wrong or retracted projection
 _NAMED = 8
+_EARLY = 40  # per cent counted; the ranges before that may run off the chart, or a close race would be a flat line
 _ALL_BUT_DONE = 99.5  # per cent counted
 _FEW = 10  # races: among fewer, coverage is mostly luck
 
@@ -150,7 +151,8 @@ def _charts(race: Marked, zone: tzinfo) -> list[Chart]:
         max=100
     )  # a correction never turns back
     low, middle, high = (race.track(figure)[start:] for figure in ("lead_lo90", "lead", "lead_hi90"))
-    leads = Axis.covering(low, high, [race.lead, 0], label=f"{race.first}’s lead, points", spell=signed)
+    late = counted >= min(_EARLY, counted[-1])
+    leads = Axis.covering(low[late], high[late], [race.lead, 0], label=f"{race.first}’s lead, points", spell=signed)
     result = Guide("y", race.lead, "Result" if race.is_final else "Last count")
     called = [each.time.timestamp() for each in race.projections]
     rows = (np.searchsorted(times, called, "right") - 1).clip(min=0)

@@ -11,6 +11,7 @@ from forecaster.election.arrays import Floats
 from forecaster.election.forecast import CountPath
 from forecaster.model.constants import CONSTANTS
 from forecaster.model.distributions import StudentT
+from forecaster.phrases import Numeral, phrase
 from forecaster.site.charts import Axis, Band, Chart, Dots, Guide, Line, Mark, plain, signed
 
 _ZOOM = 6  # late on, the chart spans this many times the votes left, or else the bands would be a sliver
@@ -36,20 +37,26 @@ def lead_chart(standing: Standing, path: CountPath) -> Chart | None:
     total = remaining + standing.counted
     span = min(total, max(remaining * _ZOOM, total * _NARROWEST)) if remaining else total
     first = max(int(np.argmax(left <= span)) - 1, 0)
-    marks: list[Mark] = [Line(left[first:], lead[first:], "Counted lead", "count")]
+    marks: list[Mark] = [Line(left[first:], lead[first:], phrase("Counted lead"), "count")]
     guide = deciding_line(standing)
     in_view = [lead[(left <= span) & (counted >= standing.counted * _FIRST_SCRAPS)], np.array([guide.value, lead[-1]])]
-    description = f"{favourite.candidate}’s counted lead over {standing.rival.candidate} as the votes came in"
+    names = {"name": favourite.candidate, "rival": standing.rival.candidate}
+    description = phrase("{name}’s counted lead over {rival} as the votes came in", **names)
     if remaining:
         ends = _final_leads(standing)
         marks = _forecast_marks(standing.counted, lead[-1], remaining, ends, marks[0])
         in_view.append(ends)
-        description += f", and its forecast end: {lead_range(standing.lead.lead_lo90, standing.lead.lead_hi90)}"
+        description = phrase(
+            "{name}’s counted lead over {rival} as the votes came in, and its forecast end: {range}",
+            **names,
+            range=lead_range(standing.lead.lead_lo90, standing.lead.lead_hi90),
+        )
+    across = phrase("Votes left to count (the last stretch only)") if span < total else phrase("Votes left to count")
     return Chart(
         description,
-        Axis(span, 0, "Votes left to count" + (" (the last stretch only)" if span < total else ""), least_step=1),
+        Axis(span, 0, across, least_step=1),
         Axis.covering(*in_view, label=lead_label(favourite.candidate, standing.rival.candidate), spell=signed, pad=0.1),
-        [*marks, Dots([remaining], [lead[-1]], "Latest count", radius=4.5)],
+        [*marks, Dots([remaining], [lead[-1]], phrase("Latest count"), radius=4.5)],
         [guide],
         height=300,
     )
@@ -61,13 +68,12 @@ def deciding_line(standing: Standing) -> Guide:
     if not standing.measure or bar is None:
         return Guide("y", 0)
     lead = 2 * bar - 100
-    return Guide(
-        "y", lead if standing.favourite is standing.measure else -lead, f"{standing.measure.candidate} at {bar:g}%"
-    )
+    label = phrase("{name} at {share}", name=standing.measure.candidate, share=Numeral(f"{bar:.4g}%"))
+    return Guide("y", lead if standing.favourite is standing.measure else -lead, label)
 
 
 def lead_label(candidate: str, rival: str) -> str:
-    return f"Lead of {candidate} over {rival}, in points (0 is a tie)"
+    return phrase("Lead of {name} over {rival}, in points (0 is a tie)", name=candidate, rival=rival)
 
 
 def lead_axis(*leads: float) -> Axis:
@@ -95,9 +101,9 @@ def _forecast_marks(counted: int, lead: float, remaining: int, ends: Floats, cou
     lo90, lo50, middle, hi50, hi90 = lead + np.outer(ends - lead, part_of_move)
     left = remaining - added
     return [
-        Band(left, lo90, hi90, "90% range", "wide"),
-        Band(left, lo50, hi50, "50% range", "narrow"),
-        Line(left, middle, "Forecast path", "forecast"),
+        Band(left, lo90, hi90, phrase("90% range"), "wide"),
+        Band(left, lo50, hi50, phrase("50% range"), "narrow"),
+        Line(left, middle, phrase("Forecast path"), "forecast"),
         count,
     ]
 

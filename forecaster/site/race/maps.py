@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from forecaster.desk.standing import Standing
+from forecaster.election.race import Race
 from forecaster.election.site_options import Outlines, SiteOptions
 from forecaster.site.race.units import MOST_ROWS, UnitRow, UnitTotals
 
@@ -39,6 +40,7 @@ class Maps:
     largest: float  # the votes left in the largest circle
     tiled: bool
     unmapped: int
+    strengths: ClassVar = STRENGTHS
 
     def circles_for(self, favourite: bool) -> list[tuple[float, float, float]]:
         return [(x, y, radius) for x, y, radius, favours in self.circles if favours == favourite]
@@ -48,6 +50,9 @@ class Mapper:
     def __init__(self, options: SiteOptions) -> None:
         self._maps = options.maps
         self._drawn: dict[str, tuple[tuple[str, ...], Outlines | None]] = {}
+
+    def is_for(self, race: Race) -> bool:
+        return any(unit_shapes.races.holds(race) for unit_shapes in self._maps)
 
     def maps(self, standing: Standing, positions: UnitTotals) -> Maps | None:
         """A race's maps, from the first set of shapes that is for it and has its units."""
@@ -77,7 +82,7 @@ def _maps(standing: Standing, positions: UnitTotals, drawing: Outlines) -> Maps:
     for column, lead, path, row in zip(columns.tolist(), leads.tolist(), drawing.paths, told, strict=True):
         leader = standing.contenders[column].candidate if lead else ""
         shades[Shade(leader, sum(lead >= least for least in STRENGTHS))].append((path, row))
-    left = areas.rest.sum(axis=1) * (not standing.complete)
+    left = areas.rest.sum(axis=1) * standing.is_forecast
     largest = min(_LARGEST_CIRCLE, _ALL_CIRCLES / np.sqrt(left.sum() / max(left.max(), 1) + 1))
     radii = (largest * np.sqrt(left / max(left.max(), 1))).round(1)
     circles = map(Circle, *drawing.middles.T.tolist(), radii.tolist(), (areas.likely_leads(standing) >= 0).tolist())

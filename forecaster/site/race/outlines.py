@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from forecaster.election.arrays import Floats
 from forecaster.election.site_options import Outlines, UnitShapes
+from forecaster.inputs.shapes import is_in_degrees
 from forecaster.matching.ids import match_ids
 
 _SIDE = 1000  # the drawing's longer side; coordinates are whole numbers
@@ -40,7 +41,7 @@ def outlines(unit_shapes: UnitShapes, ids: tuple[str, ...], names: tuple[str, ..
 def _fitted(points: Floats) -> Floats:
     """Fits points to the drawing. Degrees are true to scale at the middle latitude; others count as projected."""
     x, y = points.T
-    if np.abs(x).max() <= 360 and np.abs(y).max() <= 90:
+    if is_in_degrees(points):
         x = min(x, x % 360, key=np.ptp) * np.cos(np.radians((y.min() + y.max()) / 2))  # whole across the date line
     flat = np.column_stack([x - x.min(), y.max() - y])
     return np.asarray(flat * _SIDE / max(flat.max(), 1e-12))

@@ -9,11 +9,12 @@ from forecaster.election.forecast import CandidateForecast, RaceDetail, Sensitiv
 from forecaster.election.history import RaceHistory
 from forecaster.election.race import Race, Rule, Stake
 from forecaster.election.site_options import SiteOptions
+from forecaster.phrases import phrase
 from forecaster.site.charts import Axis
 from forecaster.site.entry import Entry
 from forecaster.site.headline import source_words
 from forecaster.site.race.lead_charts import dot_plot, lead_axis, lead_chart
-from forecaster.site.race.maps import STRENGTHS, Mapper
+from forecaster.site.race.maps import Mapper
 from forecaster.site.race.polls_panel import polls_panel
 from forecaster.site.race.through_night import batch_log, night_charts
 from forecaster.site.race.units import UnitTotals, need, uncounted, unit_table
@@ -84,7 +85,10 @@ def round_rows(race: Race) -> list[RoundRow]:
     totals: dict[str, list[int | None]] = {name: [own.get(name) for own in rounds] for name in (rounds or [{}])[0]}
     order = sorted(totals, key=lambda name: [-(votes or 0) for votes in reversed(totals[name])])
     exhausted: list[int | None] = [max(sum(rounds[0].values()) - sum(own.values()), 0) for own in rounds]
-    rows = [*((name, totals[name]) for name in order), *([("No choice left", exhausted)] if any(exhausted) else ())]
+    rows = [
+        *((name, totals[name]) for name in order),
+        *([(phrase("No choice left"), exhausted)] if any(exhausted) else ()),
+    ]
     return [
         RoundRow(name, votes, [0, *((after or 0) - (before or 0) for before, after in pairwise(votes))])
         for name, votes in rows
@@ -95,7 +99,12 @@ def race_view(
     entry: Entry, detail: RaceDetail, history: RaceHistory | None, mapper: Mapper, options: SiteOptions
 ) -> dict[str, object]:
     standing, times = entry.standing, detail.path.times
-    has_forecast = standing.contested and (standing.informed or bool(detail.prior_sources))
+    has_forecast = (
+        standing.contested
+        and standing.race.shows_forecast
+        and (standing.informed or bool(detail.prior_sources and not standing.counted))
+    )
+    places = UnitTotals.of(detail.units) if has_forecast or (standing.contested and standing.counted) else None
     view: dict[str, object] = {
         **entry._asdict(),
         "entry": entry,
@@ -104,10 +113,11 @@ def race_view(
         "unit_names": dict(zip(detail.units.id, detail.units.name, strict=True)) if detail.flags else {},
         "has_forecast": has_forecast,
         "rounds": round_rows(standing.race),
+        "maps": places and mapper.maps(standing, places),
+        "unit_table": places and unit_table(standing, detail.units, places),
     }
     if not has_forecast:
         return view
-    places = UnitTotals.of(detail.units)
     return view | {
         "dot_plot": dot_plot(standing),
         "threshold": threshold(standing),
@@ -115,12 +125,9 @@ def race_view(
         "lead_chart": lead_chart(standing, detail.path),
         "need": need(standing),
         "photo_finish": photo_finish(standing, detail.tie_probability),
-        "maps": mapper.maps(standing, places),
-        "strengths": STRENGTHS,
         "uncounted": uncounted(standing, detail.units),
         "night_charts": night_charts(standing, history, options.zone or UTC),
         "batches": [] if standing.forecast.is_certified else batch_log(standing, history),
-        "unit_table": unit_table(standing, detail.units, places),
         "polls": None if standing.complete else polls_panel(detail),
         "sources": source_words(detail.prior_sources),
         "prior_width": scaled(detail.prior_width),

@@ -8,6 +8,7 @@ import numpy as np
 
 from forecaster.election.forecast import LeadRange, RaceDetail
 from forecaster.election.polls import AveragePoint, PollAverage, WeighedPoll
+from forecaster.phrases import phrase
 from forecaster.site.charts import Axis, Band, Chart, Dots, Guide, Line, signed
 from forecaster.site.race.lead_charts import lead_axis, lead_label
 
@@ -72,13 +73,15 @@ def polls_chart(
     ended, leads, weights = np.array([(day.toordinal(), lead, weight) for day, lead, weight in polls]).T
     radius = 1.5 + 3.5 * np.sqrt(weights / max(weights.max(), 1e-9))
     return Chart(
-        f"Polls of {candidate}’s lead over {rival} by date, with their average and its range",
+        phrase(
+            "Polls of {name}’s lead over {rival} by date, with their average and its range", name=candidate, rival=rival
+        ),
         Axis.of_days(path[0].day, path[-1].day),
         Axis.covering(low, high, leads, 0, label=lead_label(candidate, rival), spell=signed),
         [
-            Band(days, low, high, "90% range for the result"),
-            Line(days, middle, "Average"),
-            Dots(ended, leads, "A poll (larger weighs more)", "hollow", radius),
+            Band(days, low, high, phrase("90% range for the result")),
+            Line(days, middle, phrase("Average")),
+            Dots(ended, leads, phrase("A poll (larger weighs more)"), "hollow", radius),
         ],
         [Guide("y", 0)],
     )

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forecaster.desk.figures import chance
+from forecaster.desk.figures import batch_source, chance
 from forecaster.desk.standing import Standing
 from forecaster.election.arrays import Floats
 from forecaster.election.history import RaceHistory
 from forecaster.election.race import Stake
+from forecaster.phrases import message, phrase
 from forecaster.site.charts import Axis, Band, Chart, Guide, Line, signed
 from forecaster.site.race.lead_charts import deciding_line
 
@@ -52,8 +53,11 @@ def _lead(standing: Standing, history: RaceHistory, clock: Axis, steps: Floats) 
     counted = 100 * (votes[begun, ours] - votes[begun, theirs]) / votes[begun].sum(axis=1)
     guide = deciding_line(standing)
     name, late = standing.favourite.candidate, slice(len(steps) // 5, None)
+    label = (
+        message("{name}’s lead over {rival}, in points") if standing.place > 1 else message("{name}’s lead, in points")
+    )
     return Chart(
-        f"{name}’s forecast final lead, beside the counted lead, at each time of the night",
+        phrase("{name}’s forecast final lead, beside the counted lead, at each time of the night", name=name),
         clock,
         Axis.covering(
             low[late],
@@ -61,13 +65,13 @@ def _lead(standing: Standing, history: RaceHistory, clock: Axis, steps: Floats) 
             middle,
             counted[len(counted) // 2 :],
             guide.value,
-            label=f"{name}’s lead{f' over {standing.rival.candidate}' if standing.place > 1 else ''}, in points",
+            label=phrase(label, name=name, rival=standing.rival.candidate),
             spell=signed,
         ),
         [
-            *([Band(steps, low, high, "90% range")] if standing.place == 1 else ()),
-            Line(steps[begun], counted, "Counted lead then", "dotted"),
-            Line(steps, middle, "Forecast final lead"),
+            *([Band(steps, low, high, phrase("90% range"))] if standing.place == 1 else ()),
+            Line(steps[begun], counted, phrase("Counted lead then"), "dotted"),
+            Line(steps, middle, phrase("Forecast final lead")),
         ],
         [guide],
         height=200,
@@ -76,9 +80,10 @@ def _lead(standing: Standing, history: RaceHistory, clock: Axis, steps: Floats) 
 
 def _chance(standing: Standing, history: RaceHistory, clock: Axis, steps: Floats) -> Chart:
     ours, _ = standing.columns
-    label = f"{standing.favourite.candidate}’s chance of finishing first"
+    name = standing.favourite.candidate
+    label = phrase("{name}’s chance of finishing first", name=name)
     return Chart(
-        f"{label} at each time of the night",
+        phrase("{name}’s chance of finishing first at each time of the night", name=name),
         clock,
         Axis(0, 100, label, lambda per_cent: chance(per_cent / 100), least_step=50),
         [Line(steps, 100 * history["win_probability"][:, ours].clip(0.01, 0.99).repeat(2))],
@@ -119,5 +124,7 @@ def batch_log(standing: Standing, history: RaceHistory | None) -> list[BatchRow]
             {} if is_correction else {name: max(scale * own, 0) for name, own in zip(history.names, added, strict=True)}
         )
         time, leads = datetime.fromtimestamp(history.times[back], UTC), (scale * net, scale * (due[ours] - due[theirs]))
-        batches.append(BatchRow(time, history.sources[back], round(size), split, *leads, round(net), moved[back]))
+        batches.append(
+            BatchRow(time, batch_source(history.sources[back]), round(size), split, *leads, round(net), moved[back])
+        )
     return batches

@@ -5,15 +5,43 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from forecaster.desk.figures import lead_words, mode_name, rounded
+from forecaster.desk.figures import lead_words, mode_name, rounded, share
+from forecaster.desk.figures import votes as votes_words
 from forecaster.desk.standing import Standing
 from forecaster.desk.wording import last_place
 from forecaster.election.arrays import Floats, Ints, Texts
 from forecaster.election.forecast import CandidateForecast, UnitForecasts
 from forecaster.election.race import Stake
+from forecaster.phrases import joined, message, phrase, plural
 
 MOST_ROWS = 300  # the state with the most counties has 254
 _MOST_PLACES = 12
+# Each within reach, and out of it.
+_TO_PASS = (
+    message("To pass, {name} needs about {share} of the votes left."),
+    message("Even all of the votes thought to be left would not pass the measure."),
+)
+_TO_WIN = (
+    message("To win outright, {name} needs about {share} of the votes left."),
+    message("Even all of the votes thought to be left would not avoid a runoff."),
+)
+_TO_LEAD = (
+    message("To catch {leader}, {name} needs about {share} of the votes left."),
+    message("{name} is {votes} behind {leader}, which is more than the estimate of the votes left can make up."),
+)
+_TO_PLACE = (
+    message("To catch {leader} for {place}, {name} needs about {share} of the votes left."),
+    message(
+        "{name} is {votes} behind {leader} for {place}, which is more than the estimate of the votes left can make up."
+    ),
+)
+_TO_LEAD_RANKED = (
+    message("To catch {leader} on first choices, {name} needs about {share} of the votes left."),
+    message(
+        "{name} is {votes} behind {leader} on first choices, "
+        "which is more than the estimate of the votes left can make up."
+    ),
+)
 
 
 class UnitRow(NamedTuple):
@@ -69,20 +97,20 @@ class UnitTotals:
 
     def rows(self, standing: Standing, chosen: Ints) -> list[UnitRow]:
         pair = standing.favourite.candidate, standing.rival.candidate
-        remaining = self.rest.sum(axis=1) * (not standing.complete)
+        remaining = self.rest.sum(axis=1) * standing.is_forecast
         columns = self.name, *self.leaders(standing), self.votes.sum(axis=1), remaining, self.likely_leads(standing)
         rows = []
         for name, column, lead, counted, left, likely in zip(*(each[chosen].tolist() for each in columns), strict=True):
             leader = standing.contenders[column].candidate if lead else ""
             rows.append(
                 UnitRow(
-                    name or "Not placed",
+                    name or phrase("Not placed"),
                     leader,
-                    lead_words(leader, "", lead) if counted else "No votes yet",
+                    lead_words(leader, "", lead) if counted else phrase("No votes yet"),
                     round(-lead if column else lead, 1),
                     round(counted),
                     rounded(left),
-                    lead_words(*pair, round(likely)).removesuffix(".0") if left >= 1 else "–",
+                    lead_words(*pair, round(likely)) if left >= 1 else "–",
                     round(likely) if left >= 1 else 0,
                 )
             )
@@ -119,7 +147,7 @@ class VoteSubset(NamedTuple):
 class Need(NamedTuple):
     who: CandidateForecast
     share: float  # per cent of the uncounted votes; over 100 is out of reach
-    aim: str
+    sentence: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +163,7 @@ def uncounted(standing: Standing, units: UnitForecasts) -> Uncounted | None:
         return None
     modes, sums = sorted(set(units.mode.tolist())), _sums(standing, units)
     by_mode = [
-        _pile(standing, ((units.mode == mode) @ sums).tolist(), mode_name(mode) or "Not split by mode")
+        _pile(standing, ((units.mode == mode) @ sums).tolist(), mode_name(mode) or phrase("Not split by way of voting"))
         for mode in modes
     ]
     by_mode = sorted((pile for pile in by_mode if pile.remaining), key=lambda pile: -pile.remaining)
@@ -151,23 +179,44 @@ def need(standing: Standing) -> Need | None:
     if row := standing.against_threshold:
         left = max(standing.forecast.remaining, 1)
         needed = ((race.share_to_clear or 0) * (standing.counted + left) - 100 * row.votes) / left
-        return Need(row, needed, "pass" if standing.measure else "win outright") if needed > 0 else None
+        return _need(standing, row, needed, _TO_PASS if standing.measure else _TO_WIN) if needed > 0 else None
     behind = next((row for row in (standing.favourite, standing.rival) if row.needed_share is not None), None)
     if not behind or behind.needed_share is None or (race.stake is Stake.PLACES and standing.place == 1):
         return None
-    where = f" for {last_place(race)}" if standing.place > 1 else " on first choices" * (race.stake is Stake.RANKED)
-    return Need(behind, behind.needed_share, f"catch {standing.leader.candidate}{where}")
+    aim = _TO_PLACE if standing.place > 1 else _TO_LEAD_RANKED if race.stake is Stake.RANKED else _TO_LEAD
+    return _need(standing, behind, behind.needed_share, aim)
+
+
+def _need(standing: Standing, row: CandidateForecast, needed: float, aim: tuple[str, str]) -> Need:
+    words = phrase(
+        aim[needed > 100],
+        name=row.candidate,
+        leader=standing.leader.candidate,
+        place=last_place(standing.race),
+        share=share(needed),
+        votes=votes_words(standing.leader.votes - row.votes),
+    )
+    if needed > 100:
+        return Need(row, needed, words)
+    return Need(row, needed, joined(" ", words, phrase("The forecast is about {share}.", share=share(row.rest_share))))
 
 
 def _places(standing: Standing, units: UnitForecasts, sums: Floats, rows: Ints) -> list[VoteSubset]:
     largest = rows[np.argsort(-units.remaining[rows], kind="stable")]
     shown = largest if len(largest) <= _MOST_PLACES + 1 else largest[:_MOST_PLACES]
     piles = [
-        _pile(standing, own, units.name[row] or units.id[row] or "Not placed", mode_name(units.mode[row]))
+        _pile(standing, own, units.name[row] or units.id[row] or phrase("Not placed"), mode_name(units.mode[row]))
         for row, own in zip(shown.tolist(), sums[shown].tolist(), strict=True)
     ]
     if len(rest := largest[len(shown) :]):
-        piles.append(_pile(standing, sums[rest].sum(axis=0).tolist(), f"{len(rest):,} smaller ones", is_rest=True))
+        piles.append(
+            _pile(
+                standing,
+                sums[rest].sum(axis=0).tolist(),
+                plural("{count} smaller one", "{count} smaller ones", len(rest)),
+                is_rest=True,
+            )
+        )
     return piles
 
 
@@ -182,7 +231,7 @@ def _sums(standing: Standing, units: UnitForecasts) -> Floats:
 def _pile(standing: Standing, sums: list[float], name: str, mode: str = "", is_rest: bool = False) -> VoteSubset:
     counted, gain, left, likely_gain = sums
     names = standing.favourite.candidate, standing.rival.candidate
-    lead = lead_words(*names, 100 * gain / counted) if counted else "No votes yet"
+    lead = lead_words(*names, 100 * gain / counted) if counted else phrase("No votes yet")
     # A unit's split is not known to a tenth of a point.
-    likely = lead_words(*names, round(100 * likely_gain / max(left, 1))).removesuffix(".0")
+    likely = lead_words(*names, round(100 * likely_gain / max(left, 1)))
     return VoteSubset(name, mode, rounded(left), lead, likely, is_rest)

@@ -6,9 +6,8 @@ from math import nan
 from typing import NamedTuple
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.race import Candidate, Race
+from forecaster.election.race import UNNAMED_COUNTY, Candidate, Race
 from forecaster.feeds.collector import (
-    UNNAMED_COUNTY,
     Collector,
     added,
     ids_from_titles,

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.race import Candidate, Race, Rule
+from forecaster.election.race import UNNAMED_COUNTY, Candidate, Race, Rule
 from forecaster.feeds.collector import (
-    UNNAMED_COUNTY,
     Collector,
     added,
     ids_from_titles,

@@ -1,5 +1,7 @@
 """What a table says of each race: its seats, rule and incumbents, and whether it is only a slice."""
 
+import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -18,6 +20,7 @@ from forecaster.inputs.tables.damage import Damage
 from forecaster.matching.names import is_incumbent, is_state
 
 _MOST_SEATS = 10_000
+_AREA_NUMBER = re.compile(r" \((\d+)\)$")
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "rule": parse_rule,
     "threshold": partial(parse_threshold, of_majority=True),
@@ -36,6 +39,7 @@ def described_races(
     stated = {key: _stated(table, key, races.id, damage) for key in _PARSERS if key in table}
     named = [] if "slice_of" in table else list(filter(None, county.distinct()))
     incumbents = _incumbents(table, votes)
+    in_county = _named_for_counties(races.id, county) if columns.tell_apart else {}
     found = []
     for row in votes.row[np.sort(groups(votes.race.codes)[0])]:
         code = races.id.codes[row]
@@ -45,7 +49,7 @@ def described_races(
         own |= {"slice_of": ""} if races.local[row] else {}
         race = Race(
             name,
-            name,
+            in_county.get(code, name),
             seats=int(seats[code]) if 0 < seats[code] <= _MOST_SEATS else 1,
             levelling_seats=int(levelling[code]) if 0 < levelling[code] <= _MOST_SEATS else 0,
             incumbents=tuple(incumbents.get(code, ())),
@@ -54,6 +58,19 @@ def described_races(
         )
         found.append(_with_rule(race, table, row, damage) if own.keys() - {"slice_of"} else race)
     return found
+
+
+def _named_for_counties(race: Column, county: Column) -> dict[int, str]:
+    """Names for the races that only a number tells apart, where each lies in one county, by the race's code."""
+    numbered = np.flatnonzero(race.where(_AREA_NUMBER.search) & county.where(bool))
+    rows = numbered[groups(race.codes[numbered], county.codes[numbered])[0]]
+    rows = rows[np.bincount(race.codes[rows])[race.codes[rows]] == 1]
+    parts = [
+        (_AREA_NUMBER.split(name), place) for name, place in zip(race[rows].texts(), county[rows].texts(), strict=True)
+    ]
+    alike = Counter((office, place) for (office, _, _), place in parts)
+    names = (f"{office} ({place}{f', {number}' * (alike[office, place] > 1)})" for (office, number, _), place in parts)
+    return dict(zip(race.codes[rows].tolist(), names, strict=True))
 
 
 def _stated(table: Table, key: str, race: Column, damage: Damage) -> dict[int, Any]:

@@ -7,9 +7,8 @@ from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
 from forecaster.election.errors import ForecasterError
-from forecaster.election.race import is_person, is_statistic
+from forecaster.election.race import UNNAMED_COUNTY, is_person, is_statistic
 from forecaster.election.titles import seats_named
-from forecaster.feeds.collector import UNNAMED_COUNTY
 from forecaster.inputs import spellings
 from forecaster.inputs.files import as_utf8
 from forecaster.inputs.settings.feeds import Columns

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from forecaster.election.errors import ForecasterError
+from forecaster.election.race import PLACES_RECEIVED
 from forecaster.feeds.decoding import from_json, xml_tree
 from forecaster.feeds.readers.flat.keys import only
 from forecaster.feeds.readers.flat.lines import lined_up
@@ -28,7 +29,6 @@ from forecaster.inputs.tables.damage import Damage
 
 PRESETS: dict[str, dict[str, Any]] = tomllib.loads(files(__package__).joinpath("presets.toml").read_text("utf-8"))
 _MOST_WRAPPINGS = 3
-_PLACES_IN_HAND = "the places received"
 
 
 def read_mapped(language: str, parts: Parts, source: str, options: Options) -> Reading:
@@ -63,7 +63,7 @@ def _as_slices(table: Table) -> Table:
     is_part = ((in_files == len(file.distinct())) & (np.bincount(race, ~is_place) == 0))[race]
     if not is_part.any():
         return table
-    said = only(Column.same(_PLACES_IN_HAND, len(table)), is_part)
+    said = only(Column.same(PLACES_RECEIVED, len(table)), is_part)
     slices = combined(lambda own, said: own or said, table.column("slice_of"), said)
     return table.with_column("slice_of", slices, "slice_of")
 

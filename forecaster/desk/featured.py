@@ -29,8 +29,10 @@ def featured_races(races: Iterable[RaceForecast]) -> list[str]:
         elif each.race.featured is None and not each.race.slice_of and each.contested:
             by_office[office_rank(each.race.name)].append(each)
     chosen.sort(key=lambda each: office_rank(each.race.name))
-    if len(chosen) + sum(map(len, by_office.values())) <= _MOST:
-        return [each.race.id for each in (*chosen, *(one for rank in sorted(by_office) for one in by_office[rank]))]
+    every = [each for rank in sorted(by_office) for each in by_office[rank]]
+    for few in (every, [each for each in every if not each.race.chamber]):
+        if len(chosen) + len(few) <= _MOST:
+            return [each.race.id for each in (*chosen, *few)]
     for rank in sorted(by_office):
         least = _LIKE_SIZE * max(map(likely_votes, by_office[rank]))
         largest = [each for each in by_office[rank] if likely_votes(each) >= least]

@@ -26,7 +26,7 @@ _BATCHES = 3
 _POLLS_CLOSE = datetime(2030, 11, 6, 1, tzinfo=UTC)
 _COUNTING = timedelta(hours=5)
 _CHAMBER = "State Council"
-_PARTIES = ("Harbor Party", "Prairie Party", "Summit Party")
+_PARTIES = ("Coast Party", "Frontier Party", "Mesa Party")
 _GIVEN_NAMES = "Marisol Desmond Priya Warren Imani Tobias Helen Rafael Noreen Curtis Mei Anders Lucia"
 _SURNAMES = "Alderwick Brantigan Castellow Dunmarsh Elsworthy Farrowby Galvarez Hollenmark Okimura Pellandine Quillory"
 _COUNTY_STARTS = "Ash Birch Cedar Elm Fern Hazel Larch Maple Oak Willow".split()  # noqa: SIM905

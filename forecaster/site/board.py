@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from forecaster.desk.featured import featured_races
+from forecaster.desk.featured import featured_races, likely_votes
 from forecaster.desk.figures import between, party_name
 from forecaster.desk.standing import Standing
 from forecaster.election.forecast import ChamberForecast, NightForecast, PartyTotal
@@ -26,6 +26,7 @@ _REACHES = (2, 5, 15)  # points behind that the shared axis may start at; it run
 _CLOSINGS = 3
 _MOST_ROWS = 90  # on the front page; with more races, large sections get pages of their own
 _SMALL, _SAMPLE = 10, 3  # races in a section that is then still shown whole; its closest, of one that is not
+_TINY = 0.002  # of the largest race's votes
 _STATES = ("undecided", "waiting", "decided", "counted")
 _MOST_BARS = 80
 _UNSEEN = 0.001  # each tail of a total's distribution that is left off its chart
@@ -96,7 +97,10 @@ class Board:
 
 
 def closest(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted((entry for entry in entries if entry.standing.contested), key=_closeness)
+    """Tiny races come last, or their many ties would crowd out all others."""
+    contested = [(likely_votes(entry.standing.forecast), entry) for entry in entries if entry.standing.contested]
+    least = _TINY * max((votes for votes, _ in contested), default=0)
+    return [entry for _, entry in sorted(contested, key=lambda pair: (pair[0] < least, _closeness(pair[1])))]
 
 
 def closing_next(races: Iterable[Race], now: datetime) -> list[tuple[datetime, list[str]]]:

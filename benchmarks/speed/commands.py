@@ -23,6 +23,7 @@ ALONE = (
     f"init . {_STATE}",
     f"baseline election.toml {_STATE}",
     "check election.toml",
+    "phrases election.toml es",
     "trend snapshots.csv --html page.html",
     "polls polls.csv --html page.html",
     "share --prior-mean 0.5 --prior-sd 0.1 --poll 0.54 --n {voters} --html page.html",
@@ -31,7 +32,7 @@ ALONE = (
 DECISIONS = (
     "hold election.toml governor",
     "release election.toml governor",
-    "call election.toml governor Amber",
+    "call election.toml governor Alderwick",
     "reject election.toml governor --unit 001",
     "accept election.toml governor --unit 001",
     "left election.toml governor 5000",
@@ -39,7 +40,13 @@ DECISIONS = (
     "undo election.toml governor",
     "note election.toml Noted",
 )
-BESIDE_DAEMON = ("status election.toml", "backup election.toml copy.sqlite", "export election.toml exported")
+BESIDE_DAEMON = (
+    "status election.toml",
+    "invite election.toml Editor",
+    "revoke election.toml Editor",
+    "backup election.toml copy.sqlite",
+    "export election.toml exported",
+)
 AFTERWARDS = (
     "run election.toml --once",
     "review election.toml",

@@ -126,7 +126,7 @@ def test_the_demo_is_labelled_and_has_a_late_lead_change(tmp_path, forecaster):
     latest, leads = {}, {}
     for row in rows(tmp_path / "night/counts.csv"):
         if row["race"] == "governor":
-            latest[row["unit"], row["mode"], row["party"]] = int(row["votes"]) * (1 if "Amber" in row["party"] else -1)
+            latest[row["unit"], row["mode"], row["party"]] = int(row["votes"]) * (1 if "Coast" in row["party"] else -1)
             leads[row["time"]] = sum(latest.values())
     path = list(leads.values())
     assert path[len(path) * 3 // 4] < 0 < path[-1]

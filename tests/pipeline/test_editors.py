@@ -72,7 +72,7 @@ def test_a_call_alerts_once_across_a_restart_and_is_withdrawn_openly(desk):
     assert desk.alerts("call_withdrawn") == ["Mayor of Elm: Our decision desk withdraws its call for Candidate Teal."]
     told = json.loads(desk.text("site/alerts.json"))["alerts"]
     assert [(alert["heading"], alert["withdrawn"]) for alert in told if alert["kind"] == "call"] == [
-        ("Editors' call", True)
+        ("Editors’ call", True)
     ]
     assert not [page for page in (desk.folder / "site").iterdir() if re.search("Conceded|Night ed", page.read_text())]
 

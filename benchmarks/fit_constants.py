@@ -54,7 +54,8 @@ class Cases:
         constants, rows = constants_at(logs), []
         for design, tally, priors, race, contrast, truth, counted, total in self.moments:
             fit = fit_night(design, tally, priors, constants)
-            variance = np.einsum("ck,ckl,cl->c", contrast, fit.posterior.covariance[race], contrast)
+            covariance = tally.blocks.of_races(fit.posterior.covariance.each)
+            variance = np.einsum("ck,ckl,cl->c", contrast, covariance[race], contrast)
             left = design.index.cell_races.sum(fit.remaining.votes)[race] + LEAST_LEFT * counted
             rows.append([
                 (fit.posterior.mean[race] * contrast).sum(axis=1) - truth,
@@ -115,7 +116,7 @@ def moments_of(election, reports, results, times):
         tally = engine.screen.tally(beliefs.unreported)
         if found := list(cases_at(tally, results)):
             *columns, stage = map(np.array, zip(*found, strict=True))
-            moments.append((designer.design(tally.blocks), tally, beliefs.priors(), *columns))
+            moments.append((designer.design(tally.blocks), tally, beliefs.priors(tally.blocks), *columns))
             stages += stage.tolist()
     return moments, stages
 

@@ -1,9 +1,9 @@
 """Where a race stands under its rule: the facts that its alerts, its page and the board share."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
 from math import ceil, log10
+
+from propcache import under_cached_property as cached_property
 
 from forecaster.desk.figures import share
 from forecaster.election.forecast import CandidateForecast, Margin, RaceForecast
@@ -18,32 +18,19 @@ _NEARLY_ALL, _SLIGHT = 0.95, 0.2  # parts of the vote, and of the forecast lead
 PLACES_TAKEN = (Fate.FIRST, Fate.ELECTED, Fate.ADVANCES, Fate.PASSES, Fate.FAILS)
 
 
-@dataclass(frozen=True)
 class Standing:
     """The facts of one race's forecast. Those that compare two candidates are only for a race that is `contested`.
 
     They are about the last place in doubt: with three seats, the favourite is whoever is likeliest to take the third.
     """
 
-    forecast: RaceForecast
+    __slots__ = ("_cache", "contenders", "contested", "counted", "forecast", "race")
 
-    @property
-    def race(self) -> Race:
-        return self.forecast.race
-
-    @cached_property
-    def counted(self) -> int:
-        return self.forecast.counted
+    def __init__(self, forecast: RaceForecast) -> None:
+        self.forecast, self.race, self._cache = forecast, forecast.race, forecast.facts
+        self.counted, self.contenders, self.contested = forecast.counted, forecast.contenders, forecast.contested
 
     @cached_property
-    def contenders(self) -> tuple[CandidateForecast, ...]:
-        return self.forecast.contenders
-
-    @cached_property
-    def contested(self) -> bool:
-        return self.forecast.contested
-
-    @property
     def waits_for_write_ins(self) -> bool:
         """Whether a pool of write-ins, whose votes nobody can yet name, is among the likeliest to be elected."""
         several = self.race.stake is Stake.PLACES
@@ -51,7 +38,7 @@ class Standing:
         likely = (row for row in self.forecast.candidates if self.contested and (row.outcome_probability or 0) > 0.5)
         return any(is_pool(row.candidate) for row in (*leading, *likely))
 
-    @property
+    @cached_property
     def informed(self) -> bool:
         """Whether the forecast says anything. With no votes, all shares may be alike, or the range useless."""
         if self.is_too_early or not self.race.shows_forecast:
@@ -215,7 +202,7 @@ class Standing:
             return share(own)
         return Numeral(f"{own:.{ceil(-log10(abs(own - bar)))}f}%")
 
-    @property
+    @cached_property
     def part_counted(self) -> float:
         return self.counted / max(self.counted + self.forecast.remaining, 1)
 

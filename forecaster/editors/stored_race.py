@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import fields
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from propcache import cached_property
 
 from forecaster.election.decision import Decision
 from forecaster.election.forecast import RaceForecast

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from propcache import cached_property
 
 from forecaster.election.arrays import Bools, Floats, Texts
 from forecaster.election.decision import Decision

@@ -4,7 +4,9 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from propcache import cached_property
 
 from forecaster.election.arrays import Floats, Ints, Texts
 from forecaster.election.outcome import Claim
@@ -66,16 +68,14 @@ class BlocForecast(NamedTuple):
     majority_probability: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class CountState:
+class CountState(NamedTuple):
     status: str = ""  # complete or certified, once the feed has said so of every place
     flagged: int = 0  # counts that screening doubts now
     corrections: int = 0  # times so far that a place's count has fallen by more than rounding
     precincts: tuple[int, int] = (0, 0)  # reporting and in all, where the feed says
 
 
-@dataclass(frozen=True, slots=True)
-class Grounds:
+class Grounds(NamedTuple):
     """What a race's forecast rests on, for the desk to judge whether it can bear a projection."""
 
     count_agrees: bool = True  # the count alone, with no polls or past shares, has the same favourite
@@ -89,9 +89,10 @@ class Grounds:
     unmeasured: bool = False  # nothing but the clock tells how much of the vote the count is
     hours_counting: float = 0.0
     hours_with_votes: float = 0.0  # fewer, where the count began long after the close
+    has_prior: bool = False  # from polls, past results or the user's word
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RaceForecast:
     race: Race
     candidates: tuple[CandidateForecast, ...]  # the contenders, likeliest to finish first at the front; then the rest
@@ -100,8 +101,8 @@ class RaceForecast:
     remaining_hi90: int
     recount_probability: float  # that the deciding margin ends within the race's recount limit
     blocs: tuple[BlocForecast, ...] = ()
-    count: CountState = CountState()
-    grounds: Grounds = Grounds()
+    count: CountState = CountState()  # noqa: RUF009
+    grounds: Grounds = Grounds()  # noqa: RUF009
     pool_could_win: bool = False  # write-ins that are not told apart could take a candidate's place
     held: bool = False  # by an editor, so that nobody is projected
     obstacles: tuple[str, ...] = ()  # why nobody may be projected, however sure the model is: a sentence each
@@ -122,15 +123,20 @@ class RaceForecast:
     def votes(self) -> dict[str, int]:
         return {row.candidate: row.votes for row in self.candidates}
 
-    @property
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """Where each `Standing` of it keeps what it has worked out, so that none is worked out twice."""
+        return {}
+
+    @cached_property
     def counted(self) -> int:
         return sum(candidate.votes for candidate in self.candidates)
 
-    @property
+    @cached_property
     def contested(self) -> bool:
         return len(self.contenders) > (1 if self.race.rule is Rule.PARTY_LIST else self.race.seats)
 
-    @property
+    @cached_property
     def contenders(self) -> tuple[CandidateForecast, ...]:
         """The candidates, with any pool of write-ins for as long as it could win."""
         return tuple(

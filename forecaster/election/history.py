@@ -19,7 +19,6 @@ _PUBLISHED = (
 # were expected to split, each batch by the forecast just before it.
 FIGURES = (*_PUBLISHED, "expected")
 _NOT_LISTED = np.array([0 if figure in ("votes", "expected") else np.nan for figure in FIGURES])
-_ROOM = 128  # moments; hundreds of arrays that each grew a row at every update would fragment the heap
 _published = attrgetter(*_PUBLISHED)
 
 
@@ -45,7 +44,8 @@ class RaceHistory:
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The parts as one history, with the candidates of the last."""
         names, moments = parts[-1].names, sum(map(len, parts))
-        room = np.empty((-(-moments // _ROOM) * _ROOM, len(names), len(FIGURES)))
+        # Hundreds of arrays that each grew a row at every update would fragment the heap.
+        room = np.empty((1 << (moments - 1).bit_length(), len(names), len(FIGURES)))
         return cls(
             names,
             np.concatenate([part.times for part in parts]),

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, time
-from functools import cached_property
 from typing import TypeVar
+
+from propcache import cached_property
 
 from forecaster.election.election import Election
 from forecaster.election.polls import Poll, Prior
@@ -15,6 +16,7 @@ from forecaster.matching.candidates import with_ballot_names
 from forecaster.matching.names import fold
 from forecaster.matching.poll_questions import ballot_from_polls, match_polls
 from forecaster.matching.poll_races import assign_polls
+from forecaster.model.arrays.cell_index import Blocks
 from forecaster.model.posterior import Priors
 from forecaster.model.prior.estimate import race_priors
 from forecaster.model.prior.national import NationalPoll, national_poll
@@ -33,7 +35,7 @@ class Beliefs:
     notes: Mapping[str, tuple[str, ...]]  # on polls, by race; the empty id holds those on the whole file
     rule_notes: Mapping[str, tuple[str, ...]]  # on blocs, rounds and typed priors, by race
     national: Mapping[str, NationalPoll] = field(default_factory=dict)  # by chamber
-    _priors: dict[float, Priors] = field(default_factory=dict)
+    _priors: dict[float, tuple[Blocks, list[Priors]]] = field(default_factory=dict)
 
     @cached_property
     def by_race(self) -> Mapping[str, Prior]:
@@ -43,11 +45,11 @@ class Beliefs:
     def averages(self) -> PollAverages:
         return poll_averages(self.election, self.ballots, self.polls)
 
-    def priors(self, discount: float = 1.0) -> Priors:
-        if discount not in self._priors:
+    def priors(self, blocks: Blocks, discount: float = 1.0) -> list[Priors]:
+        if discount not in self._priors or self._priors[discount][0] is not blocks:
             by_race = self.by_race if discount == 1 else self._race_priors(discount)
-            self._priors[discount] = Priors.of([by_race[race] for race in self.ballots])
-        return self._priors[discount]
+            self._priors[discount] = blocks, Priors.by_block(blocks, by_race)
+        return self._priors[discount][1]
 
     def _race_priors(self, discount: float) -> Mapping[str, Prior]:
         return race_priors(self.election, self.ballots, self.polls, discount, self.national)

@@ -174,7 +174,7 @@ class Engine:
     def _fit(self, time: datetime, beliefs: Beliefs) -> _Fitted:
         """Screens, fits and summarises, and then applies the desk's rules."""
         tally = self.screen.tally(beliefs.unreported, only=beliefs.ballots)
-        fit = fit_night(self._designer.design(tally.blocks), tally, beliefs.priors(), self._constants)
+        fit = fit_night(self._designer.design(tally.blocks), tally, beliefs.priors(tally.blocks), self._constants)
         races, lists = self._summarised(fit, tally, beliefs)
         races = self.screen.with_obstacles(tally, races, time)
         races = with_rulings(races, self._rulings(races))
@@ -198,7 +198,7 @@ class Engine:
     def _without_flagged(self, beliefs: Beliefs, races: Collection[str]) -> dict[str, RaceForecast]:
         """Refits these races with their flagged counts left out, apart from the night so that it takes little time."""
         blocks, design = self._designer.apart(races)
-        priors = Priors.of([beliefs.by_race[race.race] for race in blocks.night.races])
+        priors = Priors.by_block(blocks, beliefs.by_race)
         tally = self.screen.tally_of(blocks).without_doubted()
         return self._summarised(fit_night(design, tally, priors, self._constants), tally, beliefs)[0]
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from propcache import cached_property
 
 from forecaster.desk.projection import waiting_notes
 from forecaster.desk.standing import Standing
@@ -92,7 +93,8 @@ class Details(NightDetails):
 
     @cached_property
     def _assumptions(self) -> Assumptions:
-        return Assumptions(self._fit, self._beliefs.priors, list(map(self._comparison, self._index)), self._constants)
+        priors = partial(self._beliefs.priors, self._fit.tally.blocks)
+        return Assumptions(self._fit, priors, list(map(self._comparison, self._index)), self._constants)
 
     def _comparison(self, race: str) -> PageMargin:
         standing, order = Standing(self._forecast.races[race]), self._order(race)

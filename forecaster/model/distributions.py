@@ -1,13 +1,14 @@
 """Leads and chances from Student t beliefs about shares, and how far the night's data move a variance."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
+from propcache import cached_property
 from scipy.special import ndtr, stdtr, stdtrit, wrightomega
 
-from forecaster.election.arrays import Bools, Floats
-from forecaster.model.arrays.cell_index import Blocks
+from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.model.arrays.cell_index import RaceMatrices
 
 _ROOT_TWO_PI = np.sqrt(2 * np.pi)
 
@@ -37,12 +38,13 @@ def _standard_quantile(freedom: float, level: float) -> float:
     return float(stdtrit(freedom, level) * np.sqrt(1 - 2 / freedom))
 
 
-def leads_by_block(blocks: Blocks, mean: Floats, covariance: Floats, contends: Bools, freedom: float) -> StudentT:
+def leads_by_block(mean: Floats, covariance: RaceMatrices, contends: Bools, freedom: float) -> StudentT:
     """`leads`, a block at a time. Its work grows with the cube of a ballot's length, so short ones are not padded."""
-    parts = []
-    for index, races, _, _ in blocks.each:
-        own = slice(index.on_ballot.shape[1])
-        parts.append(leads(mean[races, own], covariance[races, own, own], contends[races, own], freedom))
+    blocks = covariance.blocks
+    parts = [
+        leads(mean[block.candidates], own, contends[block.candidates], freedom)
+        for block, own in zip(blocks.each, covariance.each, strict=True)
+    ]
     return StudentT(
         blocks.of_races([part.mean for part in parts]), blocks.of_races([part.sd for part in parts]), freedom
     )
@@ -80,10 +82,10 @@ def leads(mean: Floats, covariance: Floats, contends: Bools, freedom: float) -> 
     return StudentT(mean - best, np.sqrt(np.maximum(lead_variance, 0)), freedom)
 
 
-def pair_leads(mean: Floats, covariance: Floats, freedom: float) -> StudentT:
-    """(candidates, candidates): each one's lead over each other, in one race."""
-    own = np.diag(covariance)
-    return StudentT(mean[:, None] - mean, np.sqrt((own[:, None] + own - 2 * covariance).clip(min=0)), freedom)
+def pair_lead(mean: Floats, covariance: Floats, ours: Ints | int, theirs: Ints | int, freedom: float) -> StudentT:
+    """One candidate's lead over another, in one race."""
+    variance = covariance[ours, ours] + covariance[theirs, theirs] - 2 * covariance[ours, theirs]
+    return StudentT(mean[ours] - mean[theirs], np.sqrt(np.maximum(variance, 0)), freedom)
 
 
 def first_place_chances(lead: StudentT, contends: Bools) -> Floats:

@@ -1,5 +1,6 @@
 """The whole model: a screened tally and priors in, a posterior out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,22 +29,20 @@ class NightFit:
         return self.tally.blocks.of_one_race(self.count.rest, race)
 
 
-def fit_night(design: Design, tally: Tally, priors: Priors, constants: Constants) -> NightFit:
+def fit_night(design: Design, tally: Tally, priors: Sequence[Priors], constants: Constants) -> NightFit:
     """Fits every race at once, in three steps: the votes left, the shares by the count alone, and the prior."""
     remaining = votes_remaining(design, tally, constants)
     count = fit_shares(design, tally, remaining, constants)
     posterior, rest = final_shares(design, tally, remaining, count, priors, constants)
-    return NightFit(design, replace(tally, series=[]), remaining, count, priors.informed, posterior, rest)
+    informed = tally.blocks.of_races([own.informed for own in priors])
+    return NightFit(design, replace(tally, series=[]), remaining, count, informed, posterior, rest)
 
 
 def final_shares(
-    design: Design, tally: Tally, remaining: Remaining, count: CountFit, priors: Priors, constants: Constants
+    design: Design, tally: Tally, remaining: Remaining, count: CountFit, priors: Sequence[Priors], constants: Constants
 ) -> tuple[Posterior, Floats]:
     """The posterior, and the split of the uncounted votes that it implies."""
-    posterior = combine(design, count, priors, constants)
-    if (is_fact := count.certified & count.started).any():
-        doubt = ~is_fact[:, None, None]
-        posterior = replace(posterior, own=posterior.own * doubt, loadings=posterior.loadings * doubt)
+    posterior = combine(design, tally.blocks, count, priors, constants)
 
     # Counted votes stay counted, so the forecast is the count plus some split of the rest.
     votes, left = tally.race_votes, design.index.cell_races.sum(remaining.votes).round()[:, None]

@@ -8,10 +8,10 @@ serves all candidates.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from propcache import cached_property
 
 from forecaster.election.arrays import Floats
 from forecaster.model.arrays.segments import Segments

@@ -23,27 +23,34 @@ class TotalsOverTime:
 
     def __init__(self) -> None:
         self.times: list[float] = []  # seconds since 1970, oldest first
-        self._votes = np.zeros((MOST_TOTALS, 0), np.int64)
+        self._votes = np.zeros((0, 0), np.int64)
+        self._frozen: CountPath | None = None
 
     def add(self, time: float, votes: Ints) -> None:
         if len(self.times) == MOST_TOTALS:
             self._thin()
-        self._widen(len(votes))
+        rows = len(self._votes)
+        self._make_room(rows if len(self.times) < rows else min(4 * rows + 4, MOST_TOTALS), len(votes))
         self._votes[len(self.times), : len(votes)] = votes
         self.times.append(time)
+        self._frozen = None
 
     def frozen(self, width: int) -> CountPath:
         """The totals so far, in the ledger's columns. Later ones leave it as it is, as rows are only added."""
-        self._widen(width)
-        return CountPath(np.array(self.times), self._votes[: len(self.times)])
+        self._make_room(len(self._votes), width)
+        if self._frozen is None:
+            self._frozen = CountPath(np.array(self.times), self._votes[: len(self.times)])
+        return self._frozen
 
     def counted_at(self, time: float) -> int:
         newest = bisect_right(self.times, time) - 1
         return int(self._votes[newest].sum()) if newest >= 0 else 0
 
-    def _widen(self, width: int) -> None:
-        if (more := width - self._votes.shape[1]) > 0:
-            self._votes = np.pad(self._votes, ((0, 0), (0, more)))
+    def _make_room(self, rows: int, width: int) -> None:
+        old = self._votes
+        if rows > len(old) or width > old.shape[1]:
+            self._votes, self._frozen = np.zeros((rows, max(width, old.shape[1])), np.int64), None
+            self._votes[: len(old), : old.shape[1]] = old
 
     def _thin(self) -> None:
         older = telling_rows(_as_charted(self._votes)[:-_NEVER_THINNED], _AFTER_THINNING)

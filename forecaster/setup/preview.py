@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 from time import monotonic
+
+from propcache import cached_property
 
 from forecaster.election.alert import Disagreement, FeedHealth
 from forecaster.election.election import Election

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import Self
 
 import numpy as np
+from propcache import cached_property
 
 from forecaster.desk.featured import featured_races, likely_votes
 from forecaster.desk.figures import between, party_name

@@ -1,8 +1,9 @@
 """A race as the site knows it: its figures as coarsely as pages show them, to tell when to redraw."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
+
+from propcache import cached_property
 
 from forecaster.desk.figures import chance, rounded, share, signed_points
 from forecaster.desk.standing import Standing
@@ -34,11 +35,17 @@ class RaceRenderKey:
 
 def _race(standing: Standing) -> object:
     forecast = standing.forecast
-    verdicts = (
-        (standing.informed, standing.settled, rule_sentence(standing), _margin(standing.margin))
-        if standing.contested
-        else ()
-    )
+    if not standing.contested or not (standing.counted or standing.informed or forecast.grounds.has_prior):
+        rows = [row[:3] for row in standing.by_count]
+        return (
+            forecast.race,
+            forecast.count,
+            rows,
+            standing.complete,
+            round(standing.part_counted, 2),
+            standing.contested,
+        )
+    verdicts = standing.informed, standing.settled, rule_sentence(standing), _margin(standing.margin)
     return (
         (forecast.race, forecast.count, status(standing), caveat(standing), standing.complete, verdicts),
         [_candidate(row) for row in forecast.candidates],

@@ -47,7 +47,7 @@ def raising(fit, at):
 
 
 def not_finite(fit, at):
-    fit.posterior.own[at] = np.nan
+    fit.posterior.own[at][:] = np.nan
     return fit
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 from typing import NamedTuple
+
+from propcache import cached_property
 
 from forecaster.desk.figures import chance_in_words, listed, points, votes
 from forecaster.desk.standing import Standing, fills_every_place, is_of_outcome

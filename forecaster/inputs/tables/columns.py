@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
 from itertools import chain, count
 from math import inf
 from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from propcache import cached_property
 
 from forecaster.election.arrays import Bools, Floats, Ints, Texts
 from forecaster.election.errors import ForecasterError

@@ -6,12 +6,12 @@ cells, and a large night's tables still fit the processor's cache. The cut chang
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.model.arrays.reporting_units import ReportingUnits
@@ -121,6 +121,11 @@ class Block(NamedTuple):
     units: Ints | slice
     cells: Ints | slice
 
+    @property
+    def candidates(self) -> tuple[Ints | slice, slice]:
+        """Its part of any of the night's (races, candidates) arrays."""
+        return self.races, slice(self.cell_index.on_ballot.shape[1])
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Blocks:
@@ -128,7 +133,7 @@ class Blocks:
 
     night: CellIndex
     each: list[Block]
-    _homes: dict[int, tuple[int, int]]  # a race's block, and its place there
+    homes: dict[int, tuple[int, int]]  # a race's block, and its place there
 
     @classmethod
     def of(cls, races: Sequence[ReportingUnits]) -> Self:
@@ -147,9 +152,30 @@ class Blocks:
 
     def of_one_race(self, tables: Sequence[Floats], race: int) -> Floats:
         """One race's part of the blocks' (cells, candidates) tables."""
-        number, at = self._homes[race]
+        number, at = self.homes[race]
         index = self.each[number].cell_index
         return tables[number][index.cell_races.rows_of(at), : len(index.races[at].ballot)]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class RaceMatrices:
+    """A (candidates, candidates) matrix for each race, padded only to its block's longest ballot."""
+
+    blocks: Blocks
+    each: Sequence[Floats]
+
+    def __getitem__(self, race: int) -> Floats:
+        number, at = self.blocks.homes[race]
+        size = len(self.blocks.night.races[race].ballot)
+        return self.each[number][at, :size, :size]
+
+    def diagonal(self) -> Floats:
+        return self.blocks.of_races([np.einsum("rkk->rk", own) for own in self.each])
+
+    def along(self, contrast: Floats) -> Floats:
+        """(races,): cᵀ M c, for each race's row c of `contrast`."""
+        parts = ((contrast[block.candidates], own) for block, own in zip(self.blocks.each, self.each, strict=True))
+        return self.blocks.of_races([np.einsum("rk,rkl,rl->r", row, own, row) for row, own in parts])
 
 
 def _by_ballot(night: CellIndex) -> list[Ints]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
+from propcache import cached_property
 
 from forecaster.election.arrays import Bools, Floats, Ints, Texts, row_sums
 from forecaster.election.election import NO_SIZE, Baseline, Units, precinct_of

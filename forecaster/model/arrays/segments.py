@@ -1,10 +1,10 @@
 """Rows that are sorted into segments, such as a race's cells, and the sums and products within each."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from propcache import cached_property
 from scipy.sparse import csr_array
 
 from forecaster.election.arrays import Floats, Ints

@@ -1,10 +1,10 @@
 """The screened count at one moment: all that the model sees of the feeds."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from propcache import cached_property
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.decision import Decision

@@ -2,10 +2,10 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
+from propcache import cached_property
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.race import LineKind, is_candidate, line_kind

@@ -41,7 +41,7 @@ def _chamber(
     won = {at: lists.of_race[at] for at in members if at in lists.of_race}
     wanted = np.isin(np.arange(len(index.races)), [at for at, own in members.items() if _fills_its_seats(own.race)])
     spread = posterior.mean, posterior.own, posterior.loadings, constants.freedom, constants.party_correlation
-    for at, draws in draw_shares(index, wanted, *spread):
+    for at, draws in draw_shares(wanted, *spread):
         won[at] = _seats(members[at], [line.name for line in index.races[at].ballot], draws)
 
     totals: defaultdict[str, Ints] = defaultdict(lambda: np.zeros(DRAWS, dtype=np.int64))

@@ -1,11 +1,11 @@
 """One race in detail: where its uncounted votes are, whether they could tie it, and what it owes to its prior."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from propcache import cached_property
 
 from forecaster.bayes.beta import Beta, beta_binomial
 from forecaster.election.arrays import Bools, Floats, Ints
@@ -18,7 +18,7 @@ from forecaster.election.forecast import (
     UnitForecasts,
 )
 from forecaster.model.constants import Constants
-from forecaster.model.distributions import StudentT, first_place_chances, leads_by_block, pair_leads
+from forecaster.model.distributions import StudentT, first_place_chances, leads_by_block, pair_lead
 from forecaster.model.fit import NightFit, final_shares
 from forecaster.model.posterior import Posterior, Priors
 
@@ -121,7 +121,11 @@ class PageMargin(NamedTuple):
 
 class Assumptions:
     def __init__(
-        self, fit: NightFit, priors: Callable[[float], Priors], comparisons: Sequence[PageMargin], constants: Constants
+        self,
+        fit: NightFit,
+        priors: Callable[[float], Sequence[Priors]],
+        comparisons: Sequence[PageMargin],
+        constants: Constants,
     ) -> None:
         """`priors` takes a scale of the polls' discount."""
         self._fit, self._priors, self._constants = fit, priors, constants
@@ -131,8 +135,8 @@ class Assumptions:
 
     def count_alone(self, race: int, ours: int, theirs: int) -> LeadRange:
         posterior = self._count_alone
-        leads = pair_leads(posterior.mean[race], posterior.covariance[race], self._constants.freedom)
-        return LeadRange(*(100 * float(leads.quantile(level)[ours, theirs].clip(-1, 1)) for level in (0.5, 0.05, 0.95)))
+        lead = pair_lead(posterior.mean[race], posterior.covariance[race], ours, theirs, self._constants.freedom)
+        return LeadRange(*(100 * min(max(float(lead.quantile(level)), -1), 1) for level in (0.5, 0.05, 0.95)))
 
     def prior_width(self, race: int) -> Sensitivity:
         return _sensitivity(WIDTHS, self._by_width[:, race])
@@ -142,27 +146,30 @@ class Assumptions:
 
     @cached_property
     def _count_alone(self) -> Posterior:
-        return self._posterior(self._priors(1.0).widened(_NO_PRIOR))
+        return self._posterior(self._widened(_NO_PRIOR))
 
     @cached_property
     def _by_width(self) -> Floats:
-        return np.array([self._leads(self._priors(1.0).widened(scale)) for scale in WIDTHS])
+        return np.array([self._leads(self._widened(scale)) for scale in WIDTHS])
 
     @cached_property
     def _by_discount(self) -> Floats:
         return np.array([self._leads(self._priors(scale)) for scale in DISCOUNTS])
 
-    def _posterior(self, priors: Priors) -> Posterior:
+    def _widened(self, scale: float) -> list[Priors]:
+        return [own.widened(scale) for own in self._priors(1.0)]
+
+    def _posterior(self, priors: Sequence[Priors]) -> Posterior:
         fit = self._fit
         return final_shares(fit.design, fit.tally, fit.remaining, fit.count, priors, self._constants)[0]
 
-    def _leads(self, priors: Priors) -> Floats:
+    def _leads(self, priors: Sequence[Priors]) -> Floats:
         """(races, 4): the margin, its 90% range and the chance that it is above zero, as a page would give them."""
         posterior, contrast, freedom = self._posterior(priors), self._contrast, self._constants.freedom
-        variance = np.einsum("rk,rkl,rl->r", contrast, posterior.covariance, contrast)
+        variance = posterior.covariance.along(contrast)
         mean = (posterior.mean * contrast).sum(axis=1) - np.nan_to_num(self._bar)
         pair, contends = StudentT(mean, np.sqrt(variance.clip(min=0)), freedom), self._fit.design.contends
-        lead = leads_by_block(self._fit.tally.blocks, posterior.mean, posterior.covariance, contends, freedom)
+        lead = leads_by_block(posterior.mean, posterior.covariance, contends, freedom)
         ours, first = (np.arange(len(mean)), self._ours), self._is_for_first
         ranges = (
             100 * np.where(first, lead.quantile(level)[ours], pair.quantile(level)).clip(-1, 1)

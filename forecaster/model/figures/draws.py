@@ -10,7 +10,7 @@ from scipy.special import chdtri, ndtri
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.matching.names import party_side
-from forecaster.model.arrays.cell_index import CellIndex
+from forecaster.model.arrays.cell_index import RaceMatrices
 
 DRAWS = 2000
 _AT_ONCE = 48  # candidates, whose draws then fit the processor's cache
@@ -34,10 +34,9 @@ def _tail_scales(freedom: float) -> Floats:
 
 
 def draw_shares(
-    index: CellIndex,
     wanted: Bools,
     mean: Floats,
-    own: Floats,
+    own: RaceMatrices,
     loadings: Floats,
     freedom: float,
     correlation: float = 0,
@@ -48,10 +47,11 @@ def draw_shares(
     """
     if not wanted.any():
         return
+    index = own.blocks.night
     night = _normals(f"night {factor}" for factor in range(loadings.shape[2]))
     for size, alike in index.by_ballot.items():
         for races in np.array_split(alike[wanted[alike]], 1 + wanted[alike].sum() * size // _AT_ONCE):
-            values, vectors = np.linalg.eigh(own[races, :size, :size])
+            values, vectors = np.linalg.eigh(np.array([own[race] for race in races.tolist()]).reshape(-1, size, size))
             root = (vectors * np.sqrt(values.clip(min=0))[:, None, :]) @ vectors.mT
             own_races = [index.races[race] for race in races.tolist()]
             normals = _normals(f"{race.race}\n{name}" for race in own_races for name, _ in race.ballot)

@@ -34,7 +34,7 @@ def list_seats(fit: NightFit, races: Sequence[Race], constants: Constants) -> Li
         final = np.where(fit.count.certified, final, [_VOTES_A_SEAT * race.seats for race in races])
     chambers: defaultdict[str | int, dict[int, ListCount]] = defaultdict(dict)
     spread = posterior.mean, posterior.own, posterior.loadings, constants.freedom, constants.party_correlation
-    for at, draws in draw_shares(index, wanted, *spread):
+    for at, draws in draw_shares(wanted, *spread):
         parties = [party_side(line) if is_candidate(line.name) else "" for line in index.races[at].ballot]
         chambers[races[at].chamber or at][at] = ListCount(races[at], parties, (draws.clip(min=0) * final[at]).round())
     for chamber, districts in chambers.items():

@@ -12,12 +12,13 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats
 from forecaster.election.outcome import LastRound
 from forecaster.model.constants import Constants
-from forecaster.model.distributions import StudentT, pair_leads
+from forecaster.model.distributions import StudentT, pair_lead
 
 
 def last_round_leads(mean: Floats, covariance: Floats, constants: Constants) -> StudentT:
     """(candidates, candidates): each one's lead over each other, should they meet in the last round."""
-    first = pair_leads(mean, covariance, constants.freedom)
+    everyone = np.arange(len(mean))
+    first = pair_lead(mean, covariance, everyone[:, None], everyone, constants.freedom)
     both = np.maximum(mean[:, None] + mean, 1e-9)
     rest = (1 - both).clip(min=0)
     growth = 1 + constants.transfer_pull * rest / both

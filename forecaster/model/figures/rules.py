@@ -10,7 +10,7 @@ from forecaster.election.forecast import BlocForecast, Margin
 from forecaster.election.outcome import bar_of, either_side, first_few, last_round, places_of
 from forecaster.election.race import Ballot, Race, Stake
 from forecaster.model.constants import Constants
-from forecaster.model.distributions import StudentT, first_place_chances, leads, pair_leads
+from forecaster.model.distributions import StudentT, first_place_chances, leads, pair_lead
 from forecaster.model.figures.draws import draw_shares, seat_figures
 from forecaster.model.figures.list_seats import ListSeats
 from forecaster.model.figures.ranked import last_round_leads, winning_chances, with_rounds
@@ -55,7 +55,7 @@ def rule_chances(
     # The winner's lead is within the limit: at most one candidate's lead can be above zero.
     recount = np.minimum(((lead.above_zero - lead.above(limit)) * contends).sum(axis=1), 1)
     chances = RuleChances(threshold, place, shares.first.copy(), outright, np.array(seats), recount, {}, {})
-    drawn = np.zeros(len(races), bool)
+    drawn, standing = np.zeros(len(races), bool), contends.sum(axis=1).tolist()
     for at, race in enumerate(races):
         if race.slice_of:
             chances.outcome[at] = np.nan
@@ -67,11 +67,16 @@ def rule_chances(
             _lists(chances, at, race, lists.of_race.get(at))
         else:
             drawn[at] = stake is not Stake.FIRST or race.threshold is not None
+            if stake is Stake.PLACES and race.threshold is None and standing[at] <= race.places:
+                drawn[at] = False  # as any one draw tells who has a place
+                _places(chances, at, race, fit, shares, share.mean[at, : len(_names(fit, at)), None])
         if race.blocs:
             ballot, own = fit.design.index.races[at].ballot, fit.posterior.covariance[at]
-            chances.blocs[at] = _blocs(race, ballot, share.mean[at], own, share.freedom, lists.of_race.get(at))
-    covariance = fit.posterior.covariance
-    for at, draws in draw_shares(fit.design.index, drawn, share.mean, covariance, covariance[:, :, :0], share.freedom):
+            chances.blocs[at] = _blocs(
+                race, ballot, share.mean[at, : len(ballot)], own, share.freedom, lists.of_race.get(at)
+            )
+    no_loadings = fit.posterior.loadings[:, :, :0]
+    for at, draws in draw_shares(drawn, share.mean, fit.posterior.covariance, no_loadings, share.freedom):
         _places(chances, at, races[at], fit, shares, draws)
     return chances
 
@@ -114,8 +119,8 @@ def _places(chances: RuleChances, at: int, race: Race, fit: NightFit, shares: Sh
         chances.recount[at] = (
             np.subtract(*either_side(draws[contends], race.places)) < race.recount_limit / 100
         ).mean()
-        pairs = pair_leads(mean, fit.posterior.covariance[at, : len(names), : len(names)], shares.share.freedom)
-        chances.margins[at] = _margin(names, pairs, last_in, first_out)
+        lead = pair_lead(mean, fit.posterior.covariance[at], last_in, first_out, shares.share.freedom)
+        chances.margins[at] = _margin(names[last_in], names[first_out], lead)
 
 
 def _ranked(chances: RuleChances, at: int, race: Race, fit: NightFit, shares: Shares, constants: Constants) -> None:
@@ -128,7 +133,7 @@ def _ranked(chances: RuleChances, at: int, race: Race, fit: NightFit, shares: Sh
         chances.outcome[own] = contends if is_free else np.where(outright > 1 - _IN_DOUBT, outright, np.nan)
         chances.recount[at] = 0
     elif size > 2 and contends.sum() > 1:
-        pairs = last_round_leads(mean, fit.posterior.covariance[at, :size, :size], constants)
+        pairs = last_round_leads(mean, fit.posterior.covariance[at], constants)
         chances.outcome[own] = winning_chances(pairs, contends, outright)
         votes, running = fit.tally.race_votes[own], np.flatnonzero(shares.in_contest[own])
         chances.recount[at] *= len(running) == 2
@@ -137,7 +142,9 @@ def _ranked(chances: RuleChances, at: int, race: Race, fit: NightFit, shares: Sh
             count = left, max(votes.sum() + left, 1), shares.lead.sd[at, mean.argmax()] * (not fit.count.certified[at])
             chances.outcome[own] = with_rounds(chances.outcome[own], names, last, *count, constants)
         elif len(running) > 2 or (len(running) == 2 and 1 - mean[running].sum() > _IN_DOUBT):
-            chances.margins[at] = _margin(names, pairs, *running[np.argsort(-mean[running], kind="stable")][:2])
+            ours, theirs = running[np.argsort(-mean[running], kind="stable")][:2]
+            lead = StudentT(pairs.mean[ours, theirs], pairs.sd[ours, theirs], pairs.freedom)
+            chances.margins[at] = _margin(names[ours], names[theirs], lead)
 
 
 def _lists(chances: RuleChances, at: int, race: Race, seats: Ints | None) -> None:
@@ -150,10 +157,9 @@ def _lists(chances: RuleChances, at: int, race: Race, seats: Ints | None) -> Non
         chances.outcome[at] = np.nan
 
 
-def _margin(names: Sequence[str], pairs: StudentT, ours: int, theirs: int) -> Margin:
-    lead = StudentT(pairs.mean[ours, theirs], pairs.sd[ours, theirs], pairs.freedom)
+def _margin(ours: str, theirs: str, lead: StudentT) -> Margin:
     points = (100 * min(max(float(lead.quantile(level)), -1), 1) for level in LEVELS)
-    return Margin._make((names[ours], names[theirs], *points, float(lead.above_zero)))
+    return Margin._make((ours, theirs, *points, float(lead.above_zero)))
 
 
 def _blocs(

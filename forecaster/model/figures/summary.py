@@ -8,6 +8,7 @@ import numpy as np
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.forecast import CandidateForecast, CountState, Grounds, RaceForecast
 from forecaster.election.race import Race, Rule, Stake
+from forecaster.model.arrays.cell_index import RaceMatrices
 from forecaster.model.arrays.tally import Progress
 from forecaster.model.constants import Constants
 from forecaster.model.distributions import StudentT, first_place_chances, leads_by_block
@@ -27,8 +28,8 @@ def summarise(
     index, contends, posterior = fit.design.index, fit.design.contends, fit.posterior
     covariance = posterior.covariance
     votes, remaining = fit.tally.race_votes, index.cell_races.sum(fit.remaining.votes)
-    share = StudentT(posterior.mean, np.sqrt(np.maximum(np.einsum("rkk->rk", covariance), 0)), constants.freedom)
-    lead = leads_by_block(fit.tally.blocks, posterior.mean, covariance, contends, constants.freedom)
+    share = StudentT(posterior.mean, np.sqrt(np.maximum(covariance.diagonal(), 0)), constants.freedom)
+    lead = leads_by_block(posterior.mean, covariance, contends, constants.freedom)
     chance = first_place_chances(lead, contends)
     rest = fit.rest_shares
     shares = np.array([share.mean, share.quantile(0.05), share.quantile(0.95)]).clip(0, 1)
@@ -156,6 +157,7 @@ def grounds_of(fit: NightFit, order: Ints) -> list[Grounds]:
         unmeasured | (may_be_mail & is_unvouched),
         np.nan_to_num(tally.hours_counting),
         tally.hours_with_votes,
+        fit.informed,
     )
     return list(map(Grounds, *(column.tolist() for column in columns)))
 
@@ -169,9 +171,9 @@ def _expects_more(progress: Progress, counted: Floats) -> Bools:
     return np.asarray(progress.expected * np.where(midway, _ALL_BUT_REACHED, 1) > counted)
 
 
-def _prior_weight(gain: Floats, order: Ints) -> Floats:
+def _prior_weight(gain: RaceMatrices, order: Ints) -> Floats:
     """The prior's weight in the lead: 1 - cᵀ G c / 2, where c is the favourite's share less the next one's."""
     sides = np.eye(order.shape[1])[order[:, :2]]
     contrast = sides[:, 0] - sides[:, -1]
-    by_count = np.einsum("rk,rkl,rl->r", contrast, gain, contrast) / 2
+    by_count = gain.along(contrast) / 2
     return np.asarray((1 - by_count).clip(0, 1) * contrast.any(axis=1))

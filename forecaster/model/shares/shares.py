@@ -1,5 +1,6 @@
 """Each race's final shares from its count alone: fit with the default variances, learn the night's, and fit again."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,7 @@ class CountFit:
     started: Bools  # (races,): it has votes
     certified: Bools  # (races,)
     mean: Floats  # (races, candidates)
-    covariance: Floats  # (races, candidates, candidates)
+    covariance: Sequence[Floats]  # (races, candidates, candidates) a block
     rest: list[Floats]  # (cells, candidates) a block: the likely shares of each cell's uncounted votes
 
 
@@ -40,7 +41,7 @@ def fit_shares(design: Design, tally: Tally, remaining: Remaining, constants: Co
     )
     mean, covariance, rest = zip(*totals, strict=True)
     started = design.index.cell_races.sum(tally.counted) > 0
-    return CountFit(started, tally.status == CERTIFIED, blocks.of_races(mean), blocks.of_races(covariance), list(rest))
+    return CountFit(started, tally.status == CERTIFIED, blocks.of_races(mean), covariance, list(rest))
 
 
 def _on_night(tally: Tally, remaining: Remaining) -> Floats:

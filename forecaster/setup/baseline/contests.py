@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from math import isnan
 from typing import NamedTuple
+
+from propcache import cached_property
 
 from forecaster.election.election import Units, precinct_id
 from forecaster.election.metadata import UnitInfo

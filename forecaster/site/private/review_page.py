@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
-from functools import cached_property
 from math import isnan
 
 import numpy as np
 from numpy.typing import ArrayLike
+from propcache import cached_property
 
 from forecaster.desk.figures import listed, points
 from forecaster.desk.report_card import Marked, Said, Stage, stages

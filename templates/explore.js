@@ -11,17 +11,17 @@
   // Letters and digits part, so that NY22 is ny and 22.
   function wordsOf(text) {
     const plain = text.normalize("NFKD").replace(/[\p{M}'’.]/gu, "").toLowerCase();
-    return (plain.match(/\p{L}+|\d+/gu) ?? []).map((word) => word.replace(/^0+(?=\d)/, ""));
+    return (plain.match(/\p{L}+|\d+/gu) ?? []).map((word) => word.replace(/^0+(?=\d)/, "").replace(/^saint$/, "st"));
   }
 
-  // A word may be the start of one, but District 1 is not District 12.
-  function fits(row, words, only) {
+  // A word may be the start of one, but District 1 is not District 12, nor St Paul the State Senate.
+  function fits(row, section, words, only) {
     if (only && !row.dataset.is?.split(" ").includes(only)) return false;
     if (!words.length) return true;
-    const text = `${row.dataset.find} ${row.querySelector("a").textContent} ${row.querySelector(":scope > small")?.textContent ?? ""}`;
+    const text = `${section.dataset.section} ${row.dataset.find} ${row.querySelector("a").textContent} ${row.querySelector(":scope > small")?.textContent ?? ""}`;
     if (known.get(row)?.text !== text) known.set(row, { text, words: wordsOf(text) });
     const own = known.get(row).words;
-    return words.every((word) => (/\d/.test(word) ? own.includes(word) : own.some((each) => each.startsWith(word))));
+    return words.every((word, at) => (/\d/.test(word) || (word.length < 3 && at < words.length - 1) ? own.includes(word) : own.some((each) => each.startsWith(word))));
   }
 
   function filter(page) {
@@ -31,7 +31,7 @@
     let found = 0;
     for (const section of page.querySelectorAll("[data-section]")) {
       const before = found;
-      for (const row of section.querySelectorAll("[data-find]")) found += !(row.hidden = !fits(row, words, only));
+      for (const row of section.querySelectorAll("[data-find]")) found += !(row.hidden = !fits(row, section, words, only));
       for (const part of section.querySelectorAll("table, details")) part.hidden = !part.querySelector("[data-find]:not([hidden])");
       section.hidden = found === before;
       if (page === document && isAsked) section.querySelector("details")?.setAttribute("open", "");

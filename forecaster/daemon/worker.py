@@ -45,6 +45,7 @@ class Worker:
         self.last_round: datetime | None = None  # by the machine's clock
         self._heard: dict[str, FeedHealth] = {}  # since this start: an older silence was the daemon's, not a feed's
         self._folder_checked = monotonic()
+        self._publisher: Publisher
         self.configure(config)
         self._intake: Intake | None = Intake(config, database, time)
         keep_desk_private(config.election.desk, config.election.site)
@@ -59,7 +60,11 @@ class Worker:
         elif config.publish:
             options = replace(options, pace=max(options.pace, config.publish.every))
         publisher = Publisher(config.election.site, config.election.name, label, options)
-        self._desk_page = DeskPage(config.election.desk, Theme(config.election.name, label, options), config.path)
+        # A template that is saved half edited changes nothing. At a start, ours stands in for it.
+        if self.last_round and (new := set(publisher.failures) - set(self._publisher.failures)):
+            raise ForecasterError(min(new))
+        self._desk_theme = Theme(config.election.name, label, options)
+        self._desk_page = DeskPage(config.election.desk, self._desk_theme, config.path)
         self._config, self._publisher, self._intake = config, publisher, None
         self.pipeline: Pipeline | None = None
         self._heard = {name: health for name, health in self._heard.items() if name in config.sources}
@@ -122,6 +127,8 @@ class Worker:
         pipeline.publish(feeds, drawing_seconds)
         state = pipeline.desk_state(time, feeds)
         self.problems.note("fit", " ".join(race.problem for race in state.forecast.unfitted))
+        failures = dict.fromkeys((*self._publisher.failures, *self._desk_theme.failures.values()))
+        self.problems.note("templates", " ".join(f"{each} Ours is used in its place." for each in failures))
         wrong, self.notes = pipeline.follower.closing_times(time)
         self.problems.note("closing times", " ".join(wrong))
         checks = state.checks._replace(notes=(*self.problems.current, *self.notes, *state.checks.notes))

@@ -111,13 +111,14 @@ def for_readers(forecast: NightForecast, projects: bool = False) -> NightForecas
 def _count_alone(forecast: RaceForecast) -> RaceForecast:
     """With the count in place of every estimate. Until the count is complete, more is left than could settle it."""
     standing = Standing(forecast)
-    shares = ((row, standing.counted_share(row)) for row in forecast.candidates)
+    in_order = sorted(forecast.candidates, key=lambda row: (row not in standing.contenders, -row.votes, row.candidate))
+    shares = ((row, standing.counted_share(row)) for row in in_order)
     rows = tuple(
         CandidateForecast(*row[:3], own, own, own, 0, 0, 0, 0, 0, 0, False, own, None, None, None)
         for row, own in shares
     )
     left = 0 if forecast.count.status and standing.complete else standing.counted + 1
-    by_votes = [row.candidate for row in standing.by_votes]
+    by_votes = [row.candidate for row in in_order]
     has_last_place = standing.contested and standing.place > 1
     margin = (
         Margin(by_votes[standing.place - 1], by_votes[standing.place], 0, 0, 0, 0, 0, 0) if has_last_place else None

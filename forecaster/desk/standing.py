@@ -44,7 +44,7 @@ class Standing:
         if self.is_too_early or not self.race.shows_forecast:
             return False
         favourite = self.contenders[0]
-        tells_apart = abs(favourite.share - self.contenders[-1].share) > 1e-6
+        tells_apart = self.forecast.grounds.has_prior and abs(favourite.share - self.contenders[-1].share) > 1e-6
         return self.counted > 0 or (tells_apart and favourite.lead_hi90 - favourite.lead_lo90 < _ANYTHING)
 
     @property

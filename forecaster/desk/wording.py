@@ -233,7 +233,8 @@ def rule_sentence(standing: Standing) -> str:
 
 
 def _has_no_odds(standing: Standing) -> bool:
-    return standing.is_too_early or not standing.is_forecast
+    is_blind = not (standing.counted or standing.forecast.grounds.has_prior)
+    return is_blind or standing.is_too_early or not standing.is_forecast
 
 
 def _with_chance(name: str, probability: float | None) -> str:

@@ -89,7 +89,7 @@ class Grounds(NamedTuple):
     unmeasured: bool = False  # nothing but the clock tells how much of the vote the count is
     hours_counting: float = 0.0
     hours_with_votes: float = 0.0  # fewer, where the count began long after the close
-    has_prior: bool = False  # from polls, past results or the user's word
+    has_prior: bool = True  # from polls, past results or the user's word
 
 
 @dataclass(frozen=True)

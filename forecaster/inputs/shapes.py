@@ -1,6 +1,8 @@
 """Reads the shapes of units from GeoJSON or TopoJSON."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,8 @@ from forecaster.inputs.files import as_utf8, read_file
 from forecaster.matching.ids import likely_match
 
 _LARGEST_SCREEN = 5000  # pixels; a map in metres or feet has far larger coordinates
+_FAR, _MOST_NAMESAKES = 5, 4  # times the largest of them; more features than this with one key are parts of a whole
+_MOST_SCATTERED = 2  # units, as some do have distant islands
 
 
 class _Feature(msgspec.Struct):
@@ -44,7 +48,9 @@ class _Map(msgspec.Struct):
     transform: _Transform | None = None
 
 
-def read_shapes(path: Path, key: str, layer: str | None = None, flip: bool = False) -> dict[str, shapely.Geometry]:
+def read_shapes(
+    path: Path, key: str, layer: str | None = None, flip: bool = False, only: Mapping[str, str] | None = None
+) -> dict[str, shapely.Geometry]:
     """Reads polygons, with north upward, by each feature's property `key`. Those that share a value are one unit."""
     try:
         whole = msgspec.json.decode(as_utf8(read_file(path), str(path)), type=_Map)
@@ -59,17 +65,36 @@ def read_shapes(path: Path, key: str, layer: str | None = None, flip: bool = Fal
         keys = [name for name, value in features[0].values.items() if value is not None]
         hint = likely_match(key, keys) or f"; the first has {', '.join(keys[:20]) or 'none'}"
         raise ForecasterError(f"{path}: no feature has the property {key!r}{hint}.")
-    parts: dict[str, list[shapely.Polygon]] = defaultdict(list)
+    for name, pattern in (only or {}).items():
+        named = {at: each for at, each in named.items() if fnmatchcase(str(each.values.get(name)), pattern)}
+        if not named:
+            raise ForecasterError(f"{path}: no feature's {name!r} fits {pattern!r}; mend `only` in [[maps]].")
+    parts: dict[str, list[shapely.MultiPolygon]] = defaultdict(list)
     for number, feature in named.items():
         try:
-            parts[str(feature.values[key]).strip()] += _polygons(feature, arcs)
+            if polygons := _polygons(feature, arcs):
+                parts[str(feature.values[key]).strip()].append(shapely.MultiPolygon(polygons))
         except (GEOSException, IndexError, TypeError, ValueError) as error:
             cause = str(error).strip()
             raise ForecasterError(f"{path}, feature {number}: its geometry cannot be read ({cause}).") from None
-    if not (units := {unit: shapely.MultiPolygon(polygons) for unit, polygons in parts.items() if polygons}):
+    if len(scattered := [unit for unit, own in parts.items() if _lie_far_apart(own)]) > _MOST_SCATTERED:
+        raise ForecasterError(
+            f"{path}: places that lie far apart share a {key!r}, such as {scattered[0]!r}. Use another key, "
+            'or choose one state\'s features with, say, `only = { id = "06*" }`.'
+        )
+    if not (units := {unit: shapely.multipolygons(shapely.get_parts(own)) for unit, own in parts.items()}):
         raise ForecasterError(f"{path} holds no polygons.")
     shapes = shapely.transform(np.array(list(units.values()), object), lambda points: _upright(points, flip))
     return dict(zip(units, shapes, strict=True))
+
+
+def _lie_far_apart(features: Sequence[shapely.MultiPolygon]) -> bool:
+    if not 1 < len(features) <= _MOST_NAMESAKES:
+        return False
+    corners = shapely.bounds(features).reshape(-1, 2, 2)
+    size, middles = np.ptp(corners, axis=1).max(), corners.mean(axis=1)
+    nearest = np.sort(np.linalg.norm(middles[:, None] - middles, axis=2))[:, 1]
+    return bool(nearest.max() > _FAR * size)
 
 
 def is_in_degrees(points: Floats) -> bool:

@@ -1,39 +1,46 @@
 """Tries the user's templates, groups, maps and colours on tonight's races."""
 
-import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
-from heapq import nlargest
+from pathlib import Path
 
 from forecaster.desk.editorial import for_readers
 from forecaster.election.race import Race
 from forecaster.election.site_options import SiteOptions
 from forecaster.matching.names import party_key
+from forecaster.resources import resource_folder
 from forecaster.setup.preview import Preview
 from forecaster.setup.wording import some
-from forecaster.site import theme
+from forecaster.site.files import card_file, map_card_file, places_file, race_file
 from forecaster.site.pages import Pages, SiteState
+from forecaster.site.theme import template_files
 
 _RACES_TRIED = 20
 
 
 def template_faults(options: SiteOptions, preview: Preview) -> list[str]:
-    """Draws the site in memory, for the races with the most votes."""
+    """Draws the site in memory, but of races' own pages only those with the most votes."""
     forecast, details, checks, _ = preview.engine.result(datetime.now(UTC))
-    races = dict(nlargest(_RACES_TRIED, forecast.races.items(), key=lambda pair: pair[1].counted))
-    forecast = for_readers(replace(forecast, races=races), options.projects)
-    pages, log = Pages("", "", options), logging.getLogger(theme.__name__)
-    log.disabled = True  # the report tells of each
-    try:
-        for file in pages.files(SiteState(forecast, details, awaited=checks.awaited[:1])):
+    by_votes = sorted(forecast.races, key=lambda race: -forecast.races[race].counted)
+    untried = [*by_votes[_RACES_TRIED:], *(race.id for race in checks.awaited[1:])]
+    skipped = {name(race) for race in untried for name in (race_file, card_file, map_card_file, places_file)}
+    pages = Pages("", "", options)
+    for file in pages.files(SiteState(for_readers(forecast, options.projects), details, awaited=checks.awaited)):
+        if file.name.rpartition("/")[2] not in skipped:
             file.draw()
-    finally:
-        log.disabled = False
-    return list({text.partition(": ")[0]: text for own in pages.themes for text in own.failures.values()}.values())
+    return pages.failures
+
+
+def _unused_templates(folder: Path) -> list[str]:
+    texts = {path: path.read_text(errors="replace") for path in template_files(folder) if path.suffix == ".j2"}
+    names = (path.relative_to(folder).as_posix() for path in texts)
+    ours = resource_folder("templates")
+    return [name for name in names if not (ours / name).exists() and not any(name in text for text in texts.values())]
 
 
 def unmatched_looks(options: SiteOptions, preview: Preview, races: Sequence[Race]) -> Iterator[str]:
+    if options.templates and (unused := _unused_templates(options.templates)):
+        yield f"We have no template {some(unused)}, and none of yours names it, so it is not used."
     if empty := [group.name for group in options.groups if not any(map(group.holds, races))]:
         yield f"No race is in the group {some(empty)}, so the board leaves it out; mend its races in [[groups]]."
     ballots = preview.engine.screen.ballots().values()

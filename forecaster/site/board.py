@@ -11,7 +11,7 @@ from propcache import cached_property
 
 from forecaster.desk.featured import featured_races, likely_votes
 from forecaster.desk.figures import between, party_name
-from forecaster.desk.standing import Standing
+from forecaster.desk.standing import IN_DOUBT, Standing
 from forecaster.election.forecast import ChamberForecast, NightForecast, PartyTotal
 from forecaster.election.race import Race, Rule
 from forecaster.phrases import message, phrase, whole
@@ -87,9 +87,14 @@ class Board:
 
     @cached_property
     def leading(self) -> list[Entry]:
-        """For a wall or a card: the featured races, and then the closest."""
+        """For a wall or a card: the featured races, and then those that keep the most voters in doubt."""
         chosen = {entry.standing.race.id for entry in self.featured}
-        return [*self.featured, *(entry for entry in closest(self.entries) if entry.standing.race.id not in chosen)]
+        others = (entry for entry in self.entries if entry.standing.contested and entry.standing.race.id not in chosen)
+        return [*self.featured, *sorted(others, key=_interest)]
+
+    @cached_property
+    def has_forecast(self) -> bool:
+        return not self.entries or any(entry.standing.race.shows_forecast for entry in self.entries)
 
     @property
     def states(self) -> Counter[str]:
@@ -140,6 +145,12 @@ def _closeness(entry: Entry) -> tuple[int, bool, float, float, str]:
     lead = standing.margin.lead_hi90 if standing.race.shows_forecast else standing.counted_lead
     doubt = round(standing.doubt * 20)
     return _STATES.index(state_of(standing)), not standing.informed, -doubt, round(lead), standing.race.name
+
+
+def _interest(entry: Entry) -> tuple[int, bool, int, str]:
+    standing = entry.standing
+    in_doubt = likely_votes(standing.forecast) * max(standing.doubt, IN_DOUBT)
+    return _STATES.index(state_of(standing)), not standing.informed, -round(in_doubt).bit_length(), standing.race.name
 
 
 def _shared_axis(standings: Sequence[Standing]) -> Axis:

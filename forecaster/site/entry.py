@@ -35,7 +35,7 @@ class RaceRenderKey:
 
 def _race(standing: Standing) -> object:
     forecast = standing.forecast
-    if not standing.contested or not (standing.counted or standing.informed or forecast.grounds.has_prior):
+    if not standing.contested or not (standing.counted or forecast.grounds.has_prior):
         rows = [row[:3] for row in standing.by_count]
         return (
             forecast.race,

@@ -6,7 +6,7 @@ from forecaster.desk.wording import Goal, aim, claim_words, last_place, place_go
 from forecaster.election.forecast import CandidateForecast
 from forecaster.election.race import Stake, is_pool
 from forecaster.phrases import joined, message, phrase, plural, sentence, whole
-from forecaster.site.status import odds_step, runoff_is_projected
+from forecaster.site.status import first_in_count, odds_step, runoff_is_projected
 
 # From the surest down, and then for a race that is too early or too close to say.
 _ODDS = {
@@ -197,6 +197,10 @@ def _lead(standing: Standing) -> str:
     ahead, behind = (row.candidate for row in standing.counted_pair)
     if yes := standing.measure:
         return phrase("{name} has {share}", name=yes.candidate, share=standing.shown_share(yes))
+    if standing.place > 1:
+        fields = {"names": listed([ahead, behind]), "name": ahead, "margin": _margin(standing)}
+        said = message("{name} is {margin} for {place}") if standing.gap else message("{names} are tied for {place}")
+        return joined("; ", first_in_count(standing), phrase(said, place=last_place(standing.race), **fields))
     if not standing.gap:
         return phrase("{names} are tied", names=listed([ahead, behind]))
     return phrase("{name} is {margin}", name=ahead, margin=_margin(standing))

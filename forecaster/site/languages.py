@@ -40,6 +40,8 @@ FOLDER = "languages"  # among the templates, ours or the user's
 _OUR_NAMES = {EDITORS, REPORTERS, OTHER, PLACES_RECEIVED, UNNAMED_COUNTY}  # they come back from the store as plain text
 _CREDIT = message("Who translated this site, if its footer should say so.")
 _NAME = "name"  # the context of an entry for a text from the feed or the config, such as a race's name
+_PLURALS_TRIED = 200
+_LINE = re.compile(rb'|#.*|(msg(ctxt|id|id_plural|str|str\[\d+\])\s*)?"([^"\\]|\\.)*"')
 _DIGITS = re.compile(r"(\d(?:[\d,]*\d)?(?:\.(\d+))?)(%| million)?")
 
 
@@ -119,8 +121,14 @@ def language_name(tag: str) -> str:
 
 
 def read_catalog(path: Path) -> Catalog:
+    data = read_file(path).removeprefix(b"\xef\xbb\xbf")
+    for number, line in enumerate(data.splitlines(), 1):
+        if not _LINE.fullmatch(line.strip()):  # Babel takes a line's first and last letters for its quotation marks
+            raise ForecasterError(
+                f'{path}, line {number}: this is not a line of a gettext catalog, such as msgstr "text".'
+            )
     try:
-        return read_po(io.BytesIO(read_file(path).removeprefix(b"\xef\xbb\xbf")), abort_invalid=True)
+        return read_po(io.BytesIO(data), abort_invalid=True)
     except PoFileError as error:
         raise ForecasterError(f"{path}, line {error.lineno + 1}: this is not a line of a gettext catalog.") from None
     except (ValueError, LookupError):
@@ -139,7 +147,13 @@ def _translations(given: Catalog, path: Path) -> GNUTranslations:
             raise ForecasterError(f"{path}, line {entry.lineno}: {{{min(extra)}}} is not in the English phrase.")
         catalog.add(entry.id, entry.string)
     write_mo(compiled := io.BytesIO(), catalog)
-    return GNUTranslations(io.BytesIO(compiled.getvalue()))
+    try:
+        translations = GNUTranslations(io.BytesIO(compiled.getvalue()))
+        for count in range(_PLURALS_TRIED):
+            translations.ngettext("", "", count)
+    except (ValueError, ArithmeticError):
+        raise ForecasterError(f"{path}: its Plural-Forms line cannot be read.") from None
+    return translations
 
 
 def _is_translated(entry: Message) -> bool:

@@ -64,6 +64,11 @@ class Pages:
         self._groups_of = cache(lambda race: [group for group in options.groups if group.holds(race)])
         self._stand_in = cache(lambda theme, is_card: theme.render("race_pending.html.j2", is_card=is_card))
 
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each place in the user's templates that has failed."""
+        return list({text.partition(": ")[0]: text for own in self.themes for text in own.failures.values()}.values())
+
     def files(self, night: SiteState) -> Iterator[File]:
         """Every file of the site, with what most readers wait for first. Nothing is worked out before its turn."""
         forecast, of_race = night.forecast, alerts_by_race(night.alerts)
@@ -147,6 +152,7 @@ class Pages:
                 **troubles,
                 file=name,
                 board=board,
+                has_forecasts=board.has_forecast,
                 group=group,
                 files=names,
                 time=forecast.time,
@@ -202,14 +208,20 @@ class Pages:
         standing = entry.standing
         is_mapped = has_map and standing.contested
         maps = self._mapper.maps(standing, UnitTotals.of(night.units(standing.race.id))) if is_mapped else None
-        return theme.render("embed_race.html.j2", entry=entry, maps=maps, file=race_file(standing.race.id))
+        return theme.render(
+            "embed_race.html.j2",
+            entry=entry,
+            maps=maps,
+            has_forecasts=standing.race.shows_forecast,
+            file=race_file(standing.race.id),
+        )
 
     def _race_page(self, theme: Theme, night: SiteState, entry: Entry) -> str:
         race = entry.standing.race
         try:
             view = race_view(entry, night.details[race.id], night.histories.get(race.id), self._mapper, self._options)
             view |= {"told": alert_items(entry.alerts, night.forecast), "has_places": night.has_places(race.id)}
-            return theme.render("race.html.j2", **view, file=race_file(race.id))
+            return theme.render("race.html.j2", **view, has_forecasts=race.shows_forecast, file=race_file(race.id))
         except Exception:  # one odd race must not take the whole night's site down, nor stay up out of date
             log.exception("The page of race %s could not be drawn.", race.id)
             return theme.render(

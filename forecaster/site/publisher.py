@@ -7,7 +7,7 @@ drawn from the newest forecast: so none is starved, and none is drawn twice to c
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from math import inf
 from pathlib import Path
@@ -38,11 +38,15 @@ class Publisher:
         self._board_edition = self._edition  # not moved by the backlog, so that open boards fetch once a forecast
         self._render_keys: dict[str, object] = {}  # by file: what it was last drawn from
         self._backlog: dict[str, File] = {}  # the longest waiting first
-        self._is_failing = False
+        self._is_failing = self._is_tidy = False
 
     @property
     def has_backlog(self) -> bool:
         return bool(self._backlog)
+
+    @property
+    def failures(self) -> list[str]:
+        return self._pages.failures
 
     def publish(
         self,
@@ -82,7 +86,7 @@ class Publisher:
                 wall_time, finished, self._edition, board_edition=self._board_edition, pace=self.options.pace
             )
             with self._writing():
-                for folder in self._folders:  # one each, so that a language that is dropped is seen to have stopped
+                for folder in self._folders:
                     self._write(folder + HEARTBEAT_FILE, beat)
 
     @contextmanager
@@ -118,6 +122,9 @@ class Publisher:
                 else:
                     self._draw(file)
         self._backlog = {name: waiting[name] for name in (*self._backlog, *waiting) if name in waiting}
+        if not self._is_tidy:
+            self._remove_other_languages(wanted)
+            self._is_tidy = True
         self._render_keys = {name: render_key for name, render_key in self._render_keys.items() if name in wanted}
         # A page left by a rehearsal would take the live banner, and pass for tonight's.
         for name in present - wanted:
@@ -126,6 +133,22 @@ class Publisher:
         for name in waiting.keys() - present if has_stand_ins else ():
             if draw := waiting[name].stand_in:
                 write_new(self._folder / name, draw())
+
+    def _remove_other_languages(self, wanted: set[str]) -> None:
+        """A language that is no longer published would keep its last counts and calls. A site has data, and it none."""
+        for front in self._folder.glob("*/index.html"):
+            folder = front.parent
+            is_ours = (folder / HEARTBEAT_FILE).exists() and not (folder / "forecast.json").exists()
+            if (
+                is_ours
+                and f"{folder.name}/" not in self._folders
+                and f'lang="{folder.name}"'.encode() in front.read_bytes()
+            ):
+                for path in folder.iterdir():
+                    if path.name == HEARTBEAT_FILE or path.name in wanted or OF_RACE_OR_GROUP.fullmatch(path.name):
+                        path.unlink()
+                with suppress(OSError):  # the user's own files are left
+                    folder.rmdir()
 
     def _draw(self, file: File) -> None:
         path, text = self._folder / file.name, file.draw()

@@ -206,6 +206,14 @@ def counted_lead(standing: Standing) -> Lead:
     return Lead(standing.leader if standing.gap else None, figure)
 
 
+def first_in_count(standing: Standing) -> str:
+    """Who has the most votes, where the race turns on a lower place. Empty if nobody has."""
+    first, second = standing.by_votes[:2]
+    if standing.place == 1 or first.votes == second.votes:
+        return ""
+    return phrase("{name} is first with {share}", name=first.candidate, share=standing.shown_share(first))
+
+
 def forecast_lead(standing: Standing) -> Lead:
     if row := standing.against_threshold:
         return Lead(row, share(row.share), between(share(row.share_lo90), share(row.share_hi90)))

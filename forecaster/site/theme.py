@@ -1,6 +1,5 @@
 """The Jinja templates in one language, with the user's own in place of ours, and the functions that they may use."""
 
-import logging
 import os
 import traceback
 from collections.abc import Callable, Collection, Hashable, Iterator, MutableMapping
@@ -16,6 +15,7 @@ from jinja2 import (
     FileSystemLoader,
     PrefixLoader,
     StrictUndefined,
+    TemplateNotFound,
     TemplateSyntaxError,
 )
 from markupsafe import Markup
@@ -23,7 +23,6 @@ from markupsafe import Markup
 from forecaster import phrases
 from forecaster.desk import figures, wording
 from forecaster.desk.alerts import feeds
-from forecaster.election.errors import ForecasterError
 from forecaster.election.site_options import SiteOptions
 from forecaster.inputs.files import as_utf8, read_file
 from forecaster.inputs.writing import safe_text
@@ -38,7 +37,15 @@ _FILTERS: tuple[Callable[..., object], ...] = (
     *(figures.lead_range, figures.lead_words, figures.listed, figures.mode_name, figures.mode_words, figures.between),
     *(figures.party_name, figures.votes, figures.places, parties.party_of, offices.search_words),
     *(headline.headline, status.status, status.caveat, status.calls, status.count_state, status.is_projection),
-    *(status.counted_lead, status.forecast_lead, status.progress, status.precincts, board.state_of, board.closest),
+    *(
+        status.counted_lead,
+        status.first_in_count,
+        status.forecast_lead,
+        status.progress,
+        status.precincts,
+        board.state_of,
+        board.closest,
+    ),
     *(files.race_file, files.card_file, files.map_card_file, files.places_file, files.group_file),
     *(wording.last_place, wording.threshold_words, wording.rule_sentence, feeds.its_problem, feeds.is_failing),
     *(charts.meter, charts.swatch, charts.strip, charts.two_sided_strip, charts.circles, count_of, format_time),
@@ -46,7 +53,6 @@ _FILTERS: tuple[Callable[..., object], ...] = (
 _LABELS: dict[str, str] = {own: own for own in (phrase("Simulated"), phrase("Rehearsal"), phrase("Replay"))}
 _SUFFIXES = (".j2", ".css", ".js", ".po")
 _CUSTOM_STYLES = "custom.css"
-log = logging.getLogger(__name__)
 
 
 class _Environment(Environment):
@@ -55,12 +61,25 @@ class _Environment(Environment):
         return {**self.globals, **(d or {})}
 
 
-def _new_environment(zone: tzinfo, language: Language, overrides: Path | None = None) -> Environment:
+class _Overrides(FileSystemLoader):
+    """The user's templates, but for those that cannot be read."""
+
+    def __init__(self, folder: Path, unreadable: Collection[str] = ()) -> None:
+        super().__init__(folder, "utf-8-sig")
+        self._unreadable = unreadable
+
+    def get_source(self, environment: Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
+        if template in self._unreadable:
+            raise TemplateNotFound(template)
+        return super().get_source(environment, template)
+
+
+def _new_environment(zone: tzinfo, language: Language, overrides: BaseLoader | None = None) -> Environment:
     """A Jinja environment. A file in `overrides` replaces ours, which it can still reach as `default/NAME`."""
     ours, spell = FileSystemLoader(resource_folder("templates")), language.spell
     loader: BaseLoader = ours
     if overrides:
-        loader = ChoiceLoader([FileSystemLoader(overrides, "utf-8-sig"), ours, PrefixLoader({"default": ours})])
+        loader = ChoiceLoader([overrides, ours, PrefixLoader({"default": ours})])
     templates = _Environment(
         loader=loader,
         autoescape=lambda name: not (name or "").endswith(".txt.j2"),
@@ -137,8 +156,8 @@ class Theme:
         self._overrides = own
         self._ours = self._templates = _environment(zone, self.language)
         if own:
-            self._templates = _new_environment(zone, self.language, own)
-            self._check_overrides(own)
+            self.failures = dict(_unreadable(own))
+            self._templates = _new_environment(zone, self.language, _Overrides(own, set(self.failures)))
 
     def render(self, template: str, /, **context: object) -> str:
         """Draws a template. Where the user's fails, ours is used: the night must go on."""
@@ -149,7 +168,6 @@ class Theme:
                 raise
             if template not in self.failures:
                 self.failures[template] = self._failure(error, template)
-                log.error("%s Ours is used in its place.", self.failures[template])
             return self._ours.get_template(template).render(self._common, **context)
 
     def reuse(self, place: Hashable, render_key: object, draw: Callable[..., str], *arguments: object) -> Markup:
@@ -166,14 +184,17 @@ class Theme:
         place = f"{frame.filename}, line {frame.lineno}" if frame else self._overrides
         return f"{place}: {template} cannot be drawn ({type(error).__name__}: {error})."
 
-    def _check_overrides(self, folder: Path) -> None:
-        for path in (path for path in template_files(folder) if path.suffix == ".j2"):
-            try:
-                self._templates.get_template(path.relative_to(folder).as_posix())
-            except TemplateSyntaxError as error:
-                raise ForecasterError(f"{path}, line {error.lineno}: {(error.message or '').rstrip('.')}.") from None
-            except UnicodeDecodeError:
-                raise ForecasterError(f"{path}: a template must be saved as UTF-8.") from None
+
+def _unreadable(folder: Path) -> Iterator[tuple[str, str]]:
+    """Each of the user's templates that cannot be compiled, with where and why."""
+    templates = _new_environment(UTC, _our_language("en"), _Overrides(folder))
+    for path in (path for path in template_files(folder) if path.suffix == ".j2"):
+        try:
+            templates.get_template(name := path.relative_to(folder).as_posix())
+        except TemplateSyntaxError as error:
+            yield name, f"{path}, line {error.lineno}: {(error.message or '').rstrip('.')}."
+        except UnicodeDecodeError:
+            yield name, f"{path}: a template must be saved as UTF-8."
 
 
 def _custom_styles(folder: Path | None) -> Markup:

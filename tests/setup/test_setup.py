@@ -320,6 +320,8 @@ def test_check_names_a_broken_template_and_a_group_or_a_map_that_matches_nothing
     (tmp_path / "ours/layout.html.j2").write_text("{% if %}")
     config.write_text(config.read_text().replace("[site]\n", '[site]\ntemplates = "ours"\n'))
     assert "layout.html.j2, line 1" in refusal(desk("check", "election.toml"))
+    (tmp_path / "ours/layout.html.j2").rename(tmp_path / "ours/layuot.html.j2").write_text("")
+    assert "We have no template 'layuot.html.j2'" in desk("check", "election.toml").output
 
 
 def test_init_and_check_name_damaged_cells_and_ambiguous_races(start, desk):

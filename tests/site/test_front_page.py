@@ -107,7 +107,17 @@ def test_a_phones_first_screen_says_who_leads_who_is_likely_to_win_and_what_is_c
 
 @pytest.mark.parametrize(
     ("words", "found"),
-    [("California District 1", 1), ("NY22", 1), ("Democrat", 61), ("sher 07", 1), ("teal governor", 1), ("nobody", 0)],
+    [
+        ("California District 1", 1),
+        ("NY22", 1),
+        ("Democrat", 61),
+        ("sher 07", 1),
+        ("teal governor", 1),
+        ("nobody", 0),
+        ("county offices 7", 1),
+        ("ma 1", 0),
+        ("1 ma", 1),
+    ],
 )
 def test_one_search_from_the_front_page_finds_a_district_a_party_or_a_candidate(page, address, words, found):
     page.goto(address)

@@ -91,6 +91,7 @@ def test_no_word_of_a_simulated_night_is_untranslated(tmp_path):
     newsdesk.fail("county")
     assert untranslated(tmp_path / "site", *names) == {}
     assert len(query(tmp_path, "SELECT DISTINCT kind FROM alerts WHERE text != ''")) >= 6
+    assert not [text for (text,) in query(tmp_path, "SELECT text FROM alerts") if re.search(r"\. [a-z]", text)]
     assert len(untranslated(tmp_path / "site" / "en", *names)) > 100
 
 

@@ -30,7 +30,7 @@ from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
 from forecaster.election.forecast import CandidateForecast
 from forecaster.election.outcome import Claim, Fate
 from forecaster.election.race import Race, Stake
-from forecaster.phrases import Numeral, joined, message, phrase
+from forecaster.phrases import Numeral, joined, message, phrase, sentence
 from forecaster.screening.rules import Fault
 
 _TO_OVERTURN = (0.75, 0.85, 0.95)  # the chance that makes a new favourite news the first, second and any later time
@@ -138,7 +138,7 @@ def _with_proviso(clause: str, assumes_majority: bool) -> str:
 def _likely_end(update: RaceUpdate, row: CandidateForecast, of_first_choices: bool = False) -> str:
     said = message("{name} should end on about {share}")
     said = message("{name} should end on about {share} of first choices") if of_first_choices else said
-    return update.with_progress(phrase(said, name=row.candidate, share=share(row.share)))
+    return sentence(update.with_progress(phrase(said, name=row.candidate, share=share(row.share))))
 
 
 def certified(update: RaceUpdate) -> Iterator[Alert]:

@@ -176,7 +176,7 @@ class RaceUpdate:
 
 def about(subject: str, *sentences: str) -> str:
     """An alert's text."""
-    return phrase("{subject}: {news}", subject=subject, news=joined(" ", *sentences))
+    return phrase("{subject}: {news}", subject=subject, news=joined(" ", *sentences[:1], *map(sentence, sentences[1:])))
 
 
 def stands(alert: Alert | None) -> bool:

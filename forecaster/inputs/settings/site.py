@@ -69,6 +69,7 @@ class MapSection(Section):
     races: TextList = Field(default=["*"], min_length=1)
     layer: Text | None = None  # of a TopoJSON file
     flip: bool = False
+    only: dict[str, Text] = Field(default={})  # by property: a pattern that a feature must fit
 
 
 def read_site_options(site: SiteSection, groups: Sequence[GroupSection], maps: Sequence[MapSection]) -> SiteOptions:
@@ -100,7 +101,8 @@ def _unit_shapes(section: MapSection) -> UnitShapes:
     from forecaster.inputs.shapes import read_shapes  # shapely is slow to load, and most nights have no map
 
     return UnitShapes(
-        Group("", tuple(section.races)), read_shapes(section.file, section.key, section.layer, section.flip)
+        Group("", tuple(section.races)),
+        read_shapes(section.file, section.key, section.layer, section.flip, section.only),
     )
 
 

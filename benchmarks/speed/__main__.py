@@ -9,11 +9,12 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import commands, large_reply, long_night, nights, readers, refits, restarts
+from benchmarks.speed import commands, large_reply, long_night, nights, readers, real_files, refits, restarts
 from benchmarks.speed.setting import SHARED, Setting
 
 # Each part, and whether it needs the recordings.
 PARTS = {
+    "real-files": (real_files.measure, True),
     "recorded": (nights.recorded, True),
     "simulated": (nights.simulated, False),
     "long-night": (long_night.measure, False),

@@ -3,8 +3,8 @@
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from queue import Empty, Queue
 from typing import NamedTuple
@@ -61,19 +61,20 @@ class Feed:
 
 
 class Night:
-    def __init__(self, config: Path, feed: Feed, daemon: Running) -> None:
-        self.config, self.feed, self.daemon, self.site = config, feed, daemon, config.with_name("site")
+    def __init__(self, config: Path, feeds: list[Feed], daemon: Running) -> None:
+        self.config, self.feeds, self.daemon, self.site = config, feeds, daemon, config.with_name("site")
 
-    def send(self, reply: bytes) -> float:
-        """When its first byte left."""
-        self.feed.replies.put(reply)
-        self.daemon.wait_for(self.feed.sent.qsize)
-        return self.feed.sent.get()
+    def send(self, *replies: bytes) -> float:
+        """Gives each feed its reply. Returns when the first byte left."""
+        for feed, reply in zip(self.feeds, replies, strict=True):
+            feed.replies.put(reply)
+        self.daemon.wait_for(lambda: all(feed.sent.qsize() for feed in self.feeds))
+        return min([feed.sent.get() for feed in self.feeds])
 
-    def update(self, reply: bytes, quiet: float = 0.3) -> Update:
-        """The reply must change the forecast."""
+    def update(self, *replies: bytes, quiet: float = 0.3) -> Update:
+        """The replies must change the forecast."""
         self.daemon.until_idle(quiet)
-        used, sent = self.daemon.processor_seconds(), self.send(reply)
+        used, sent = self.daemon.processor_seconds(), self.send(*replies)
         self.daemon.wait_for(lambda: written([self.site / "forecast.csv"]) > sent)
         self.daemon.until_idle(quiet)
         board = written(self.site / name for name in _BOARD)
@@ -89,18 +90,25 @@ class Night:
     def kill(self) -> None:
         self.daemon.process.kill()
         self.daemon.process.wait()
-        self.feed.is_paced = False
+        for feed in self.feeds:
+            feed.is_paced = False
 
 
 @contextmanager
-def live_night(folder: Path, inputs: Path) -> Iterator[Night]:
-    feed = Feed()
-    with serve(feed.handler()) as url:
-        config = write_config(folder, inputs, url)
+def behind_feeds(count: int, configure: Callable[..., Path]) -> Iterator[Night]:
+    """`configure` is given the feeds' addresses, and writes the config."""
+    feeds = [Feed() for _ in range(count)]
+    with ExitStack() as stack:
+        config = configure(*(stack.enter_context(serve(feed.handler())) for feed in feeds))
         with running("run", config) as daemon:
-            daemon.wait_for((folder / "site" / "heartbeat.json").exists)
-            yield Night(config, feed, daemon)
-        feed.is_paced = False
+            daemon.wait_for(config.with_name("site").joinpath("heartbeat.json").exists)
+            yield Night(config, feeds, daemon)
+        for feed in feeds:
+            feed.is_paced = False
+
+
+def live_night(folder: Path, inputs: Path) -> AbstractContextManager[Night]:
+    return behind_feeds(1, lambda url: write_config(folder, inputs, url))
 
 
 def restart(config: Path) -> tuple[float, float]:

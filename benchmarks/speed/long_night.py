@@ -22,7 +22,7 @@ def measure(setting: Setting) -> None:
         for number in range(1, UPDATES + 1):
             count.advance()
             if any(0 <= look - number < _AROUND for look in _LOOKS):
-                updates.append(night.update(count.reply(), _QUIET))
+                updates.append(night.update(count.reply(), quiet=_QUIET))
             else:
                 night.send(count.reply())
             if number in _LOOKS:

@@ -30,6 +30,13 @@ def pymc_sampling(python: str) -> float:
     return float(re.search(r"sampling ([\d.]+) s", _run(python, "pymc_peer.py", PYMC_INPUT))[1])
 
 
+def pandas_reading(python: str, table: Path) -> float:
+    """The median seconds that pandas takes to read a file with tabs."""
+    reading = f"pandas.read_csv({str(table)!r}, sep='\\t', encoding='cp1252', low_memory=False)"
+    script = f"import pandas, timeit; print(sorted(timeit.repeat(lambda: {reading}, number=1, repeat=7))[3])"
+    return float(subprocess.run([python, "-c", script], capture_output=True, text=True, check=True).stdout)
+
+
 def _run(python: str, script: str, *arguments: object) -> str:
     command, one_thread = [python, "-B", SHARED / "peers" / script, *arguments], os.environ | {"OMP_NUM_THREADS": "1"}
     return subprocess.run(command, env=one_thread, capture_output=True, text=True, check=True).stdout

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from time import monotonic
 from typing import TypeVar, TypeVarTuple
 
 from forecaster.daemon import process
@@ -22,7 +23,7 @@ from forecaster.inputs.settings.feeds import FeedSection, SourceSection
 
 _IDLE_SECONDS = 1  # between rounds when no reply comes
 _LOOKS = 5  # for editors' decisions, in that time
-_DRAWING_SECONDS = 0.05  # of race pages in a round, and so about the longest that a reply waits behind them
+_DRAWING_SECONDS = 0.05  # of race pages at a time, and so about the longest that a reply waits behind them
 _CATCHING_UP_SECONDS = 0.25  # instead, after a reply that came while pages still waited, as the next may too
 _RETRY_SECONDS = 3  # after a round that failed
 
@@ -131,19 +132,23 @@ class Daemon:
         return await self._work(self._worker.store_parsed, arrived, kept, outcome)
 
     async def _wait_for_news(self) -> None:
-        """Waits up to a second for a reply or an editor's decision. If the store fails, the round will say why."""
-        for _ in range(_LOOKS):
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_IDLE_SECONDS / _LOOKS):
-                    await self._news.wait()
-            with suppress(ForecasterError):
-                if self._news.is_set() or await self._work(self._worker.has_decisions):
+        """Waits up to a second for a reply or an editor's decision, or until it has drawn the pages that wait."""
+        deadline, is_drawing = monotonic() + _IDLE_SECONDS, self._worker.has_backlog
+        with suppress(Exception):  # the round will meet the same failure, and say why
+            while not self._news.is_set() and monotonic() < deadline and self._worker.has_backlog == is_drawing:
+                if is_drawing:
+                    await self._work(self._worker.draw_backlog, _DRAWING_SECONDS)
+                else:
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._news.wait(), _IDLE_SECONDS / _LOOKS)
+                if await self._work(self._worker.has_decisions):
                     break
 
     async def _round(self, fatal: tuple[type[Exception], ...] = ()) -> None:
-        if not self._worker.has_backlog:
-            await self._wait_for_news()
+        await self._wait_for_news()
         seconds = _CATCHING_UP_SECONDS if self._worker.has_backlog and self._news.is_set() else _DRAWING_SECONDS
+        # Replies that come while one is stored are then ahead of the refit, so one refit serves them all.
+        await self._work(lambda: None)
         self._news.clear()
         self._schedule.catch_up()
         try:

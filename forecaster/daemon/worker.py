@@ -101,6 +101,9 @@ class Worker:
         """Whether some pages are still to be drawn, which further rounds will do."""
         return self._publisher.has_backlog
 
+    def draw_backlog(self, seconds: float) -> None:
+        self._publisher.draw_backlog(seconds)
+
     def refresh(self, time: datetime, drawing_seconds: float = inf) -> None:
         """Does one round. Once the boards and data are out, draws other pages for about `drawing_seconds`.
 

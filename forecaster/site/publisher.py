@@ -7,7 +7,7 @@ drawn from the newest forecast: so none is starved, and none is drawn twice to c
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 from math import inf
 from pathlib import Path
@@ -71,12 +71,12 @@ class Publisher:
     def draw_backlog(self, seconds: float = inf) -> None:
         """Draws waiting files for about this long, and at least one."""
         deadline = monotonic() + seconds
-        for name, file in list(self._backlog.items()):
-            with self._drawing():
-                self._draw(file)
-            del self._backlog[name]
-            if monotonic() >= deadline:
-                break
+        with self._drawing() if self._backlog else nullcontext():
+            for name in list(self._backlog):
+                self._draw(self._backlog[name])
+                del self._backlog[name]
+                if monotonic() >= deadline:
+                    break
 
     def beat(self, wall_time: datetime, finished: bool = False) -> None:
         """Tells open pages that the site is alive. It stops while publishing fails, so that they warn their readers."""

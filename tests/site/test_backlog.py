@@ -2,14 +2,17 @@
 
 import asyncio
 import json
+import threading
 from contextlib import closing
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
-from forecaster.daemon.daemon import Daemon
+from forecaster.daemon.daemon import Daemon, Feed
 from forecaster.election.alert import Alert, AlertKind
 from forecaster.election.errors import ForecasterError
+from forecaster.feeds.reading import Reply
 from forecaster.site.files import race_file
 from forecaster.site.publisher import Publisher
 from tests.pipeline.newsdesk import Newsdesk, feed, table
@@ -120,3 +123,33 @@ def test_a_daemon_that_is_stopped_first_draws_what_waits(newsdesk, tmp_path, mon
         asyncio.run(Daemon(newsdesk.worker, [], lambda: datetime.now(UTC)).run(stop))
     assert waited == [True]
     assert "5,111" in (tmp_path / "site" / race_file("mayor")).read_text()
+
+
+def test_replies_that_come_while_one_is_stored_share_its_refit(newsdesk, monkeypatch):
+    newsdesk.start(feed("county") + feed("city"))
+    worker, order = newsdesk.worker, []
+    replied = {"refresh": threading.Event(), "store": threading.Event()}
+
+    class Source:
+        """Replies while the worker is first at this task."""
+
+        def __init__(self, name, task):
+            self.settings, self.name, self.task = newsdesk.config.sources[name], name, task
+
+        async def fetch(self):
+            while self.task not in order:
+                await asyncio.sleep(0.01)
+            await asyncio.sleep(0.1)
+            asyncio.get_running_loop().call_soon(replied[self.task].set)
+            return Reply(table(self.name, total=(7111, 4000)))
+
+    def noted(name, task, *given):
+        order.append(name)
+        assert replied[name].wait(30)
+        return task(*given)
+
+    for name in replied:
+        monkeypatch.setattr(worker, name, partial(noted, name, getattr(worker, name)))
+    feeds = [Feed(name, "counts-csv", Source(name, task)) for name, task in (("county", "refresh"), ("city", "store"))]
+    asyncio.run(Daemon(worker, feeds, lambda: datetime.now(UTC)).run(lambda: None, lambda: order.count("store") > 1))
+    assert order[:4] == ["refresh", "store", "store", "refresh"]

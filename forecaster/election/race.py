@@ -220,10 +220,12 @@ def line_kind(name: str) -> LineKind:
     return LineKind.POOL if _POOL.fullmatch(words) else LineKind.CANDIDATE
 
 
+@lru_cache(1 << 16)
 def is_candidate(name: str) -> bool:
     return line_kind(name) is LineKind.CANDIDATE
 
 
+@lru_cache(1 << 16)
 def can_win(name: str) -> bool:
     return line_kind(name) is not LineKind.CANNOT_WIN
 

@@ -61,8 +61,8 @@ def with_named_rules(race: Race, has_seats: bool = False) -> Race:
     """The race with whatever its name gives, and nothing else has."""
     if not (named := rules_named(race.name)):
         return race
-    if not race.rule and race.threshold is None and (race.seats == 1 or "threshold" not in named):
-        race = replace(race, rule=named.get("rule", race.rule), threshold=named.get("threshold"))
+    if "rule" in named and not race.rule and race.threshold is None and (race.seats == 1 or "threshold" not in named):
+        race = replace(race, rule=named["rule"], threshold=named.get("threshold"))
     may_have_seats = (
         not has_seats and race.seats == 1 and race.rule in (Rule.UNKNOWN, Rule.PLURALITY, Rule.RANKED_CHOICE)
     )
@@ -74,6 +74,7 @@ def exact_share(per_cent: float) -> float:
     return 200 / 3 if 66.6 <= per_cent <= 66.7 else per_cent
 
 
+@lru_cache(1 << 16)
 def is_later_choice(title: str) -> bool:
     """Whether a contest only tallies a ranked ballot's second or later choices, which elect nobody."""
     return bool(_LATER_CHOICE.search(title))

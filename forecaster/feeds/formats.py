@@ -17,6 +17,7 @@ from forecaster.feeds.readers.nested import reader as nested
 from forecaster.feeds.readers.nist_1500_100 import reader as nist_1500_100
 from forecaster.feeds.reading import Options, Parts, Reader, Reading, feed_label, sentence
 from forecaster.feeds.secrets import without_address, without_keys
+from forecaster.garbage import without_collection
 from forecaster.inputs.files import as_utf8
 from forecaster.inputs.settings.feeds import MAPPED_FORMATS, FeedSection
 
@@ -98,7 +99,7 @@ def told_without_keys(feed: str, addresses: Sequence[str], parts: Parts) -> Iter
 
 def read_reply(feed: FeedSection, parts: Parts) -> Reading | ForecasterError:
     try:
-        with told_without_keys(feed.name, feed.addresses, parts):
+        with told_without_keys(feed.name, feed.addresses, parts), without_collection():
             reader = reporters.read if feed.format == REPORTERS_FORMAT else FORMATS[feed.format]
             return reader(parts, feed_label(feed.name), feed.options)
     except ForecasterError as error:

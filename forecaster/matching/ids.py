@@ -39,8 +39,8 @@ def match_ids(
 
     def join(texts: _Texts, their_texts: _Texts) -> None:
         for keys, their_keys in _LOOSER_AND_LOOSER:
-            if unmatched := set(feed_units).difference(found, [""]):
-                spare = known.difference(found.values(), [""])
+            unmatched, spare = set(feed_units).difference(found, [""]), known.difference(found.values(), [""])
+            if unmatched and spare:
                 found.update(_only_pairs(_by_key(unmatched, texts, keys), _by_key(spare, their_texts, their_keys)))
 
     if own and theirs:

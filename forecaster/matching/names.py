@@ -76,6 +76,7 @@ def is_common_party(text: str) -> bool:
     return party_key(text) in _PARTY_SPELLINGS
 
 
+@lru_cache(_MEMO)
 def candidate_name(name: str) -> str:
     """The name as it is, except that every way to say `Other` becomes that."""
     return OTHER if fold(name) in _OTHERS else name
@@ -89,11 +90,13 @@ def party_of(name: str, party: str = "") -> str:
     return party if party_key(party) else next(filter(is_common_party, reversed(marks)), party)
 
 
+@lru_cache(_MEMO)
 def is_incumbent(name: str) -> bool:
     """Whether a feed's name marks the incumbent, as `(I)` does there, though not in a poll."""
     return _INCUMBENT.search(name) is not None
 
 
+@lru_cache(_MEMO)
 def without_marks(name: str) -> str:
     """A name without its party and incumbency: `Candidate Teal (I) (Dem)` is `Candidate Teal`."""
     bare = _PARTY_MARK.sub(

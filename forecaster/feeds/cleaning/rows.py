@@ -157,6 +157,8 @@ def _named_lines(rows: Rows, namesake: Ints, firsts: Ints, line_of: Ints) -> dic
 
 def _with_surnames_marked(lines: list[_NamedLine]) -> list[_NamedLine]:
     """A major party's only line is a person even if named `Blank`. The mark keeps it from being left out later."""
+    if not any(is_statistic(line.name) for line in lines):
+        return lines
     parties = Counter(party_key(line.party) for line in lines)
     nominees = {party for party in _MAJOR if parties[party] == 1}
     return [

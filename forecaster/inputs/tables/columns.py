@@ -45,7 +45,7 @@ class Column:
         return cls([text], np.zeros(size, np.int32))
 
     def __getitem__(self, rows: Bools | Ints) -> Self:
-        return replace(self, codes=self.codes[rows])
+        return type(self)(self.values, self.codes[rows], self.typed)
 
     def where(self, test: Callable[[str], object]) -> Bools:
         return np.fromiter(map(test, self.values), bool, len(self.values)).take(self.codes)
@@ -54,7 +54,9 @@ class Column:
         return np.array(self.values, object).take(self.codes)
 
     def used(self) -> list[int]:
-        return np.flatnonzero(np.bincount(self.codes)).tolist()
+        is_used = np.zeros(len(self.values), bool)
+        is_used[self.codes] = True
+        return is_used.nonzero()[0].tolist()
 
     def distinct(self) -> list[str]:
         return [self.values[code] for code in self.used()]
@@ -71,8 +73,8 @@ class Column:
         """The column with its values changed, merged and sorted, so that codes compare as their texts do."""
         changed = list(map(change, self.values))
         values = sorted(set(changed))
-        positions = {value: position for position, value in enumerate(values)}
-        return Column(values, np.array([positions[value] for value in changed], np.int32)[self.codes])
+        positions = dict(zip(values, count(), strict=False))
+        return Column(values, np.fromiter(map(positions.__getitem__, changed), np.int32, len(changed)).take(self.codes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -267,13 +269,14 @@ def groups(*codes: NDArray[Any]) -> tuple[Ints, Ints]:
 def _numbered(key: Ints, size: int) -> tuple[Ints, Ints]:
     """Numbers keys below `size`. Marking them off in a list is far faster than sorting, unless it is mostly empty."""
     if size > _SPARSEST * len(key):
-        return np.unique(key, return_index=True, return_inverse=True)[1:]
+        distinct, key = np.unique(key, return_inverse=True)  # asking for the first rows would make its sort a slow one
+        size = len(distinct)
     firsts = np.full(size, len(key), np.int32)
     np.minimum.at(firsts, key, np.arange(len(key), dtype=np.int32))
     used = np.flatnonzero(firsts < len(key))
     rows = firsts[used].astype(np.int64)
     firsts[used] = np.arange(len(used))
-    return rows, firsts[key].astype(np.int64)
+    return rows, firsts.take(key).astype(np.int64)
 
 
 def starts_of_runs(columns: Sequence[NDArray[Any]]) -> Bools:

@@ -34,22 +34,25 @@ class FlatVotes:
     by_mode: Floats  # (lines, modes): all modes first; NaN where blank
 
     def __getitem__(self, lines: Bools | Ints) -> Self:
-        return type(self)(*(getattr(self, field.name)[lines] for field in fields(self)))
+        chosen = lines.nonzero()[0] if lines.dtype == bool else lines
+        *keys, by_mode = (getattr(self, field.name) for field in fields(self))
+        return type(self)(*(key[chosen] for key in keys), by_mode.take(chosen, axis=0))  # type: ignore[call-arg]
 
     def merged(self, keys: list[Column], how: np.ufunc = np.add) -> Self:
         firsts, group = groups(*(key.codes for key in keys))
         return replace(self[firsts], by_mode=reduced(self.by_mode, group, how))
 
     def totalled(self) -> Self:
-        total, parts = self.by_mode[:, 0], self.by_mode[:, 1:]
-        return replace(self, by_mode=np.c_[np.where(np.isnan(total), np.nansum(parts, axis=1), total), parts])
+        by_mode, is_blank = self.by_mode.copy(), np.isnan(self.by_mode[:, 0])
+        by_mode[is_blank, 0] = np.nansum(by_mode[is_blank, 1:], axis=1)
+        return replace(self, by_mode=by_mode)
 
 
 def reduced(values: Floats, group: Ints, how: np.ufunc) -> Floats:
     """Each group's sum, largest or smallest; NaN only if all of it is."""
     known, result = ~np.isnan(values), np.full((group.max(initial=-1) + 1, *values.shape[1:]), np.nan)
     for place in np.ndindex(values.shape[1:]):
-        rows, column = known[:, *place], result[:, *place]
+        rows, column = known[:, *place].nonzero()[0], result[:, *place]
         if how is np.add:
             column[group[rows]] = 0
         how.at(column, group[rows], values[:, *place][rows])
@@ -61,7 +64,7 @@ def rows_of(
 ) -> Rows:
     stamps = _stamps(table, columns, damage)
     lines = _newest(lines, stamps) if "time" in table else lines
-    own = lines[~places.subtotal[lines.row]]
+    own = parts = lines[~places.subtotal[lines.row]]
     if not columns.add_repeats:
         own = _without_repeats(table, own, damage)
     own = own.merged([own.race, own.county, own.listed, own.candidate]).totalled()
@@ -73,7 +76,7 @@ def rows_of(
 
     line, mode = np.nonzero(~np.isnan(cells.by_mode))
     race, unit, candidate = cells.race[line], cells.unit[line], cells.candidate[line]
-    progress = _progress(table, lines[~places.subtotal[lines.row]], modes, damage)
+    progress = _progress(table, parts, modes, damage)
     if columns.level == "county" and "unit" in table and "precincts_total" not in table:
         progress = _with_units_counted(progress, own[~places.bucket[own.row] & own.listed.where(bool)], modes)
     expected, reporting, precincts, status = _looked_up(*progress, _cell(race, unit, mode, modes)).T

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import Self
 
 import numpy as np
+from propcache import cached_property
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.errors import ForecasterError
@@ -30,6 +31,7 @@ _ROLES = (
     *("time", "incumbent", "rule", "threshold", "slice_of", "share"),
 )
 _QUOTED = re.compile(rb'"([^"]|"")*"')
+_NO_VALUE = re.compile(rb"\0(?<=\t\0)(?=\t)")  # as a database writes it
 _WITHHELD = re.compile(r"(?i)redacted|suppressed|x+|\*+|n/?a|< ?\d+")
 _ANSWER = re.compile(r"(?i)(yes|no)( for (approval|rejection))?")
 _COUNT = r"\d{1,3}(?:[,. ]\d{3}){1,3}|\d{1,9}"
@@ -87,9 +89,10 @@ def _out_of(text: str, which: int) -> str:
 
 def _mended(data: bytes, source: str, unquoted: str | None) -> bytes:
     data = unzipped(data, source)
-    data = data.replace(b"\t\0\t", b"\t\t") if b"\0" not in data[:100] else data  # a database's word for no value
-    if unquoted and b"\0" not in data:  # a cell may start with a quotation mark that is only text
-        cell = re.compile(f'(?<={re.escape(unquoted)})"[^{unquoted}\r\n]*'.encode())
+    if data.find(b"\0") >= 100:  # UTF-16 has one sooner
+        data = _NO_VALUE.sub(b"", data)
+    if unquoted and b'"' in data and b"\0" not in data:  # a cell may start with a quotation mark that is only text
+        cell = re.compile(f'"(?<={re.escape(unquoted)}")[^{unquoted}\r\n]*'.encode())
         return cell.sub(lambda text: text[0] if _QUOTED.fullmatch(text[0]) else _quoted(text[0]), data)
     return data
 
@@ -123,7 +126,7 @@ def _refuse_missing(table: Table, columns: Columns, asked: set[str]) -> None:
             raise ForecasterError(f"{table.source} has no column {getattr(columns, role)[0]!r}; {fix}; {has}.")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Lines:
     row: Ints
     candidate: Column
@@ -132,7 +135,7 @@ class Lines:
     blank: Bools  # it has no figure in any column
     question: Bools  # by row of the table: its votes are in the columns of `answers`
 
-    @property
+    @cached_property
     def sizes(self) -> Floats:
         votes = np.nan_to_num(self.votes, posinf=0)
         return np.asarray(np.fmax(votes[:, 0], votes[:, 1:].sum(axis=1)))

@@ -3,11 +3,9 @@
 Publishers' formats are mappings in presets.toml.
 """
 
-import gc
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib.resources import files
 from typing import Any
@@ -22,6 +20,7 @@ from forecaster.feeds.readers.flat.lines import lined_up
 from forecaster.feeds.readers.flat.reader import reading_of
 from forecaster.feeds.readers.nested.rows import Unfolding
 from forecaster.feeds.reading import Options, Parts, Reading, each_file, left_out
+from forecaster.garbage import without_collection
 from forecaster.inputs.settings.feeds import Columns
 from forecaster.inputs.settings.mapping import parse_mapping, settings_of
 from forecaster.inputs.tables.columns import Column, Table, combined, groups
@@ -68,19 +67,7 @@ def _as_slices(table: Table) -> Table:
     return table.with_column("slice_of", slices, "slice_of")
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A decoded file is millions of objects with no cycles, which the collector would walk again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collection()
+@without_collection()
 def _read(
     language: str, mapping: Mapping[str, Any], parts: Parts, source: str, options: Options, is_preset: bool = False
 ) -> Reading:

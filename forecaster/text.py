@@ -58,6 +58,11 @@ def json_text(value: object) -> str:
     return _ENCODER.encode(value).decode()
 
 
+def json_part(value: object) -> msgspec.Raw:
+    """A part of a large document, encoded at once so that its objects need not all be held."""
+    return msgspec.Raw(_ENCODER.encode(value))
+
+
 @cache
 def in_name_order(name: str) -> str:
     """A sorting key under which District 2 comes before District 10."""

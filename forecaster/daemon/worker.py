@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from math import inf
@@ -15,6 +15,7 @@ from forecaster.election.entries import REPORTERS
 from forecaster.election.errors import ForecasterError
 from forecaster.election.site_options import SiteOptions
 from forecaster.feeds.reading import Reading
+from forecaster.garbage import without_collection
 from forecaster.ingest.arrivals import Arrival
 from forecaster.ingest.intake import Intake, Kept
 from forecaster.inputs.config import FOLDER_NAME, Config
@@ -123,11 +124,13 @@ class Worker:
         self._check_clock(time, intake.timeline.now(time))
         # A new pipeline forecasts at once, and no two forecasts share a time.
         time = intake.timeline.now(time) if pipeline else intake.timeline.event(time)
-        pipeline = pipeline or Pipeline(self._database, self._publisher, self._config)
         feeds = self.feeds
-        pipeline.update(time, intake.versions.inputs, feeds)
-        self.pipeline = pipeline
-        pipeline.publish(feeds, drawing_seconds)
+        # Each page that is drawn leaves cycles, so only a round that draws few can put off collecting them.
+        with without_collection() if drawing_seconds < inf else nullcontext():
+            pipeline = pipeline or Pipeline(self._database, self._publisher, self._config)
+            pipeline.update(time, intake.versions.inputs, feeds)
+            self.pipeline = pipeline
+            pipeline.publish(feeds, drawing_seconds)
         state = pipeline.desk_state(time, feeds)
         self.problems.note("fit", " ".join(race.problem for race in state.forecast.unfitted))
         failures = dict.fromkeys((*self._publisher.failures, *self._desk_theme.failures.values()))

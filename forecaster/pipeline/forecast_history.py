@@ -1,6 +1,6 @@
 """Keeps each race's forecasts and batches through the night, thinned so that an update costs the same all night."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
 from forecaster.election.forecast import NightForecast, RaceForecast
-from forecaster.election.history import RaceHistory
+from forecaster.election.history import FIGURES, RaceHistory
 from forecaster.matching.candidates import ids_now, own_name_now
 from forecaster.model.arrays.reporting_units import ReportingUnits
 from forecaster.model.figures.details import RaceFit
@@ -18,6 +18,7 @@ _MOSTLY = 0.6  # of a batch, for it to be named after one place
 MOST_MOMENTS = 120
 _NEVER_THINNED = 20  # the newest
 _VISIBLE = {"lead": 0.1, "lead_lo90": 0.2, "lead_hi90": 0.2, "win_probability": 0.01}  # moves with no new votes
+_VOTES = FIGURES.index("votes")
 _LEAD_SPAN = 20  # points: a move of the lead by this much weighs like the whole count, or the whole night
 
 
@@ -77,14 +78,11 @@ class Additions(NamedTuple):
 class ForecastHistory:
     def __init__(self, histories: dict[str, RaceHistory]) -> None:
         self.histories = histories  # a race's is a new object only when it has changed
-        self._fits: dict[str, RaceFit] = {}
+        self._fit_of = _fits_by_race(None)
 
     def record(self, forecast: NightForecast, fit: NightFit | None) -> Additions:
         """Adds a forecast, which must be later than the last, to the history of each race that has moved."""
-        fits = (
-            {race_units.race: RaceFit(fit, at) for at, race_units in enumerate(fit.design.index.races)} if fit else {}
-        )
-        grown, renamed, seconds = {}, {}, forecast.time.timestamp()
+        grown, renamed, seconds, fit_of = {}, {}, forecast.time.timestamp(), _fits_by_race(fit)
         new_ids = self._follow_ids(forecast)
         for race, latest in forecast.races.items():
             history, names = self.histories.get(race), [row.candidate for row in latest.candidates]
@@ -93,7 +91,7 @@ class ForecastHistory:
             if history is None:
                 grown[race] = RaceHistory.of(forecast.time, latest)
             elif _has_moved(history, latest) and seconds > history.times[-1]:
-                before, after = self._fits.get(race), fits.get(race)
+                before, after = self._fit_of(race), fit_of(race)
                 expected = expectation(before, after, names) if before and after else Expectation()
                 grown[race] = history.then(forecast.time, latest, *expected)
             else:
@@ -103,7 +101,7 @@ class ForecastHistory:
             thinned[race] = grown[race].times[dull]
             grown[race] = grown[race].moments(np.arange(len(grown[race])) != dull)
         self.histories |= grown
-        self._fits = fits
+        self._fit_of = fit_of
         return Additions(grown, thinned, renamed, new_ids)
 
     def _follow_ids(self, forecast: NightForecast) -> dict[str, str]:
@@ -114,6 +112,12 @@ class ForecastHistory:
         return new_ids
 
 
+def _fits_by_race(fit: NightFit | None) -> Callable[[str], RaceFit | None]:
+    """Most races do not move, and their part of the fit is never cut out."""
+    index = {units.race: at for at, units in enumerate(fit.design.index.races)} if fit else {}
+    return lambda race: RaceFit(fit, index[race]) if fit and race in index else None
+
+
 def _new_names(history: RaceHistory, latest: RaceForecast, names: Sequence[str]) -> dict[str, str]:
     """Maps a history's earlier names to the present ones. Two candidates' pasts never become one."""
     new = {old: own_name_now(latest, old) for old in history.names if old not in names}
@@ -122,12 +126,13 @@ def _new_names(history: RaceHistory, latest: RaceForecast, names: Sequence[str])
 
 
 def _has_moved(history: RaceHistory, latest: RaceForecast) -> bool:
-    votes = dict(zip(history.names, history["votes"][-1].tolist(), strict=True))
-    if votes != latest.votes:
+    last, rows = dict(zip(history.names, history.figures[-1].tolist(), strict=True)), latest.candidates
+    if len(last) != len(rows) or any(
+        row.candidate not in last or last[row.candidate][_VOTES] != row.votes for row in rows
+    ):
         return True
-    favourite = latest.candidates[0]
-    column = history.names.index(favourite.candidate)
-    return any(abs(getattr(favourite, name) - history[name][-1, column]) >= step for name, step in _VISIBLE.items())
+    before = last[rows[0].candidate]
+    return any(abs(getattr(rows[0], name) - before[FIGURES.index(name)]) >= step for name, step in _VISIBLE.items())
 
 
 def _dullest(histories: Sequence[RaceHistory]) -> list[int]:

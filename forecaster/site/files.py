@@ -107,6 +107,15 @@ def replacing(path: Path, mode: int | None = None) -> Iterator[TextIO]:
         raise
 
 
+def holds(path: Path, text: str) -> bool:
+    """Whether a file has just this text. Its size nearly always settles that."""
+    try:
+        about, data = path.stat(), text.encode()
+    except FileNotFoundError:
+        return False
+    return stat.S_ISREG(about.st_mode) and about.st_size == len(data) and path.read_bytes() == data
+
+
 def write_new(path: Path, text: str) -> None:
     """Writes a small public file that is not there yet, and so needs no draft."""
     path.write_bytes(text.encode())

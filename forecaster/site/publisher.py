@@ -20,7 +20,7 @@ from forecaster.election.forecast import NightForecast, RaceDetail
 from forecaster.election.history import RaceHistory
 from forecaster.election.race import Race
 from forecaster.election.site_options import PLAIN, SiteOptions
-from forecaster.site.files import OF_RACE_OR_GROUP, PUBLIC_FILE, File, make_public_folder, replacing, write_new
+from forecaster.site.files import OF_RACE_OR_GROUP, PUBLIC_FILE, File, holds, make_public_folder, replacing, write_new
 from forecaster.site.heartbeat import HEARTBEAT_FILE, heartbeat, new_edition
 from forecaster.site.pages import Pages, SiteState
 
@@ -152,7 +152,7 @@ class Publisher:
 
     def _draw(self, file: File) -> None:
         path, text = self._folder / file.name, file.draw()
-        if not (path.is_file() and path.read_bytes() == text.encode()):
+        if not holds(path, text):
             self._write(file.name, text)
             self._edition = new_edition()
             if not file.can_wait:

@@ -5,15 +5,18 @@ import io
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import starmap
 from operator import attrgetter
 from typing import TextIO
+
+import msgspec
 
 from forecaster.election.forecast import CandidateForecast, NightForecast, RaceForecast, UnitForecasts
 from forecaster.election.race import Race
 from forecaster.inputs.writing import safe_text
 from forecaster.site.entry import Entry
 from forecaster.site.files import card_file, places_file, race_file
-from forecaster.text import format_time, json_text
+from forecaster.text import format_time, json_part, json_text
 
 _POINTS = ("share", "share_lo90", "share_hi90", "lead", "lead_lo50", "lead_hi50", "lead_lo90", "lead_hi90")
 _FIGURES = (*_POINTS, "win_probability", "projected")
@@ -24,6 +27,7 @@ FORECAST_COLUMNS = ("time", "race", "candidate", "party", "votes", "remaining", 
 _FIGURES_FORMAT = "%.6f," * len(_POINTS) + "%.6f,%d,"
 _figures, _outcome = attrgetter(*_FIGURES), attrgetter(*_OUTCOME)
 _ESTIMATES = ("remaining", "remaining_lo90", "remaining_hi90", "recount_probability", "margin")
+_Candidate = msgspec.defstruct("Candidate", CandidateForecast._fields, gc=False)  # far quicker to make than a dict
 JSON_VERSION = 1  # rises when a field goes or changes its meaning, not when one is added
 
 
@@ -36,13 +40,22 @@ def write_rows(file: TextIO, forecast: NightForecast, time: str, spell: Callable
     when = _cells(time)
     file.write(
         "".join(
-            f"{when},{_names(spell, race_id, row.candidate, row.party)},{row.votes},{race.remaining},"
-            + _FIGURES_FORMAT % _figures(row)
-            + _outcome_cells(row)
+            f"{when},{_names(spell, race_id, row.candidate, row.party)},{figures}"
             for race_id, race in forecast.races.items()
-            for row in race.candidates
+            for row, figures in zip(race.candidates, _figure_cells(race), strict=False)
         )
     )
+
+
+def _figure_cells(race: RaceForecast) -> list[str]:
+    """Kept with the forecast, whose rows are written both to the store and to the site."""
+    cells: list[str] | None = race.facts.get(_FIGURES_FORMAT)
+    if cells is None:
+        cells = race.facts[_FIGURES_FORMAT] = [
+            f"{row.votes},{race.remaining},{_FIGURES_FORMAT % _figures(row)}{_outcome_cells(row)}"
+            for row in race.candidates
+        ]
+    return cells
 
 
 def _outcome_cells(row: CandidateForecast) -> str:
@@ -128,7 +141,7 @@ def forecast_json(
         "title": title,
         "label": label,
         "time": format_time(forecast.time),
-        "races": [_race(entry, forecast, has_places) for entry in entries],
+        "races": [json_part(_race(entry, forecast, has_places)) for entry in entries],
         "chambers": forecast.chambers,
     }
     return json_text(document)
@@ -164,7 +177,7 @@ def _race(entry: Entry, night: NightForecast, has_places: Callable[[str], bool])
         "outcome": entry.standing.outcome._asdict() if entry.standing.complete and not race.slice_of else None,
         "margin": forecast.margin and forecast.margin._asdict(),
         "rounds": [dict(own) for own in race.rounds],
-        "candidates": [candidate._asdict() for candidate in forecast.candidates],
+        "candidates": list(starmap(_Candidate, forecast.candidates)),
         "blocs": [bloc._asdict() for bloc in forecast.blocs],
     }
     if race.shows_forecast:

@@ -9,6 +9,7 @@ from propcache import cached_property
 
 from forecaster.election.arrays import Bools, Floats, Texts
 from forecaster.election.decision import Decision
+from forecaster.election.metadata import Part
 from forecaster.election.polls import Poll
 from forecaster.election.race import Race, Round, Rule
 from forecaster.election.report import Contradiction, VoteTable
@@ -82,6 +83,7 @@ class Election:
     notes: tuple[str, ...] = ()  # what reading the files left out or assumed, a sentence each
     decisions: tuple[Decision, ...] = ()  # a recorded night's, each with its time
     contradictions: tuple[Contradiction, ...] = ()  # likewise
+    parts: Mapping[str, Mapping[str, Part]] = field(default_factory=dict)  # of the races that are sums, by unit
 
     def race(self, race_id: str) -> Race:
         race = self.races.get(race_id) or with_named_rules(Race(race_id, race_id))

@@ -18,6 +18,13 @@ class UnitInfo(NamedTuple):
         return UnitInfo(self.name or other.name, self.group or other.group, self.electorate or other.electorate)
 
 
+class Part(NamedTuple):
+    """One of the feeds whose sum is a race. The default stands for the only feed of any other race."""
+
+    feed: str = ""
+    is_one_unit: bool = False  # it gives only its total
+
+
 @dataclass(slots=True)
 class Description:
     """What a feed has said of one race apart from its count: all of it so far, or what one reply added."""
@@ -56,3 +63,4 @@ class Overrides:
     fully_listed: tuple[str, ...] = ()  # races whose `places` are all that they have
     left_out: tuple[str, ...] = ()  # races in the files that are not tonight's
     notes: tuple[str, ...] = ()
+    parts: dict[str, dict[str, Part]] = field(default_factory=dict)  # of the races that are sums, by unit

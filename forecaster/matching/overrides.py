@@ -41,6 +41,7 @@ def with_overrides(
         baselines=baselines,
         polls=tuple(poll for poll in election.polls if poll.race not in left_out),
         notes=(*election.notes, *overrides.notes),
+        parts={**election.parts, **overrides.parts},
     )
     return with_present_names(election)
 
@@ -134,5 +135,6 @@ def with_race_ids(election: Election, new: Mapping[str, str]) -> Election:
         baselines=respelt(election.baselines),
         history=respelt(election.history),
         rounds=respelt(election.rounds),
+        parts=respelt(election.parts),
         polls=tuple(replace(poll, race=new.get(poll.race, poll.race)) for poll in election.polls),
     )

@@ -9,7 +9,7 @@ from itertools import permutations
 from sqlalchemy import Connection
 
 from forecaster.election.election import Election, precinct_id
-from forecaster.election.metadata import Description, Line, Overrides, UnitInfo
+from forecaster.election.metadata import Description, Line, Overrides, Part, UnitInfo
 from forecaster.election.race import OTHER
 from forecaster.matching.ids import match_ids
 from forecaster.matching.misspellings import is_alike
@@ -87,7 +87,7 @@ def make_plan(config: RaceConfig, election: Election, feed_races: Sequence[FeedR
         routed = dict(_routes(race, own, stands_on[race], matcher, config))
         routes |= {(feed_race.feed, feed_race.id): route for feed_race, route in routed.items()}
         names = {feed_race: route.candidates for feed_race, route in routed.items()}
-        joined[race] = Joined(stands_on[race], names, _places(routed))
+        joined[race] = Joined(stands_on[race], names, _places(routed), _parts(routed))
     return Plan(routes, sources, stands_on, overrides_of(config, election, joined, matcher))
 
 
@@ -159,6 +159,16 @@ def _places(routed: Mapping[FeedRace, Route]) -> dict[str, UnitInfo]:
             if spelt or not route.is_part:
                 places[spelt] = known.get(spelt, UnitInfo()).over(feed_race.said.places.get(unit, UnitInfo()))
     return places
+
+
+def _parts(routed: Mapping[FeedRace, Route]) -> dict[str, Part]:
+    return {
+        spelt: Part(feed_race.feed, is_one_unit=not unit)
+        for feed_race, route in routed.items()
+        if route.is_part
+        for unit, spelt in route.units.items()
+        if spelt
+    }
 
 
 class Catalogue:

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from forecaster.election.election import Election
-from forecaster.election.metadata import Overrides, UnitInfo
+from forecaster.election.metadata import Overrides, Part, UnitInfo
 from forecaster.election.race import MERGED_PRIMARIES, Race, Rule, SeatMethod, Spelling
 from forecaster.election.site_options import matches
 from forecaster.election.titles import rules_named
@@ -27,6 +27,7 @@ class Joined(NamedTuple):
     standing: RaceSource
     names: Mapping[FeedRace, Mapping[str, str]]  # every feed's candidates as the race spells them, the preferred first
     places: dict[str, UnitInfo]
+    parts: dict[str, Part]  # by unit, if it stands on a sum
 
 
 def overrides_of(
@@ -65,7 +66,8 @@ def overrides_of(
     needed = {*full, *baselines}
     places = {race: own.places for race, own in joined.items() if race in needed or any(map(any, own.places.values()))}
     said = tuple(dict.fromkeys([*notes, *(_unused(config, matcher, joined) if joined else ())]))
-    return Overrides(ids, races, places, baselines, full, tuple(left_out), said[:_MOST_NOTES])
+    parts = {race: own.parts for race, own in joined.items() if own.parts}
+    return Overrides(ids, races, places, baselines, full, tuple(left_out), said[:_MOST_NOTES], parts)
 
 
 def _all_parties_run_together(race: Race) -> bool:

@@ -23,6 +23,7 @@ class Subtotal:
         self.moves: list[datetime] = []  # when the votes changed: the first, the last, and some between
         self.has_total = False  # a row for the whole race
         self.progress = (nan, nan, nan)  # of that row
+        self.precincts = (nan, nan)  # reporting and in all, when that row last gave both
         self.status = ""
         self.unreadable: set[tuple[str, str, str]] = set()  # candidate, unit and mode; each keeps its last good figure
         self.votes = VoteTable()
@@ -52,6 +53,8 @@ class Subtotal:
                 if counts.precincts_reporting[row] != self.progress[1]:
                     self._progressed = change.time
                 self.progress = counts.expected_votes[row], counts.precincts_reporting[row], counts.precincts_total[row]
+                if not np.isnan(self.progress[1:]).any():
+                    self.precincts = self.progress[1:]
                 self.status = counts.status[row]
         if has_moved:
             self.moves.append(change.time)
@@ -205,7 +208,10 @@ class Router:
         unreadable = {name for part in parts for name, unit, _ in part.unreadable if not unit}
         totals.update(dict.fromkeys(sorted(unreadable), 0))
         parts += [Subtotal()] * source.lacks_members
-        expected, reporting, precincts = np.sum([part.progress for part in parts], axis=0)
+        expected, reporting, precincts = np.sum([(part.progress[0], *part.precincts) for part in parts], axis=0)
+        if np.isnan(precincts):
+            # With no number reporting, nobody is shown this one. It tells screening how many are known to be out.
+            precincts = sum(every - some for some, every in (part.precincts for part in parts) if some < every)
         status = min((part.status for part in parts), key=STATUSES.index)
         return Counts.of(
             race=race,

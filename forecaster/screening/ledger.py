@@ -10,7 +10,7 @@ from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.race import is_candidate
 from forecaster.election.report import STATUSES, UNREADABLE, Report
 from forecaster.screening import rules
-from forecaster.screening.cells import EXPECTED, STATUS, Cells, grouped
+from forecaster.screening.cells import EXPECTED, PRECINCTS, REPORTING, STATUS, Cells, grouped
 from forecaster.screening.earlier_counts import CellBeforeCorrection, keep_snapshots
 from forecaster.screening.extra_digits import LargeFigures
 from forecaster.screening.new_rows import add_candidates, add_cells, note_empty_units, respellings, usual_shares
@@ -41,7 +41,7 @@ class Ledger:
         if not len(counts):
             return
         columns = add_candidates(counts, cells, self.listings, now)
-        own_rows, new_units = add_cells(counts, cells, self.listings, inputs)
+        own_rows, new_units = add_cells(counts, cells, self.listings, inputs, now)
         cells.pooled[own_rows, columns] = ~np.fromiter(map(is_candidate, counts.candidate.tolist()), bool, len(counts))
         order, starts, rows = grouped(own_rows)
         status = np.fromiter(map(_STATUS_CODES.__getitem__, counts.status.tolist()), float, len(counts))
@@ -67,8 +67,6 @@ class Ledger:
         for row in namesakes:
             self.doubts.setdefault(row, Doubt(Fault.NAMESAKE, now))
         self._take_progress(rows)
-        for race in new_units.keys() | self._sheets_among(rows):
-            self.listings[race].note_if_final(cells, race)
 
     def advance(self, now: float, inputs: RaceInputs) -> None:
         """Lets the doubts that have stood long enough run out."""
@@ -120,12 +118,6 @@ class Ledger:
     def race_totals(self, races: Sequence[str]) -> Ints:
         return self.cells.race_totals(np.array([self.cells.units_row[race] for race in races]))
 
-    def _sheets_among(self, rows: Ints) -> set[str]:
-        """The races of those rows that have a status, or had one."""
-        marked = rows[self.cells.reported_progress[rows, STATUS] > 0]
-        races = {self.cells.keys[root][0] for root in np.unique(self.cells.root[marked]).tolist()}
-        return races | {race for race, listing in self.listings.items() if listing.is_final_sheet}
-
     def _retire_respelt(self, new_units: dict[str, set[str]], rows: Ints, inputs: RaceInputs, now: float) -> list[int]:
         """Drops units whose count goes on under a new spelling. Returns the rows of new ones that only may."""
         cells, unsure = self.cells, []
@@ -136,13 +128,14 @@ class Ledger:
                 if not is_sure:
                     unsure += [cells.row_of[race, new, mode] for mode in listing.modes[new]]
                     continue
-                retired = np.array(cells.rows_of_unit(race, old, listing.modes.pop(old)))
+                retired = np.array(cells.rows_of_unit(race, old, listing.retire(old)))
                 cells.set_votes(retired, np.zeros_like(cells.votes[retired]))
                 cells.listed[retired] = False
                 listing.first_spelling[new] = listing.first_spelling.get(old, old)
                 own = cells.rows_of_unit(race, new, listing.modes[new])
                 cells.known_size[own] = inputs.sizes(race, [new], listing)
                 listing.version += 1
+                listing.note_if_final(cells, race)
                 self._drop(retired.tolist())
         return unsure
 
@@ -224,6 +217,18 @@ class Ledger:
         cells = self.cells
         votes = cells.votes[rows]
         stands = ((cells.reported[rows] == votes) & ~cells.unreadable[rows]).all(axis=1) & ~cells.rehearsal[rows]
-        cells.progress[rows[stands]] = cells.reported_progress[rows[stands]]
+        taken = rows[stands]
+        before, after = cells.progress[taken], cells.reported_progress[taken]
+        cells.progress[taken] = after
+        turned = (before[:, STATUS] > 0) != (after[:, STATUS] > 0)
+        turned |= (cells.whole[taken] == taken) & (_precincts_out(before) != _precincts_out(after))
+        for race in {cells.keys[root][0] for root in set(cells.root[taken[turned]].tolist())}:
+            self.listings[race].note_if_final(cells, race)
         if len(unstarted := rows[stands & ~(votes | cells.parts[rows]).any(axis=1)]):
             cells.opening_expected[unstarted] = cells.progress[unstarted, EXPECTED]
+
+
+def _precincts_out(progress: Floats) -> Ints:
+    """By row: 1 if some are said to be out, 2 if there are some and no number is reporting, or else 0."""
+    reporting, precincts = progress[:, REPORTING], progress[:, PRECINCTS]
+    return np.asarray((reporting < precincts) + 2 * (np.isnan(reporting) & (precincts > 0)))

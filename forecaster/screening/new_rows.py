@@ -36,9 +36,9 @@ def add_candidates(counts: Counts, cells: Cells, listings: dict[str, RaceListing
 
 
 def add_cells(
-    counts: Counts, cells: Cells, listings: dict[str, RaceListing], inputs: RaceInputs
+    counts: Counts, cells: Cells, listings: dict[str, RaceListing], inputs: RaceInputs, now: float
 ) -> tuple[Ints, dict[str, set[str]]]:
-    """The ledger's row for each of the report's, and the units that are new in races that already had some."""
+    """The ledger's row for each of the report's, and by race the new units of feeds that already had some."""
     new_units: dict[str, set[str]] = {}
     keys = list(zip(counts.race.tolist(), counts.unit.tolist(), counts.mode.tolist(), strict=True))
     rows = np.fromiter(map(cells.row_of.get, keys, repeat(BLANK)), np.int64, len(keys))
@@ -46,10 +46,9 @@ def add_cells(
         return rows, new_units
     for race, own in groupby(sorted({keys[at] for at in unlisted}), itemgetter(0)):
         listing, keys_in_race = listings[race], [key[1:] for key in own]
-        if added := {unit for unit, _ in keys_in_race if unit} - listing.modes.keys():
-            if listing.unit_batches:
-                new_units[race] = added
-            listing.unit_batches += 1
+        added = {unit for unit, _ in keys_in_race if unit} - listing.modes.keys()
+        if added and (later := listing.add_units(added, inputs.election.parts.get(race, {}), now)):
+            new_units[race] = later
         for unit, mode in keys_in_race:
             listing.modes.setdefault(unit, set()).add(mode)
         listing.version += 1
@@ -57,6 +56,7 @@ def add_cells(
             cells.known_size[made] = inputs.sizes(race, [cells.keys[row][1] for row in made], listing)
             cells.rehearsal_ends[made] = inputs.rehearsal_ends(race)
             cells.closes[made] = inputs.closes(race)
+        listing.note_if_final(cells, race)
     rows[unlisted] = [cells.row_of[keys[at]] for at in unlisted]
     cells.listed[rows] = True
     return rows, new_units
@@ -83,11 +83,11 @@ def note_empty_units(rows: Ints, cells: Cells, listings: dict[str, RaceListing])
     """Notes feeds that list units before they report. A unit that falls to zero does not show that."""
     for row in rows[~cells.reported[rows].any(axis=1)].tolist():
         race, unit, _ = cells.keys[row]
-        if unit and not (listing := listings[race]).lists_empty_units:
+        if unit and not (part := listings[race].part_of[unit]).lists_empty_units:
             progress = cells.reported_progress[row]
             if not (cells.votes[row].any() or progress[REPORTING] > 0 or progress[STATUS] > 0):
-                listing.lists_empty_units = True
-                listing.version += 1
+                part.lists_empty_units, part.is_final_sheet = True, False
+                listings[race].version += 1
 
 
 class Respelling(NamedTuple):
@@ -109,9 +109,8 @@ def respellings(
         listing.indexed.add(unit)
         listing.by_numbers.setdefault(numbers_in(unit), []).append(unit)
     for new in sorted(new_units):
-        earlier = [
-            unit for unit in listing.by_numbers.get(numbers_in(new), ()) if unit in listing.modes and unit != new
-        ]
+        part = listing.part_of[new]
+        earlier = [unit for unit in listing.by_numbers.get(numbers_in(new), ()) if unit in part.units and unit != new]
         old, is_same = earlier_spelling(new, earlier)
         if not old:
             continue
@@ -128,9 +127,7 @@ def respellings(
             yield Respelling(old, new, True)
         elif is_same or not (was[PRECINCTS] > 0 and now[PRECINCTS] > 0 and was[PRECINCTS] != now[PRECINCTS]):
             carries_on = was[REPORTING] < was[PRECINCTS] == now[PRECINCTS] and not was[STATUS] > 0
-            yield Respelling(
-                old, new, bool((is_same and not was[STATUS] > 0) or listing.lists_empty_units or carries_on)
-            )
+            yield Respelling(old, new, bool((is_same and not was[STATUS] > 0) or part.lists_empty_units or carries_on))
 
 
 def _reported(cells: Cells, rows: list[int]) -> Ints:

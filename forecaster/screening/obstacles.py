@@ -47,7 +47,7 @@ def obstacles(ledger: Ledger, tally: ScreenedTally, at: int, forecast: RaceForec
             yield MAY_BE_A_TEST
         if _is_lone(listing, forecast, now):
             yield LONE_NAME
-        elif _is_just_listed(listing, race, now) and listing.is_final_sheet and not units.trusts_inputs:
+        elif now < sheet_wait_ends(listing, race) and not units.trusts_inputs:
             yield JUST_LISTED
         elif now < first_report_ends(listing, race) and not tally.status[at] and _is_unchecked(ledger, tally, at):
             yield LONE_COUNT
@@ -58,14 +58,19 @@ def obstacles(ledger: Ledger, tally: ScreenedTally, at: int, forecast: RaceForec
 
 def first_report_ends(listing: RaceListing, race: Race) -> float:
     """Until when a feed may still fill in or mend its first report. One first seen long after the close is old."""
-    if not race.polls_close or not listing.path.times:
+    return _wait_ends(listing.path.times[0], race) if listing.path.times else -np.inf
+
+
+def sheet_wait_ends(listing: RaceListing, race: Race) -> float:
+    """The same for the last feed that came with all its places final. Each feed of a sum has its own wait."""
+    listed = max((part.listed_at for part in listing.parts.values() if part.is_final_sheet), default=-np.inf)
+    return _wait_ends(listed, race) if listing.path.times and listed >= listing.path.times[0] else -np.inf
+
+
+def _wait_ends(start: float, race: Race) -> float:
+    if not race.polls_close:
         return -np.inf
-    latest = race.polls_close + limits.FIRST_VOTES_WAIT
-    return min(listing.path.times[0] + limits.LISTING_WAIT.total_seconds(), latest.timestamp())
-
-
-def _is_just_listed(listing: RaceListing, race: Race, now: float) -> bool:
-    return listing.listed_at >= listing.path.times[0] and now < first_report_ends(listing, race)
+    return min(start + limits.LISTING_WAIT.total_seconds(), (race.polls_close + limits.FIRST_VOTES_WAIT).timestamp())
 
 
 def _is_unchecked(ledger: Ledger, tally: ScreenedTally, at: int) -> bool:

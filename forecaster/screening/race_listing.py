@@ -1,5 +1,6 @@
 """What screening knows of each race: what the feed has listed of it, and what the inputs said beforehand."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
@@ -8,11 +9,30 @@ import numpy as np
 
 from forecaster.election.arrays import Floats
 from forecaster.election.election import Election
+from forecaster.election.metadata import Part
 from forecaster.election.race import Ballot, Candidate
 from forecaster.model.arrays.reporting_units import UNKNOWN, UnitReference
 from forecaster.screening import limits
 from forecaster.screening.cells import PRECINCTS, REPORTING, STATUS, Cells
 from forecaster.screening.earlier_counts import TotalsOverTime
+
+_ONLY_FEED = Part()
+
+
+@dataclass(slots=True, eq=False)
+class PartListing:
+    """How one feed has listed its units of a race. A sum has several, and none vouches for another."""
+
+    listed_at: float
+    is_one_unit: bool = False  # it gives only its total
+    units: set[str] = field(default_factory=set)
+    batches: int = 0  # reports that have added units
+    lists_empty_units: bool = False  # it lists places before they report, so its list is whole
+    is_final_sheet: bool = False  # it listed its places all at once, and says that each is final
+
+    @property
+    def lists_all_units(self) -> bool:
+        return self.is_one_unit or self.lists_empty_units
 
 
 @dataclass(slots=True)
@@ -22,12 +42,12 @@ class RaceListing:
     parties: dict[str, str] = field(default_factory=dict)
     rehearsed_only: set[str] = field(default_factory=set)
     modes: dict[str, set[str]] = field(default_factory=dict)  # unit -> the modes listed for it
-    lists_empty_units: bool = False  # the feed lists places before they report, so its list is whole
-    is_final_sheet: bool = False  # it listed its places all at once, and says that each is final
+    parts: dict[Part, PartListing] = field(default_factory=dict)
+    part_of: dict[str, PartListing] = field(default_factory=dict)  # by unit
+    lacks_precincts: bool = False  # every listed unit is final, and yet the feed says that precincts are out
     first_spelling: dict[str, str] = field(default_factory=dict)  # of units that the feed has respelt
     version: int = 0  # rises with every change of the above
     listed_at: float = 0  # when the feed first named a candidate
-    unit_batches: int = 0  # reports that have added units
     latecomers: set[str] = field(default_factory=set)  # candidates first named after the race had votes
     indexed: set[str] = field(default_factory=set)  # the units in `by_numbers`
     by_numbers: dict[tuple[str, ...], list[str]] = field(default_factory=dict)  # units, by the numbers in their ids
@@ -54,18 +74,47 @@ class RaceListing:
             self.ballot = tuple(Candidate(name, self.parties[name]) for name in sorted(names))
             self.version += 1
 
+    def add_units(self, units: set[str], parts: Mapping[str, Part], now: float) -> set[str]:
+        """Takes one report's new units, and returns those whose feed had listed others before."""
+        by_part, later = defaultdict(set), set()
+        for unit in sorted(units):
+            by_part[parts.get(unit, _ONLY_FEED)].add(unit)
+        for part, own in by_part.items():
+            if part in self.parts:
+                later |= own
+            else:
+                self.parts[part] = PartListing(now if part.feed else self.listed_at, part.is_one_unit)
+            listed = self.parts[part]
+            listed.units |= own
+            listed.batches += 1
+            self.part_of |= dict.fromkeys(own, listed)
+        return later
+
+    def retire(self, unit: str) -> set[str]:
+        """Drops a unit, and returns its modes."""
+        self.part_of.pop(unit).units.remove(unit)
+        return self.modes.pop(unit)
+
     def note_if_final(self, cells: Cells, race: str) -> None:
-        is_final = False
-        if self.unit_batches == 1 and not self.lists_empty_units:
-            whole, status = cells.progress[cells.row_of[race, "", ""]], cells.progress[:, STATUS]
-            is_final = not whole[REPORTING] < whole[PRECINCTS] and all(
-                status[cells.row_of[race, unit, ""]] > 0
-                or all(status[cells.row_of[race, unit, mode]] > 0 for mode in modes)
-                for unit, modes in self.modes.items()
-                if unit
+        if not self.parts:
+            return
+        whole, status = cells.progress[cells.row_of[race, "", ""]], cells.progress[:, STATUS]
+
+        def is_final(unit: str) -> bool:
+            return bool(status[cells.row_of[race, unit, ""]] > 0) or all(
+                status[cells.row_of[race, unit, mode]] > 0 for mode in self.modes[unit]
             )
-        self.version += is_final != self.is_final_sheet
-        self.is_final_sheet = is_final
+
+        # A sum that cannot add up its parts' precincts gives only the number that are out.
+        is_unadded = _ONLY_FEED not in self.parts and np.isnan(whole[REPORTING])
+        are_out = bool((0 if is_unadded else whole[REPORTING]) < whole[PRECINCTS])
+        for part in self.parts.values():
+            is_sheet = part.batches == 1 and not (part.lists_all_units or are_out) and all(map(is_final, part.units))
+            self.version += is_sheet != part.is_final_sheet
+            part.is_final_sheet = is_sheet
+        lacks_precincts = are_out and all(is_final(unit) for part in self.parts.values() for unit in part.units)
+        self.version += lacks_precincts != self.lacks_precincts
+        self.lacks_precincts = lacks_precincts
 
 
 class RaceInputs:

@@ -18,7 +18,7 @@ from forecaster.screening import decisions, limits
 from forecaster.screening.cells import Cells
 from forecaster.screening.decisions import Statement, with_statement
 from forecaster.screening.ledger import Ledger
-from forecaster.screening.obstacles import first_report_ends, obstacles
+from forecaster.screening.obstacles import first_report_ends, obstacles, sheet_wait_ends
 from forecaster.screening.race_listing import RaceInputs, RaceListing
 from forecaster.screening.rules import Doubt, widened
 from forecaster.screening.tally import ScreenedTally, cut_race, tally_of
@@ -56,6 +56,8 @@ class Screen:
         for race, listing in self.ledger.listings.items():
             if listing.path.times and (listing.listed_at >= listing.path.times[0] or len(listing.path.times) == 1):
                 yield first_report_ends(listing, self.inputs.election.race(race))
+            if len(listing.parts) > 1:
+                yield sheet_wait_ends(listing, self.inputs.election.race(race))
 
     def adopt(self, inputs: RaceInputs) -> set[str]:
         """Takes up other inputs. Forgets and returns the races whose counts would have been screened differently."""

@@ -25,9 +25,7 @@ _USUAL_MODE = "election_day"
 
 def cut_race(race: str, listing: RaceListing, cells: Cells, inputs: RaceInputs, by_unit: bool) -> ReportingUnits:
     reference, listed_rows = inputs.reference(race), inputs.rows(race, sorted(listing.modes), listing)
-    lists_only_some = by_unit and not listing.lists_empty_units
-    trusts_inputs = lists_only_some and _has_all_units(listed_rows, reference)
-    may_grow = lists_only_some and not trusts_inputs and not listing.is_final_sheet
+    may_grow, trusts_inputs = _room_to_grow(listing, listed_rows, reference) if by_unit else (False, False)
     units = _units(listed_rows, reference, may_grow) if by_unit else {"": WHOLE_RACE}
     modes = _modes(
         [listing.modes[unit] for unit in units if unit in listing.modes and (unit or not by_unit)], reference
@@ -66,17 +64,31 @@ def cut_race(race: str, listing: RaceListing, cells: Cells, inputs: RaceInputs, 
     )
 
 
-def _has_all_units(rows: Mapping[str, int], reference: UnitReference) -> bool:
-    """Whether the inputs list all the units. Those on other units, such as regions for precincts, do not."""
-    return reference.lists_all_units and bool(np.mean([row > WHOLE_RACE for unit, row in rows.items() if unit]) > 0.5)
+def _room_to_grow(listing: RaceListing, rows: Mapping[str, int], reference: UnitReference) -> tuple[bool, bool]:
+    """Whether the race may have more units than are known, and whether only the inputs say that it has not."""
+    if listing.lacks_precincts and not _awaited(rows, reference):
+        return True, False
+    partial = [part for part in listing.parts.values() if not part.lists_all_units]
+    unknown = [part for part in partial if not _has_all_units([rows[unit] for unit in part.units], reference)]
+    return not all(part.is_final_sheet for part in unknown), bool(partial) and not unknown
+
+
+def _has_all_units(rows: list[int], reference: UnitReference) -> bool:
+    """Whether the inputs list all of a feed's units. Those on other units, such as regions for precincts, do not."""
+    return reference.lists_all_units and 2 * sum(row > WHOLE_RACE for row in rows) > len(rows)
+
+
+def _awaited(rows: Mapping[str, int], reference: UnitReference) -> dict[str, int]:
+    """The inputs' units that the feed has yet to list."""
+    if not (matched := {row for unit, row in rows.items() if unit} - {UNKNOWN}):
+        return {}  # the inputs describe other units than the feed's, and would be counted twice
+    return {unit: row for unit, row in reference.row_of.items() if unit and row not in matched}
 
 
 def _units(rows: Mapping[str, int], reference: UnitReference, may_grow: bool) -> dict[str, int]:
     """Each unit's id, as the feed spells it where it has, and its row in `reference`."""
     units = {**rows, "": UNKNOWN} if may_grow or "" in rows else dict(rows)
-    matched = set(units.values()) - {UNKNOWN}
-    if matched:  # else the inputs describe other units than the feed's, and would be counted twice
-        units |= {unit: row for unit, row in reference.row_of.items() if unit and row not in matched}
+    units |= _awaited(rows, reference)
     names = [*reference.row_of, ""]
     return dict(sorted(units.items(), key=lambda item: (reference.group[item[1]], names[item[1]], item[0])))
 

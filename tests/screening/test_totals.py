@@ -66,3 +66,20 @@ def test_race_id_that_lost_its_leading_zero_keeps_its_rules_and_baseline():
 
 def test_candidate_who_appears_late_joins_the_ballot():
     assert Night().take(1, cell([5, 3])).take(2, cell({"C": 9})).votes == [5, 3, 9]
+
+
+@pytest.mark.parametrize("lists_empty_units", [False, True])
+def test_final_units_are_not_the_whole_count_while_the_races_precincts_are_out(lists_empty_units):
+    night, final = Night(), [cell([600, 400], unit, status="complete") for unit in ("Hill", "Dale")]
+    if lists_empty_units:
+        night.take(5, cell([0, 0], "Hill"), cell([0, 0], "Dale"))
+    night.take(10, *final, cell([1200, 800], precincts_reporting=2, precincts_total=10)).wait(120)
+    assert (night.race.count.status, night.race.remaining > 4000) == ("", True)
+    night.take(130, cell([1200, 800], precincts_reporting=10, precincts_total=10))
+    assert (night.race.count.status, night.race.remaining) == ("complete", 0)
+
+
+def test_a_race_that_its_feed_calls_complete_may_have_precincts_with_no_voters():
+    whole = cell([600, 400], precincts_reporting=9, precincts_total=10, status="complete")
+    night = Night().take(10, cell([600, 400], "Hill", status="complete"), whole)
+    assert (night.race.count.status, night.race.remaining) == ("complete", 0)

@@ -1,4 +1,4 @@
-"""Keeps a reply consistent with its feed's earlier ones: a total stays left out, and a race keeps its id."""
+"""Keeps a reply consistent with its feed's earlier ones: a total stays left out, and a race whole, under its id."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from forecaster.election.metadata import Description
-from forecaster.election.race import is_candidate
+from forecaster.election.race import PLACES_RECEIVED, is_candidate
 from forecaster.feeds.cleaning.steps import without_units
 from forecaster.feeds.reading import Reading
 
@@ -47,6 +47,14 @@ def without_lapsed_totals(
         for race, own in reading.units.items()
     }
     return replace(reading, counts=counts[kept], races=list(races.values()), units=places)
+
+
+def without_new_slices(reading: Reading, known: Mapping[str, Description]) -> Reading:
+    """Keeps a race whole once every file has been read. One that fails later leaves its places and counts standing."""
+    lacking = {race.id for race in reading.races if race.slice_of == PLACES_RECEIVED and race.id in known}
+    if not (whole := {race for race in lacking if (earlier := known[race].race) and not earlier.slice_of}):
+        return reading
+    return replace(reading, races=[replace(race, slice_of="") if race.id in whole else race for race in reading.races])
 
 
 def with_known_ids(reading: Reading, known: Mapping[str, Description]) -> Reading:

@@ -21,7 +21,7 @@ from forecaster.election.race import is_pool
 from forecaster.election.report import UNREADABLE, Counts, race_totals
 from forecaster.feeds.reading import Reading
 from forecaster.ingest.arrivals import Timeline
-from forecaster.ingest.continuity import with_known_ids, without_lapsed_totals
+from forecaster.ingest.continuity import with_known_ids, without_lapsed_totals, without_new_slices
 from forecaster.ingest.latest_counts import Key, LatestCounts
 from forecaster.store.counts import KEYS, Change, add_change
 from forecaster.store.metadata import Metadata, add_metadata
@@ -166,6 +166,7 @@ class Differ:
         summing_lines.update(reading.summing_lines)
         summing_units.update(reading.summing_units)
         reading = with_known_ids(without_lapsed_totals(reading, summing_lines, summing_units), self._known[feed])
+        reading = without_new_slices(reading, self._known[feed])
         latest, given = self._latest[feed], reading.counts
         lines = latest.lines(given)
         respelt, missing = self._respelt(feed, reading, lines), self._missing(feed, reading, lines)

@@ -7,14 +7,14 @@ from dataclasses import fields, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
-from forecaster.election.election import Election
+from forecaster.election.election import Election, Units
 from forecaster.election.metadata import Overrides, Part, UnitInfo
-from forecaster.election.race import MERGED_PRIMARIES, Race, Rule, SeatMethod, Spelling
+from forecaster.election.race import MERGED_PRIMARIES, PLACES_RECEIVED, Race, Rule, SeatMethod, Spelling
 from forecaster.election.site_options import matches
 from forecaster.election.titles import rules_named
 from forecaster.inputs.races import contradiction
 from forecaster.inputs.settings.races import RaceSection
-from forecaster.matching.ids import likely_match
+from forecaster.matching.ids import likely_match, match_ids
 from forecaster.matching.names import fold
 from forecaster.matching.overrides import feed_race_ids, race_ids
 from forecaster.reconcile.race_config import RaceConfig, combined
@@ -35,6 +35,7 @@ def overrides_of(
 ) -> Overrides:
     ids = _ids_tonight(election, joined)
     typed = {ids.get(race, race): value for race, value in election.races.items()}
+    listed = {ids.get(race, race): value for race, value in election.units.items()}
     races, baselines, left_out, notes = {}, {}, [], matcher.notes
     earlier_ids = _earlier_ids(config, joined)
     chambers = {fold(each.chamber or "") for each in typed.values()} | {
@@ -54,6 +55,8 @@ def overrides_of(
         )
         if chosen.confirmed or (settled.ambiguity == MERGED_PRIMARIES and _all_parties_run_together(settled)):
             settled = replace(settled, ambiguity="")
+        if own and settled.slice_of == PLACES_RECEIVED and _are_all_there(listed.get(race), own.places):
+            settled = replace(settled, slice_of="")
         if own and (spellings := _spellings(own, config)):
             settled = replace(settled, spellings=spellings)
         if earlier_ids.get(race):
@@ -72,6 +75,13 @@ def overrides_of(
 
 def _all_parties_run_together(race: Race) -> bool:
     return race.seats > 1 or race.rule in (Rule.TOP_TWO, Rule.RANKED_CHOICE)
+
+
+def _are_all_there(units: Units | None, places: Mapping[str, UnitInfo]) -> bool:
+    """Whether the user's files list a race's units, and the feed has given every one."""
+    known = {unit: name for unit, name in zip(units.id, units.name, strict=True) if unit} if units else {}
+    found = match_ids(list(known), list(places), [place.name for place in places.values()], list(known.values()))
+    return bool(known) and len(set(found.values())) == len(known)
 
 
 def _is_baseline(contest: str, election: Election, notes: list[str]) -> bool:

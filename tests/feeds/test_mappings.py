@@ -185,11 +185,14 @@ def test_a_faulty_mapping_is_refused_with_the_config(tmp_path, name, mapping, sa
         feed_section(tmp_path, FORMATS, name="a", format=name, url="a.json", mapping=tomllib.loads(mapping))
 
 
-def test_a_race_split_among_files_is_a_slice_until_all_have_come():
+@pytest.mark.parametrize("third", [b"", b"<html>busy</html>", b'{"races": []}'])
+def test_a_race_with_no_total_is_a_slice_until_every_file_has_come(third):
     mapping = tomllib.loads(BY_RACE + 'unit = "place"')
     elm, oak = (as_json({"races": [race([9, 1], place=place), race([2, 1], place)]}) for place in ("Elm", "Oak"))
-    assert not any(each.slice_of for each in read("json", elm, oak, mapping=mapping).races)
-    assert [each.name for each in read("json", elm, oak, b"", mapping=mapping).races if each.slice_of] == ["Mayor"]
+    ash = as_json({"races": [race([5, 3], "House 7", place="Ash")]})
+    assert not any(each.slice_of for each in read("json", elm, oak, ash, mapping=mapping).races)
+    races = read("json", elm, oak, ash, third, mapping=mapping).races
+    assert {each.name for each in races if each.slice_of} == {"Mayor", "House 7"}
 
 
 def test_a_section_may_have_the_name_of_a_setting():

@@ -56,11 +56,10 @@ def decoded(language: str, data: bytes, source: str) -> Any:
 
 
 def _as_slices(table: Table) -> Table:
-    """With a file out, a race that every other file adds places to is likely to lack some, and so is not decided."""
-    race, file = groups(*(table.column(key).map(str).codes for key in ("race", "district")))[1], table.column("file")
+    """A file that is out may hold places of any race, so one that has no total of its own is not decided."""
+    race = groups(*(table.column(key).map(str).codes for key in ("race", "district", "race_id")))[1]
     is_place = table.column("county").where(bool) | table.column("unit").where(bool)
-    in_files = np.bincount(race[groups(race, file.codes)[0]])
-    is_part = ((in_files == len(file.distinct())) & (np.bincount(race, ~is_place) == 0))[race]
+    is_part = (np.bincount(race, ~is_place) == 0)[race]
     if not is_part.any():
         return table
     said = only(Column.same(PLACES_RECEIVED, len(table)), is_part)
@@ -91,14 +90,17 @@ def _read(
     in_hand, faults = each_file(parts, source, lambda data, name: decoded(language, data, name))
     unfolding = Unfolding(source, list(in_hand.values()), is_preset)
     table = unfolding.table(top)
+    awaited = len(parts)
     for at, number in enumerate(in_hand):
         is_known = "may_be_empty" in mapping and re.search(mapping["may_be_empty"].encode(), parts[number - 1])
-        if at not in unfolding.with_rows | unfolding.understood and not is_known:
+        if is_known or at in unfolding.with_rows | unfolding.with_names:
+            awaited -= 1
+        elif at not in unfolding.with_empty_list:
             faults[number] = "does not have its format's layout"
     if len(faults) == sum(map(bool, parts)):
         cause = [*unfolding.damage, *(() if is_preset else unfolding.notes)]
         raise ForecasterError(next(iter(cause), f"{source} has no results where its format keeps them."))
-    table = _as_slices(table) if faults or not all(parts) else table
+    table = _as_slices(table) if awaited and len(table) else table
     in_hand.clear()
     unfolding.files = ()
     damage = Damage(unfolding.damage.copy())

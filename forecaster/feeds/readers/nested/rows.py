@@ -38,8 +38,9 @@ class Unfolding:
     source: str
     files: Sequence[Any]
     is_preset: bool
-    understood: set[int] = field(default_factory=set)  # files that hold an empty list, or names to look up
-    with_rows: set[int] = field(default_factory=set)
+    with_rows: set[int] = field(default_factory=set)  # files, as are the next two
+    with_names: set[int] = field(default_factory=set)  # to look up
+    with_empty_list: set[int] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)  # on paths that find nothing anywhere
     damage: list[str] = field(default_factory=list)  # on lists that are lost
     _headers: dict[str, str] = field(default_factory=dict)
@@ -79,8 +80,7 @@ class Unfolding:
         if "votes" in own:
             rows = own["votes"].where(bool) if level.mode else np.ones(len(here.items), bool)
             self.with_rows.update(np.unique(here.file[rows]).tolist())
-            block = columns | {"file": Column(list(map(str, range(len(self.files)))), here.file.astype(np.int32))}
-            yield block if rows.all() else {role: column[rows] for role, column in block.items()}
+            yield columns if rows.all() else {role: column[rows] for role, column in columns.items()}
         for inner in level.levels:
             yield from self._blocks(inner, _Items(here.items, here.file, columns))
 
@@ -98,7 +98,7 @@ class Unfolding:
         self._size += len(items)
         size = np.array(sizes, np.int64)
         if each.text.isidentifier() or not self.is_preset:  # a preset's filter finds an empty list in any file
-            self.understood.update(np.unique(outer.file[size == 0]).tolist())
+            self.with_empty_list.update(np.unique(outer.file[size == 0]).tolist())
         for place in self._places(outer, size == -2):
             self.damage.append(f"{place}: {each.text[:60]} is no list, so its votes are left out.")
         if (size == -1).all() and each.is_absent(outer.items):
@@ -138,7 +138,7 @@ class Unfolding:
 
     def _names(self, level: Level, lookup: Lookup) -> dict[str, str]:
         lists = {at: found for at, found in enumerate(lookup.among.lists(self.files)) if found and found is not FAILED}
-        self.understood.update(lists)
+        self.with_names.update(lists)
         items = [item for found in lists.values() for item in found]
         if not items:
             hint = "If another file lists the names, give it as a companion."

@@ -129,6 +129,27 @@ def test_names_may_be_in_another_file_and_modes_in_keys():
     assert (reading.counts.candidate[-1], reading.problem) == ("Teal", "")
 
 
+BY_MODE = """
+each = "races"
+race = "title"
+people = { each = "people", candidate = "name", mail = "votes[0]", election_day = "votes[1]" }
+"""
+
+
+def test_a_null_mode_beside_a_rivals_votes_is_damage_and_no_zero():
+    reading = mapped(BY_MODE, {"races": [race([[500, 100], [None, 300]]), race([[5, 1], [4, 3]], "Clerk")]})
+    unread = reading.counts[reading.counts.status == UNREADABLE]
+    assert set(zip(unread.race, unread.candidate, strict=True)) == {("Mayor", "Teal")}
+    assert "race 'Mayor', mode 'mail', candidate 'Teal'" in reading.damage[0]
+    assert race_totals(reading.counts)["Clerk"] == {"Amber": 6, "Teal": 7}
+
+
+def test_a_mode_that_is_null_for_everybody_in_a_race_has_not_come():
+    reading = mapped(BY_MODE, {"races": [race([[None, 100], [None, 300]]), race([[5, 1], [4, 3]], "Clerk")]})
+    assert (race_totals(reading.counts)["Mayor"], list(reading.damage)) == ({"Amber": 100, "Teal": 300}, [])
+    assert "mail" not in reading.counts.mode[reading.counts.race == "Mayor"]
+
+
 def test_a_races_rule_seats_and_incumbents_are_read():
     mapping = BY_RACE.replace('"votes" }', '"votes", incumbent = "in" }') + 'seats = "for"\nthreshold = "needs"'
     council = race([1, 2], "Council", **{"for": "Vote for no more than two"})

@@ -20,6 +20,7 @@ _PLAIN = {str, int, float, type(None)}
 _NOT_A_VALUE = "(no single value)"
 _LONGEST_TEXT = 1000  # characters, so that no reply can make a pattern slow
 _FIGURES = {"expected_votes", "precincts_reporting", "precincts_total", "electorate"}
+_PLACING = ("race", "race_id", "district", "listing", "round", "county", "unit")
 _NEEDED = ("race", "candidate", "votes")
 
 
@@ -78,7 +79,7 @@ class Unfolding:
         if own.keys() & {"race", "district"} and "candidate" not in columns:
             columns["listing"] = _listings(columns, len(here.items))
         if "votes" in own:
-            rows = own["votes"].where(bool) if level.mode else np.ones(len(here.items), bool)
+            rows = _in_split_places(columns, here.file) if level.mode else np.ones(len(here.items), bool)
             self.with_rows.update(np.unique(here.file[rows]).tolist())
             yield columns if rows.all() else {role: column[rows] for role, column in columns.items()}
         for inner in level.levels:
@@ -177,6 +178,15 @@ def _text(value: str | float | None) -> str:
 
 def _or_else(own: Column, outer: Column | None) -> Column:
     return combined(lambda text, other: text or other, own, outer) if outer and not all(own.values) else own
+
+
+def _in_split_places(columns: dict[str, Column], file: Ints) -> Bools:
+    """The rows of places where anybody has a figure for a mode. A blank beside one is judged as any missing count."""
+    filled = columns["votes"].where(bool)
+    if filled.all() or not filled.any():
+        return filled
+    place = groups(file, *(columns[role].map(str).codes for role in _PLACING if role in columns))[1]
+    return np.isin(place, place[filled])
 
 
 def _listings(columns: dict[str, Column], size: int) -> Column:

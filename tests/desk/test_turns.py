@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from forecaster.desk.alerts.alert_desk import AlertDesk, Background
+from forecaster.election.alert import Alert, AlertKind
 from forecaster.election.forecast import ChamberForecast, CountState, Flag, PartyTotal
 from forecaster.election.race import Call, Rule
 from forecaster.inputs.settings.site import AlertSection
@@ -91,6 +93,40 @@ def measure(chance, **rules):
 def test_a_measure_that_leads_can_be_projected_to_fail_but_not_before_polls_close():
     assert "the measure will fail, as it needs at least 66.7%" in texts("projection", (0, measure(0.001)))[0]
     assert texts("projection", (0, measure(0.001, polls_close=at(5)))) == []
+
+
+def passing(chance):
+    sides = row("Yes", 8000, 80, 60, 0.99, threshold_probability=chance), row("No", 2000, 20, -60, 0.01)
+    return race(*sides, rule=Rule.SUPERMAJORITY, threshold=66.7)
+
+
+def after_upgrade(forecast, *marks):
+    """The desk of a night whose alerts, each a kind, a candidate and a mark, an earlier release stored."""
+    past = [Alert(at(0), AlertKind(kind), "mayor", name, "Told.", mark=mark) for kind, name, mark in marks]
+    desk = AlertDesk([Alert(at(0), AlertKind.FIRST_VOTES, "mayor", "", "Told."), *past])
+    return desk, outcomes_told(desk, forecast, 1)
+
+
+def outcomes_told(desk, forecast, minutes):
+    alerts = desk.review(night(forecast, minutes=minutes), [], at(minutes), Background())
+    return [alert.text for alert in alerts if alert.text and alert.kind in ("projection", "retraction", "threshold")]
+
+
+@pytest.mark.parametrize(
+    ("make", "chance", "name", "mark"),
+    [(three_way, 0.999, "Amber", "clears"), (passing, 0.999, "Yes", "clears"), (measure, 0.001, "Yes", "misses")],
+)
+def test_an_outcome_that_was_told_as_a_threshold_is_not_told_again_and_can_be_retracted(make, chance, name, mark):
+    desk, said = after_upgrade(make(chance), ("projection", name, ""), ("threshold", name, mark))
+    assert said == []
+    assert any("retracts its projection that" in text for text in outcomes_told(desk, make(0.5), 2))
+
+
+@pytest.mark.parametrize("marks", [[], ["clears", "taken back"]])
+def test_a_win_after_only_first_place_is_news_and_no_repeat(marks):
+    thresholds = (("threshold", "Amber", mark) for mark in marks)
+    (text,) = after_upgrade(three_way(0.999), ("projection", "Amber", ""), *thresholds)[1]
+    assert "the model projects that Amber will win outright" in text
 
 
 def test_only_lists_near_the_threshold_are_told():

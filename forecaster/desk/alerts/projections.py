@@ -97,13 +97,28 @@ def projection(update: RaceUpdate) -> Iterator[Alert]:
             else last.mark != _HELD and update.too_soon_after(last)
         ):
             continue
+        is_again = last is not None and last.kind is AlertKind.RETRACTION
+        if not is_again and _was_told_as_threshold(update, claim):
+            yield update.note(AlertKind.PROJECTION, claim.candidate, claim.fate.value)
+            continue
         gap = next(each.gap / each.scale for each in prospects(standing.forecast) if each.claim == claim)
         rank = Rank.URGENT if update.told(AlertKind.RETRACTION) or gap < COMFORTABLE else Rank.NEWS
         if standing.place > 1 and rank is Rank.NEWS and claim.candidate != standing.favourite.candidate:
             rank = Rank.ROUTINE
-        yield update.tell(
-            AlertKind.PROJECTION, rank, _news(update, claim, last is not None), claim.candidate, claim.fate.value
-        )
+        yield update.tell(AlertKind.PROJECTION, rank, _news(update, claim, is_again), claim.candidate, claim.fate.value)
+
+
+def _was_told_as_threshold(update: RaceUpdate, claim: Claim) -> bool:
+    """An earlier release told an outright win as a threshold cleared, and a measure's fate as that of its Yes."""
+    race = update.standing.race
+    if claim.fate in (Fate.PASSES, Fate.FAILS):
+        same = Claim(Fate.CLEARS if claim.fate is Fate.PASSES else Fate.MISSES, race.answers[0])
+    elif claim.fate is Fate.ELECTED:
+        same = Claim(Fate.CLEARS, claim.candidate)
+    else:
+        return False
+    told = update.last(AlertKind.THRESHOLD, of=same.candidate)
+    return told is not None and stands(told) and told.claim == same
 
 
 def _news(update: RaceUpdate, claim: Claim, again: bool) -> str:

@@ -63,7 +63,8 @@ def first_report_ends(listing: RaceListing, race: Race) -> float:
 
 def sheet_wait_ends(listing: RaceListing, race: Race) -> float:
     """The same for the last feed that came with all its places final. Each feed of a sum has its own wait."""
-    listed = max((part.listed_at for part in listing.parts.values() if part.is_final_sheet), default=-np.inf)
+    sheets = (part for part in listing.parts.values() if part.is_final_sheet and not part.is_one_unit)
+    listed = max((part.listed_at for part in sheets), default=-np.inf)
     return _wait_ends(listed, race) if listing.path.times and listed >= listing.path.times[0] else -np.inf
 
 

@@ -24,15 +24,11 @@ class PartListing:
     """How one feed has listed its units of a race. A sum has several, and none vouches for another."""
 
     listed_at: float
-    is_one_unit: bool = False  # it gives only its total
+    is_one_unit: bool = False  # it gives only its total, and so has no place to add
     units: set[str] = field(default_factory=set)
     batches: int = 0  # reports that have added units
     lists_empty_units: bool = False  # it lists places before they report, so its list is whole
     is_final_sheet: bool = False  # it listed its places all at once, and says that each is final
-
-    @property
-    def lists_all_units(self) -> bool:
-        return self.is_one_unit or self.lists_empty_units
 
 
 @dataclass(slots=True)
@@ -109,7 +105,7 @@ class RaceListing:
         is_unadded = _ONLY_FEED not in self.parts and np.isnan(whole[REPORTING])
         are_out = bool((0 if is_unadded else whole[REPORTING]) < whole[PRECINCTS])
         for part in self.parts.values():
-            is_sheet = part.batches == 1 and not (part.lists_all_units or are_out) and all(map(is_final, part.units))
+            is_sheet = part.batches == 1 and not (part.lists_empty_units or are_out) and all(map(is_final, part.units))
             self.version += is_sheet != part.is_final_sheet
             part.is_final_sheet = is_sheet
         lacks_precincts = are_out and all(is_final(unit) for part in self.parts.values() for unit in part.units)

@@ -68,7 +68,7 @@ def _room_to_grow(listing: RaceListing, rows: Mapping[str, int], reference: Unit
     """Whether the race may have more units than are known, and whether only the inputs say that it has not."""
     if listing.lacks_precincts and not _awaited(rows, reference):
         return True, False
-    partial = [part for part in listing.parts.values() if not part.lists_all_units]
+    partial = [part for part in listing.parts.values() if not part.lists_empty_units]
     unknown = [part for part in partial if not _has_all_units([rows[unit] for unit in part.units], reference)]
     return not all(part.is_final_sheet for part in unknown), bool(partial) and not unknown
 

@@ -83,9 +83,10 @@ def test_a_sum_of_final_sheets_is_complete_and_is_projected_once_the_last_has_st
     checked_export(desk.folder)
 
 
-def test_a_feed_that_gives_only_its_total_has_no_more_units_to_list(desk):
+def test_a_feed_that_gives_only_its_total_is_open_until_final_and_then_needs_no_wait(desk):
     count_elm(desk)
     desk.send("oak", sheet(",400,700,,,"))
+    assert (left(desk) > 5000, is_projected(desk)) == (True, False)
     desk.send("oak", sheet(",900,1400,complete,,"))
     assert (left(desk), is_projected(desk)) == (0, True)
 

@@ -2,9 +2,10 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -51,17 +52,28 @@ class Counts:
         shape = np.shape(votes)
         return cls(**{name: np.broadcast_to(np.asarray(given[name], _COLUMNS[name][0]), shape) for name in given})
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*map(_columns_of, parts), strict=True)))
+
     def __len__(self) -> int:
         return len(self.votes)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> Self:
-        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+        return type(self)(*[column[rows] for column in _columns_of(self)])
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+_columns_of = attrgetter(*(column.name for column in fields(Counts)))
+
+
+@dataclass(frozen=True, eq=False)
 class Report:
     time: datetime  # when it arrived
     counts: Counts
+
+    @cached_property
+    def races(self) -> set[str]:
+        return set(self.counts.race.tolist())
 
 
 class Contradiction(NamedTuple):

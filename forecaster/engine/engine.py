@@ -1,11 +1,12 @@
 """The one path from reports to a forecast. It has no clock and does no I/O."""
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby
 from math import isfinite
 from typing import NamedTuple
 
@@ -32,6 +33,8 @@ from forecaster.screening.race_listing import RaceInputs
 from forecaster.screening.screen import Screen
 from forecaster.screening.tally import ScreenedTally
 from forecaster.text import LONG_AGO
+
+_MOST_ROWS_WAITING = 20_000
 
 
 class _Fitted(NamedTuple):
@@ -67,9 +70,17 @@ class Engine:
 
     def take(self, report: Report) -> None:
         """Screens a report. They come in time order; whole files and only their changed rows give the same result."""
-        self._decide_until(report.time - timedelta.resolution)
-        self.identities.take(report.counts)
-        self.screen.take(report)
+        self.take_all([report])
+
+    def take_all(self, reports: Iterable[Report]) -> None:
+        """The same as taking each, but far quicker for many small ones."""
+        times = [decision.time for decision in self._undecided]
+        for _, between in groupby(reports, lambda report: bisect_left(times, report.time)):
+            for together in _of_different_races(between):
+                self._decide_until(together[0].time - timedelta.resolution)
+                for report in together:
+                    self.identities.take(report.counts)
+                self.screen.take(*together)
 
     def decide(self, decisions: Iterable[Decision]) -> None:
         """Takes editors' decisions. Each waits for its time, which is after every report and forecast so far."""
@@ -118,13 +129,14 @@ class Engine:
 
     def retake(self, races: Collection[str], reports: Iterable[Report]) -> None:
         """Screens forgotten races again from all their reports so far, with the decisions that fell between them."""
-        decisions = self.decisions
-        again = deque(at for at, decision in enumerate(decisions) if decision.race in races)
-        for report in reports:
-            while again and decisions[again[0]].time < report.time:
-                self._apply(again.popleft())
-            self.take(report)
-        for at in again:
+        again = [(decision.time, at) for at, decision in enumerate(self.decisions) if decision.race in races]
+        times, applied = [time for time, _ in again], 0
+        for due, between in groupby(reports, lambda report: bisect_left(times, report.time)):
+            for _, at in again[applied:due]:
+                self._apply(at)
+            applied = due
+            self.take_all(between)
+        for _, at in again[applied:]:
             self._apply(at)
         self.screen.statements.sort(key=lambda said: said.decision.time)
 
@@ -208,6 +220,20 @@ class Engine:
         rules = [beliefs.races[race.race] for race in tally.index.races]
         lists = list_seats(fit, rules, self._constants)
         return summarise(fit, rules, self.screen.states(tally), lists, self._constants), lists
+
+
+def _of_different_races(reports: Iterable[Report]) -> Iterator[list[Report]]:
+    """Groups reports so that each race's stay in order. Screening twenty at once costs little more than one."""
+    groups, next_group, rows = list[list[Report]](), dict[str, int](), 0
+    for report in reports:
+        if (at := max((next_group.get(race, 0) for race in report.races), default=0)) == len(groups):
+            groups.append([])
+        groups[at].append(report)
+        next_group |= dict.fromkeys(report.races, at + 1)
+        if (rows := rows + len(report.counts)) >= _MOST_ROWS_WAITING:
+            yield from groups
+            groups, next_group, rows = [], {}, 0
+    yield from groups
 
 
 def _failing_races(fit: Callable[[Beliefs], object], beliefs: Beliefs, races: Sequence[str]) -> list[Unfitted]:

@@ -51,8 +51,8 @@ class ClosingTimes:
         counts = report.counts
         rows = np.flatnonzero((counts.votes > 0) & ~counts.test)
         last_row = dict(zip(counts.race[rows].tolist(), rows.tolist(), strict=True))
-        for race in set(counts.race.tolist()):
-            count = self._counts.setdefault(race, _Count(report.time))
+        for race in report.races:
+            count = self._counts.get(race) or self._counts.setdefault(race, _Count(report.time))
             if (row := last_row.get(race)) is not None:
                 line, votes = (counts.unit[row], counts.mode[row], counts.candidate[row]), counts.votes.item(row)
                 count.rises += line != count.line or votes > count.votes

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from sqlalchemy import Connection
 
@@ -89,8 +89,9 @@ class StoreFollower:
             if decisions := read_decisions(connection)[so_far.decided :]:
                 self.engine.decide(decisions)
                 so_far.decided, has_news = so_far.decided + len(decisions), True
-            for report in self._reports(self._new_changes(connection)):
-                self.engine.take(report)
+            reports = self._reports(self._new_changes(connection))
+            if first := next(reports, None):
+                self.engine.take_all(chain([first], reports))
                 has_news = True
         has_news |= bool(so_far.contradictions.update(so_far.router, time))
         self.engine.contradictions = so_far.contradictions.current

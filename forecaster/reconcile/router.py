@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from datetime import datetime
 from math import nan
 from typing import NamedTuple
@@ -163,9 +163,7 @@ class Router:
             counts = self._routed(change, by_id)
         sums = sorted(route.race for route in by_id.values() if route and route.is_part and route.stands)
         if totals := [rows for race in sums if (rows := self._summed(race))]:
-            counts = Counts(
-                *(np.concatenate([getattr(one, key.name) for one in (counts, *totals)]) for key in fields(Counts))
-            )
+            counts = Counts.joined([counts, *totals])
         return Report(change.time, counts) if len(counts) else None
 
     def _route(self, change: Change, own_id: str) -> Route | None:
@@ -226,9 +224,10 @@ class Router:
 
 def _without_withdrawn(change: Change, by_id: Mapping[str, Route | None]) -> Change:
     """The change without the rows that a later reply took back."""
+    if not (withdrawn := {race: route.withdrawn for race, route in by_id.items() if route and route.withdrawn}):
+        return change
     counts, kept = change.counts, np.ones(len(change.counts), bool)
-    withdrawn = {race: route.withdrawn for race, route in by_id.items() if route and route.withdrawn}
-    for row, race in enumerate(counts.race.tolist()) if withdrawn else ():
+    for row, race in enumerate(counts.race.tolist()):
         if race in withdrawn:
             line = counts.unit[row], counts.mode[row], counts.candidate[row]
             kept[row] = change.time >= withdrawn[race].get(line, change.time)

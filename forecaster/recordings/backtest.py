@@ -1,12 +1,13 @@
 """The forecast table of a night folder or a recording, with no clock or network."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -63,23 +64,19 @@ def forecasts_at(
     """
     engine, taken, listed, respelt = Engine(election, constants), 0, set[str](), dict[str, str]()
     for moment in times:
-        while taken < len(reports) and (report := reports[taken]).time <= moment:
-            if not listed.issuperset(races := report.counts.race.tolist()):
-                listed.update(races)
-                earlier, respelt = (
-                    respelt,
-                    {old: new for old, new in feed_race_ids(election, listed).items() if old != new},
+        due = bisect_right(reports, moment, taken, key=attrgetter("time"))
+        for at in (at for at in range(taken, due) if not reports[at].races <= listed):
+            listed |= reports[at].races
+            earlier, respelt = respelt, {old: new for old, new in feed_race_ids(election, listed).items() if old != new}
+            if respelt != earlier:
+                engine.take_all(reports[taken:at])
+                taken, stale = at, engine.adopt(with_race_ids(election, respelt))
+                again = (old for old in reports[:at] if old.races & stale)
+                engine.retake(
+                    stale, (Report(old.time, old.counts[np.isin(old.counts.race, [*stale])]) for old in again)
                 )
-                if respelt != earlier and (stale := engine.adopt(with_race_ids(election, respelt))):
-                    engine.retake(
-                        stale,
-                        (
-                            Report(old.time, old.counts[np.isin(old.counts.race, list(stale))])
-                            for old in reports[:taken]
-                        ),
-                    )
-            engine.take(report)
-            taken += 1
+        engine.take_all(reports[taken:due])
+        taken = due
         yield engine.forecast(moment)
 
 

@@ -33,6 +33,7 @@ class Cells:
         self.root: Ints = self._column("root", BLANK)  # its race's `units_row`, which stands for the race
         self.whole: Ints = self._column("whole", BLANK)  # the row of its race's empty unit
         self.listed: Bools = self._column("listed", False)
+        self._now: Floats = self._column("_now", np.nan)  # in a `units_row`: when its race is being screened
 
         self.reported: Ints = self._column("reported", 0, 1)  # the feed's latest word, believed or not
         self.unreadable: Bools = self._column("unreadable", False, 1)  # `reported` then keeps the figure before
@@ -136,6 +137,13 @@ class Cells:
         widths = [(0, 0)] * array.ndim
         widths[axis] = (0, size - array.shape[axis])
         setattr(self, name, np.pad(array, widths, constant_values=self._blanks[name]))
+
+    def now(self, rows: Ints | int) -> Floats:
+        """The time in these rows' races. Each has its own, so that several races' reports can be screened at once."""
+        return np.asarray(self._now[self.root[rows]])
+
+    def set_now(self, rows: Ints, now: Floats | float) -> None:
+        self._now[self.root[rows]] = now
 
     def totals(self, rows: Ints) -> Ints:
         return further(self.votes[rows], self.parts[rows])

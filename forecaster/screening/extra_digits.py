@@ -81,7 +81,7 @@ class LargeFigures:
     rejected: dict[int, dict[int, int]]
     usual: Callable[[int], UsualShares]
 
-    def left_out(self, rows: Ints, before: Ints, earlier: Mapping[int, Doubt], now: float) -> tuple[Ints, Ints, Bools]:
+    def left_out(self, rows: Ints, before: Ints, earlier: Mapping[int, Doubt]) -> tuple[Ints, Ints, Bools]:
         """The rows and any totals that they bear on, the counts that stand in them, and which are the feed's own."""
         cells, after = self.cells, self.cells.reported[rows]
         most, guess = _sizes(cells, rows, self.vouched)
@@ -103,7 +103,7 @@ class LargeFigures:
         after, is_own = cells.reported[rows], np.arange(len(rows)) < len(rows) - len(added)
         most, guess = _sizes(cells, rows, self.vouched)
         for row in sorted(suspects | totals | (excess.keys() & position.keys()), key=cells.parts_first):
-            at, usual = position[row], cache(partial(self.usual, row))
+            at, usual, now = position[row], cache(partial(self.usual, row)), float(cells.now(row))
             net = np.where(after[at] >= excess.get(row, 0), after[at] - excess.get(row, 0), after[at])
             size, is_certified = (most[at], guess[at]), cells.reported_progress[row, STATUS] == CERTIFIED
             after[at], doubt = _figures_that_stand(

@@ -1,14 +1,15 @@
 """Screens reports into the counts that stand. A race's state depends only on its own changes, and on the time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from types import MappingProxyType
 
 import numpy as np
 
 from forecaster.election.arrays import Bools, Floats, Ints
 from forecaster.election.race import is_candidate
-from forecaster.election.report import STATUSES, UNREADABLE, Report
+from forecaster.election.report import STATUSES, UNREADABLE, Counts, Report
 from forecaster.screening import rules
 from forecaster.screening.cells import EXPECTED, PRECINCTS, REPORTING, STATUS, Cells, grouped
 from forecaster.screening.earlier_counts import CellBeforeCorrection, keep_snapshots
@@ -34,14 +35,17 @@ class Ledger:
         self._seen = RecentCounts()
         self._before_reversal: dict[int, CellBeforeCorrection] = {}  # by row, until it next changes
 
-    def take(self, report: Report, inputs: RaceInputs) -> None:
-        """Records a report's rows, and screens those that changed."""
-        now, counts, cells = report.time.timestamp(), report.counts, self.cells
-        self.advance(now, inputs)
+    def take(self, reports: Sequence[Report], inputs: RaceInputs) -> None:
+        """Records reports' rows, and screens those that changed. No two share a race, and the oldest is first."""
+        counts, cells, times = Counts.joined([report.counts for report in reports]), self.cells, dict[str, float]()
+        for report in reports:
+            times |= dict.fromkeys(report.races, report.time.timestamp())
+        self.advance(reports[0].time.timestamp(), inputs, times)
         if not len(counts):
             return
-        columns = add_candidates(counts, cells, self.listings, now)
-        own_rows, new_units = add_cells(counts, cells, self.listings, inputs, now)
+        columns = add_candidates(counts, cells, self.listings, times)
+        own_rows, new_units = add_cells(counts, cells, self.listings, inputs, times)
+        cells.set_now(np.array([cells.units_row[race] for race in times]), np.array([*times.values()]))
         cells.pooled[own_rows, columns] = ~np.fromiter(map(is_candidate, counts.candidate.tolist()), bool, len(counts))
         order, starts, rows = grouped(own_rows)
         status = np.fromiter(map(_STATUS_CODES.__getitem__, counts.status.tolist()), float, len(counts))
@@ -55,23 +59,25 @@ class Ledger:
         changed = ((cells.reported[rows] != before) | (cells.unreadable[rows] != was_unreadable)).any(axis=1)
         changed |= test != cells.rehearsal[rows]
         wiped = np.zeros(len(rows), bool)
-        wiped[changed] = rules.note_changes(cells, rows[changed], before[changed], now)
+        wiped[changed] = rules.note_changes(cells, rows[changed], before[changed])
         changed[rules.answered(cells, rows, progress, stamp, self.doubts)] = True
         cells.rehearsal[rows] = test
         cells.reported_progress[rows] = np.where(np.isnan(progress), cells.reported_progress[rows], progress)
-        namesakes = self._retire_respelt(new_units, rows, inputs, now) if new_units else []
+        namesakes = self._retire_respelt(new_units, rows, inputs) if new_units else []
         changed &= cells.listed[rows]
         note_empty_units(rows[cells.listed[rows]], cells, self.listings)
         if changed.any():
-            self._screen(rows[changed], stamp[changed], wiped[changed], inputs, now)
+            self._screen(rows[changed], stamp[changed], wiped[changed], inputs)
         for row in namesakes:
-            self.doubts.setdefault(row, Doubt(Fault.NAMESAKE, now))
+            self.doubts.setdefault(row, Doubt(Fault.NAMESAKE, float(cells.now(row))))
         self._take_progress(rows)
 
-    def advance(self, now: float, inputs: RaceInputs) -> None:
-        """Lets the doubts that have stood long enough run out."""
-        while (due := self.next_expiry()) <= now:
-            ended = {row: doubt for row, doubt in sorted(self.doubts.items()) if doubt.until == due}
+    def advance(self, now: float, inputs: RaceInputs, later: Mapping[str, float] = MappingProxyType({})) -> None:
+        """Lets the doubts that have stood long enough run out. Some races may have a `later` time of their own."""
+        keys = self.cells.keys
+        while over := {row: own for row, own in self.doubts.items() if own.until <= later.get(keys[row][0], now)}:
+            due = min(doubt.until for doubt in over.values())
+            ended = {row: doubt for row, doubt in sorted(over.items()) if doubt.until == due}
             for row, doubt in list(ended.items()):
                 if doubt.fault is Fault.REHEARSAL and (until := rules.counted_from(self.cells, row)) > due:
                     self.doubts[row] = replace(ended.pop(row), until=until)
@@ -85,13 +91,15 @@ class Ledger:
     def judge_again(self, rows: list[int], inputs: RaceInputs, now: float, has_waited: bool = False) -> None:
         """Screens the feed's latest word on these rows, though it has not changed."""
         if len(chosen := np.array(rows, np.int64)):
-            self._screen(chosen, self.cells.stamp[chosen], np.zeros(len(rows), bool), inputs, now, has_waited)
+            self.cells.set_now(chosen, now)
+            self._screen(chosen, self.cells.stamp[chosen], np.zeros(len(rows), bool), inputs, has_waited)
             self._take_progress(chosen)
 
     def overrule(self, row: int, votes: Ints, now: float) -> None:
         """Makes a count stand on an editor's word, so that it is neither judged nor taken for a correction."""
         if (votes != self.cells.votes[row]).any():
-            self._accept(np.array([row]), votes[None], np.array([False]), now)
+            self.cells.set_now(np.array([row]), now)
+            self._accept(np.array([row]), votes[None], np.array([False]))
         self._take_progress(np.array([row]))
 
     def forget(self, races: Iterable[str]) -> None:
@@ -118,7 +126,7 @@ class Ledger:
     def race_totals(self, races: Sequence[str]) -> Ints:
         return self.cells.race_totals(np.array([self.cells.units_row[race] for race in races]))
 
-    def _retire_respelt(self, new_units: dict[str, set[str]], rows: Ints, inputs: RaceInputs, now: float) -> list[int]:
+    def _retire_respelt(self, new_units: dict[str, set[str]], rows: Ints, inputs: RaceInputs) -> list[int]:
         """Drops units whose count goes on under a new spelling. Returns the rows of new ones that only may."""
         cells, unsure = self.cells, []
         reported = set(rows[cells.reported[rows].any(axis=1)].tolist())
@@ -139,9 +147,7 @@ class Ledger:
                 self._drop(retired.tolist())
         return unsure
 
-    def _screen(
-        self, rows: Ints, stamp: Floats, wiped: Bools, inputs: RaceInputs, now: float, has_waited: bool = False
-    ) -> None:
+    def _screen(self, rows: Ints, stamp: Floats, wiped: Bools, inputs: RaceInputs, has_waited: bool = False) -> None:
         """Judges these rows' reported counts. `wiped` ones replace a test's votes, and count as first reports."""
         cells, doubts = self.cells, self.doubts
         before, after, wiped_rows = cells.votes[rows] * ~wiped[:, None], cells.reported[rows], rows[wiped]
@@ -149,30 +155,28 @@ class Ledger:
         earlier = {at: doubts.pop(int(rows[at])) for at, _ in rules.among(rows, doubts)}
         is_new = (after != cells.votes[rows]).any(axis=1) | cells.unreadable[rows].any(axis=1)
         passes = np.ones(len(rows), bool)
-        for fault, found in rules.whole_faults(cells, rows, before, is_old_copy, now).items():
+        for fault, found in rules.whole_faults(cells, rows, before, is_old_copy).items():
             if has_waited and fault in rules.WAITS:
                 continue
             for at in (found & is_new & passes).nonzero()[0].tolist():
-                doubt = rules.doubt_of(cells, fault, int(rows[at]), before[at], after[at], now)
-                since = earlier[at].since if at in earlier and earlier[at].fault is fault else now
+                doubt = rules.doubt_of(cells, fault, int(rows[at]), before[at], after[at])
+                since = earlier[at].since if at in earlier and earlier[at].fault is fault else doubt.since
                 doubts[int(rows[at])], passes[at] = replace(doubt, since=since), False
         earlier_by_row = {int(rows[at]): doubt for at, doubt in earlier.items()}
         cells.stamp[rows[passes & is_new]] = stamp[passes & is_new]
         slips = LargeFigures(
             cells, doubts, self.vouched, self.rejected, partial(usual_shares, cells, self.listings, inputs)
         )
-        rows, after, is_own = slips.left_out(rows[passes], before[passes], earlier_by_row, now)
+        rows, after, is_own = slips.left_out(rows[passes], before[passes], earlier_by_row)
         is_own &= ~np.isin(rows, np.array(list(doubts), np.int64))
-        is_own &= (cells.reported_at[rows] == now) | has_waited  # else an editor's word brought it in
+        is_own &= (cells.reported_at[rows] == cells.now(rows)) | has_waited  # else an editor's word brought it in
         if wiped.any():
             is_own &= ~np.isin(rows, wiped_rows)
         if (moved := (after != cells.votes[rows]).any(axis=1)).any():
-            self._accept(rows[moved], after[moved], is_own[moved], now, earlier_by_row)
+            self._accept(rows[moved], after[moved], is_own[moved], earlier_by_row)
         cells.snapshots[wiped_rows] = cells.snapshots_kept[wiped_rows] = 0  # a test's steps were no batches
 
-    def _accept(
-        self, rows: Ints, after: Ints, is_own: Bools, now: float, earlier: dict[int, Doubt] | None = None
-    ) -> None:
+    def _accept(self, rows: Ints, after: Ints, is_own: Bools, earlier: dict[int, Doubt] | None = None) -> None:
         """Makes counts stand, and flags corrections. Only one that `is_own`, the feed's and whole, can be that."""
         cells = self.cells
         before, own_roots = cells.votes[rows], cells.root[rows]
@@ -192,8 +196,8 @@ class Ledger:
         midway = (races_before + races_after).sum(axis=1)[position] / 2
         kept = np.minimum(before.sum(axis=1) / np.maximum(after.sum(axis=1), 1), 1)
         cells.arrival[rows] = kept * cells.arrival[rows] + (1 - kept) * midway
-        cells.changed_at[rows] = cells.changed_at[roots] = now
-        self.last_change = max(self.last_change, now)
+        cells.changed_at[rows], cells.changed_at[roots] = cells.now(rows), cells.now(roots)
+        self.last_change = max(self.last_change, float(cells.changed_at[roots].max()))
         for at, past in pasts:
             past.restore_if_back(cells, rows[at])
 
@@ -201,12 +205,13 @@ class Ledger:
             is_reversed |= fell & rules.reverses_lead(races_before, races_after)[position]
             for row in rows[fell & rules.is_correction(before, after)].tolist():
                 self._listing_of(row).corrections += 1
-        self.doubts |= rules.flags(cells, rows[is_own], before[is_own], is_reversed[is_own], earlier or {}, now)
+        self.doubts |= rules.flags(cells, rows[is_own], before[is_own], is_reversed[is_own], earlier or {})
         moved = (races_before != races_after).any(axis=1)
-        self._extend_paths(roots[moved], races_after[moved], now)
+        self._extend_paths(roots[moved], races_after[moved])
 
-    def _extend_paths(self, roots: Ints, totals: Ints, now: float) -> None:
-        for listing, own in zip(map(self._listing_of, roots.tolist()), totals, strict=True):
+    def _extend_paths(self, roots: Ints, totals: Ints) -> None:
+        listings, times = map(self._listing_of, roots.tolist()), self.cells.now(roots).tolist()
+        for listing, now, own in zip(listings, times, totals, strict=True):
             listing.path.add(now, own[: len(listing.columns)])
 
     def _listing_of(self, row: int) -> RaceListing:

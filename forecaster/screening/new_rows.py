@@ -1,6 +1,6 @@
 """Makes room in the ledger for new races, cells and candidates, and tells a new unit from a respelt one."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby, repeat
 from operator import itemgetter
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from forecaster.screening.race_listing import RaceInputs, RaceListing
 _GOES_ON = 0.9  # of each figure, which leaves room for a correction
 
 
-def add_candidates(counts: Counts, cells: Cells, listings: dict[str, RaceListing], now: float) -> Ints:
+def add_candidates(counts: Counts, cells: Cells, listings: dict[str, RaceListing], times: Mapping[str, float]) -> Ints:
     """The column of each of the report's rows."""
     entries = list(
         zip(*(own.tolist() for own in (counts.race, counts.candidate, counts.party, counts.test)), strict=True)
@@ -28,7 +28,7 @@ def add_candidates(counts: Counts, cells: Cells, listings: dict[str, RaceListing
     column_of = {}
     for entry in sorted(set(entries)):
         race, name, party, test = entry
-        listing = listings.get(race) or listings.setdefault(race, RaceListing(listed_at=now))
+        listing = listings.get(race) or listings.setdefault(race, RaceListing(listed_at=times[race]))
         listing.add_candidate(name, party, test)
         column_of[entry] = listing.columns[name]
     cells.widen(max(column_of.values()) + 1)
@@ -36,7 +36,7 @@ def add_candidates(counts: Counts, cells: Cells, listings: dict[str, RaceListing
 
 
 def add_cells(
-    counts: Counts, cells: Cells, listings: dict[str, RaceListing], inputs: RaceInputs, now: float
+    counts: Counts, cells: Cells, listings: dict[str, RaceListing], inputs: RaceInputs, times: Mapping[str, float]
 ) -> tuple[Ints, dict[str, set[str]]]:
     """The ledger's row for each of the report's, and by race the new units of feeds that already had some."""
     new_units: dict[str, set[str]] = {}
@@ -47,7 +47,7 @@ def add_cells(
     for race, own in groupby(sorted({keys[at] for at in unlisted}), itemgetter(0)):
         listing, keys_in_race = listings[race], [key[1:] for key in own]
         added = {unit for unit, _ in keys_in_race if unit} - listing.modes.keys()
-        if added and (later := listing.add_units(added, inputs.election.parts.get(race, {}), now)):
+        if added and (later := listing.add_units(added, inputs.election.parts.get(race, {}), times[race])):
             new_units[race] = later
         for unit, mode in keys_in_race:
             listing.modes.setdefault(unit, set()).add(mode)

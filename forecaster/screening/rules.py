@@ -155,9 +155,9 @@ WAITS = {
 }
 
 
-def whole_faults(cells: Cells, rows: Ints, before: Ints, is_old_copy: Bools, now: float) -> dict[Fault, Bools]:
+def whole_faults(cells: Cells, rows: Ints, before: Ints, is_old_copy: Bools) -> dict[Fault, Bools]:
     """Which of the rows' reported counts have each fault. A count that has several is held for the first."""
-    after, since_rehearsals = cells.reported[rows], now - cells.rehearsal_ends[rows]
+    after, since_rehearsals = cells.reported[rows], cells.now(rows) - cells.rehearsal_ends[rows]
     polls_closed = since_rehearsals >= limits.REHEARSAL_LEAD.total_seconds()
     lost_digit = lost_a_digit(before, after, cells.pooled[rows]) if (after < before).any() else after < before
     return {
@@ -168,9 +168,7 @@ def whole_faults(cells: Cells, rows: Ints, before: Ints, is_old_copy: Bools, now
     }
 
 
-def flags(
-    cells: Cells, rows: Ints, before: Ints, is_reversed: Bools, earlier: Mapping[int, Doubt], now: float
-) -> dict[int, Doubt]:
+def flags(cells: Cells, rows: Ints, before: Ints, is_reversed: Bools, earlier: Mapping[int, Doubt]) -> dict[int, Doubt]:
     """The doubts about counts that have just come to stand.
 
     Each is compared with the last that was in no doubt, so that a row which is filled in by stages clears.
@@ -187,11 +185,12 @@ def flags(
         if old and old.fault in _CORRECTIONS:
             found[int(rows[at])] = old
         elif not (old and old.fault.held):  # else it mends a held count
-            found[int(rows[at])] = doubt_of(cells, fault, int(rows[at]), before[at], after[at], now)
+            found[int(rows[at])] = doubt_of(cells, fault, int(rows[at]), before[at], after[at])
     return found
 
 
-def doubt_of(cells: Cells, fault: Fault, row: int, before: Ints, after: Ints, now: float) -> Doubt:
+def doubt_of(cells: Cells, fault: Fault, row: int, before: Ints, after: Ints) -> Doubt:
+    now = float(cells.now(row))
     until = now + WAITS[fault].total_seconds() if fault in WAITS else np.inf
     figures = np.zeros(0, bool)
     match fault:
@@ -237,24 +236,26 @@ def among(rows: Ints, by_row: Mapping[int, _Value]) -> list[tuple[int, _Value]]:
     return [(at, by_row[row]) for at, row in enumerate(rows.tolist()) if row in by_row] if by_row else []
 
 
-def note_changes(cells: Cells, rows: Ints, before: Ints, now: float) -> Bools:
+def note_changes(cells: Cells, rows: Ints, before: Ints) -> Bools:
     """Keeps each race's times, given the feed's earlier word on these rows. Returns which replace a test's votes."""
-    after, roots, closes = cells.reported[rows], cells.root[rows], cells.closes[rows]
+    after, roots, closes, now = cells.reported[rows], cells.root[rows], cells.closes[rows], cells.now(rows)
     is_under_way = (cells.reported_at[roots] >= closes) & ~(cells.wiped_at[roots] > cells.reported_at[rows])
     wiped = (cells.reported_at[rows] < closes) & ~is_under_way
     if wiped.any():
         wiped &= fallen(before, after).any(axis=1) | (before.any(axis=1) & ~after.any(axis=1))
-        cells.wiped_at[roots[wiped]], cells.early_span[roots[wiped]] = now, np.nan
+        cells.wiped_at[roots[wiped]], cells.early_span[roots[wiped]] = now[wiped], np.nan
     # A test is wiped everywhere. If most other places go on from their early votes, these were only corrections.
     went_on = (cells.reported_at[rows] <= cells.wiped_at[roots]) & before.any(axis=1) & (after >= before).all(axis=1)
     if wiped.any() or went_on.any():
         np.add.at(cells.wipes, roots, wiped - went_on / 2)
         cleared = roots[cells.wipes[roots] <= 0]
         cells.wiped_at[cleared], cells.wipes[cleared] = np.nan, 0
-    early = roots[(now < closes) & after.any(axis=1)]
-    cells.early_span[early, 0], cells.early_span[early, 1] = np.fmin(cells.early_span[early, 0], now), now
-    cells.reported_at[rows] = now
-    cells.reported_at[roots[(after != before).any(axis=1) & after.any(axis=1)]] = now
+    has_votes = after.any(axis=1)
+    if (is_early := (now < closes) & has_votes).any():
+        early, then = roots[is_early], now[is_early]
+        cells.early_span[early, 0], cells.early_span[early, 1] = np.fmin(cells.early_span[early, 0], then), then
+    moved = (after != before).any(axis=1) & has_votes
+    cells.reported_at[rows], cells.reported_at[roots[moved]] = now, now[moved]
     return np.asarray(wiped)
 
 

@@ -36,8 +36,8 @@ class Screen:
         self._blocks: Blocks | None = None
         self._hour = -np.inf  # the last whole one
 
-    def take(self, report: Report) -> None:
-        self.ledger.take(report, self.inputs)
+    def take(self, *reports: Report) -> None:
+        self.ledger.take(reports, self.inputs)
 
     def advance(self, time: datetime) -> None:
         self.ledger.advance(time.timestamp(), self.inputs)

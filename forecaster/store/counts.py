@@ -77,8 +77,8 @@ class ChangeReader:
         for number, time, feed in found:
             fetched = chain.from_iterable(cursor.execute(_ROWS, (number, *span)) for span in spans[feed])
             rows = np.fromiter(fetched, _ROW)
-            if len(rows := rows[wanted[feed][rows["line"]]]):
-                names = dict(zip(KEYS, keys[feed][rows["line"]].T, strict=True))
+            if len(rows := rows if only is None else rows[wanted[feed][rows["line"]]]):
+                names = dict(zip(KEYS, keys[feed].take(rows["line"], axis=0).T, strict=True))
                 yield Change(time, feed, Counts(**names, **{name: rows[name] for name in VALUES}), rows["line"])
 
     def _keys_of(self, connection: Connection, feed: str) -> Texts:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, NamedTuple, Self, TypeVar
@@ -50,6 +50,11 @@ class Counts:
         given = {name: blank for name, (_, blank) in _COLUMNS.items()} | columns | {"votes": votes}
         shape = np.shape(votes)
         return cls(**{name: np.broadcast_to(np.asarray(given[name], _COLUMNS[name][0]), shape) for name in given})
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        parts = parts or [cls.of(votes=[])]
+        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.votes)

@@ -9,14 +9,15 @@ from forecaster.editors.commands import LONGEST_NAME, plain_words, whole_number
 from forecaster.editors.decider import Decider
 from forecaster.editors.stored_race import StoredRace
 from forecaster.election.decision import Act
-from forecaster.election.entries import REPORTERS, PhonedCount, PlaceCount, TypedBallot
+from forecaster.election.entries import REPORTERS, PhonedCount, PlaceCount, TypedBallot, entries_id
 from forecaster.election.errors import ForecasterError
 from forecaster.election.metadata import UnitInfo
 from forecaster.election.race import Candidate, Race, hints_at_a_sum, is_statistic
-from forecaster.ingest.entries import BALLOT_JSON, PHONED_JSON, Entries, place_counts, stands_in
+from forecaster.ingest.entries import BALLOT_JSON, PHONED_JSON, Entries
 from forecaster.inputs.races import contradiction, parse_rule
 from forecaster.inputs.tables.values import parse_closing_time
 from forecaster.matching.names import fold
+from forecaster.reconcile.race_sources import RaceSource
 from forecaster.text import in_name_order
 
 _MOST_CANDIDATES, _MOST_PLACES = 100, 1000
@@ -26,19 +27,19 @@ _FEW = 20  # votes, among which anything can happen
 
 @dataclass(frozen=True, slots=True)
 class TallySheet:
-    """What a reporter fills in for one race, in the names of the feed that comes first in it."""
+    """What a reporter fills in for one race, in the names of the feed that entries are laid over."""
 
     feed: str
     race: str
     names: Mapping[str, str]  # each candidate as the pages have them
     places: Mapping[str, UnitInfo]
     official: Mapping[str, PlaceCount]
-    phoned: Mapping[str, PhonedCount]
+    phoned: Mapping[str, PlaceCount]
     votes_each: int
 
     def last(self, unit: str) -> PlaceCount:
         official, phoned = self.official.get(unit, PlaceCount()), self.phoned.get(unit)
-        return phoned.count if phoned and (self.feed == REPORTERS or stands_in(phoned, official)) else official
+        return phoned if phoned and (self.feed == REPORTERS or phoned.stands_in_for(official)) else official
 
     def place_name(self, unit: str) -> str:
         return self.places[unit].name or unit or "The whole race"
@@ -50,9 +51,10 @@ class Reporter(Decider):
         stored = StoredRace(self._election.database, race)
         if not (sources := stored.plan.sources.get(race)):
             raise ForecasterError(f"No feed has listed {lookup.name} yet, so an editor must first set it up.")
-        if sources[0].is_sum:
+        source = next((source for source in sources if source.name == REPORTERS), sources[0])
+        if source.is_sum:
             raise ForecasterError(f"{lookup.name} is the sum of several feeds, and cannot be entered by hand.")
-        lead = sources[0].members[0]
+        lead = source.members[0]
         route, places = stored.plan.routes[lead.feed, lead.id], lead.said.places
         units = sorted(filter(None, places), key=lambda unit: in_name_order(places[unit].name or unit)) or [""]
         return TallySheet(
@@ -60,8 +62,8 @@ class Reporter(Decider):
             lead.id,
             {own: route.candidate(own) if route else own for own in lead.said.candidates},
             {unit: places.get(unit, UnitInfo()) for unit in units},
-            {} if lead.feed == REPORTERS else place_counts(stored.latest_counts(lead.feed)),
-            Entries.of(stored.decisions).phoned.get((lead.feed, lead.id), {}),
+            {} if lead.feed == REPORTERS else stored.places(lead.feed),
+            _phoned(source, Entries.of(stored.decisions)),
             stored.plan.overrides.races.get(race, lead.race).votes_each,
         )
 
@@ -79,9 +81,9 @@ class Reporter(Decider):
             raise ForecasterError("Give both the precincts that are in and all of them, or neither.")
         figures = {name: whole_number(text, "votes") for name, text in votes.items()}
         count, official = PlaceCount(figures, reporting, precincts, is_final), sheet.official.get(unit, PlaceCount())
-        phoned = PhonedCount(sheet.feed, sheet.race, count, official.total)
+        phoned = PhonedCount(sheet.feed, sheet.race, count)
         self.warnings += _unlikely(sheet, unit, count)
-        if sheet.feed != REPORTERS and not stands_in(phoned, official):
+        if sheet.feed != REPORTERS and not count.stands_in_for(official):
             self.warnings.append("The official feed is at least as far along here, so its figures will stand.")
         self._store(self._decision(Act.ENTRY, race, unit=unit, words=PHONED_JSON.dump_json(phoned).decode()))
         return f"{lookup.name}: entered {count.total:,} votes from {sheet.place_name(unit)}."
@@ -119,6 +121,18 @@ class Reporter(Decider):
         entries.require_votes_kept(race, ballot)
         self._store(self._decision(Act.BALLOT, race, words=BALLOT_JSON.dump_json(ballot).decode()))
         return f"{name}: set up, with {len(people):,} on the ballot."
+
+
+def _phoned(source: RaceSource, entries: Entries) -> dict[str, PlaceCount]:
+    """Each place's last entry, in the source's names. The daemon may not have taken up the newest yet."""
+    lead, layers = source.members[0], {layer.entered.id: layer for layer in source.entries}
+    as_typed, found = {name: name for name in lead.said.candidates}, dict[str, PlaceCount]()
+    for race in (entries_id(lead.feed, lead.id), *layers):
+        units, names = (layer.units, layer.candidates) if (layer := layers.get(race)) else ({}, {})
+        for unit, count in entries.phoned.get(race, {}).items():
+            if respelt := count.respelt({**names, **as_typed}):
+                found.setdefault(units.get(unit, unit), respelt)
+    return found
 
 
 def _lines(text: str, what: str) -> list[str]:

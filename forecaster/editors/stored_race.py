@@ -3,21 +3,20 @@
 import threading
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import fields
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import numpy as np
 from propcache import cached_property
 
 from forecaster.election.decision import Decision
+from forecaster.election.entries import PlaceCount
 from forecaster.election.forecast import RaceForecast
-from forecaster.election.report import Counts
 from forecaster.engine.engine import Engine
 from forecaster.ingest.input_versions import Inputs, following, race_config_in
 from forecaster.matching.overrides import with_overrides
+from forecaster.reconcile.overlay import OfficialCount
 from forecaster.reconcile.plan import Catalogue, Plan
-from forecaster.reconcile.router import Router
+from forecaster.reconcile.router import Router, in_force
 from forecaster.store.counts import ChangeReader
 from forecaster.store.database import Database, latest_time, lineage
 from forecaster.store.decisions import read_decisions
@@ -69,10 +68,10 @@ class StoredRace:
         """Its count is the daemon's. Its odds are not, as those learn from the night's other races."""
         return self.engine.forecast(self._time).races.get(self.race)
 
-    def latest_counts(self, feed: str) -> Counts:
-        """The last figure on each of a feed's lines, unscreened and in its own names."""
-        own = [change for change in reversed(self._changes) if change.feed == feed]
-        if not own:
-            return Counts.of(votes=[])
-        every = Counts(*(np.concatenate([getattr(one.counts, key.name) for one in own]) for key in fields(Counts)))
-        return every[np.unique(np.concatenate([one.lines for one in own]), return_index=True)[1]]
+    def places(self, feed: str) -> dict[str, PlaceCount]:
+        """A feed's last figures for each unit, unscreened and in its own names."""
+        official = OfficialCount()
+        for change, routes in (in_force(change, self.plan) for change in self._changes if change.feed == feed):
+            if any(routes.values()):
+                official.take(change.counts, change.time)
+        return official.places

@@ -1,14 +1,28 @@
 """Results by phone: a race that editors set up, a reporter's figures, and the feed that those make."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from math import inf
 
 from forecaster.election.race import Candidate, Race, Rule
 from forecaster.phrases import message
 
 REPORTERS = message("reporters’ entries")  # the feed's name
 REPORTERS_FORMAT = "reporters"
+
+_JOINER = "\t"  # no typed name has one
+_CAUGHT_UP = 0.9  # of a reporter's total: a later official count as large as this is the better figure
+
+
+def entries_id(feed: str, race: str) -> str:
+    """The id under which the reporters' feed gives the entries in a feed's race, or in one that was set up."""
+    return race if feed == REPORTERS else f"{feed}{_JOINER}{race}"
+
+
+def is_over_a_feed(race: str) -> bool:
+    """Whether an id in the reporters' feed is of entries in another feed's race."""
+    return _JOINER in race
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +45,21 @@ class PlaceCount:
     reporting: int | None = None
     precincts: int | None = None
     is_final: bool = False
-    stamp: float | None = None  # seconds since 1970
+    stamp: float | None = None  # when it was entered or last changed, in seconds since 1970
 
     @property
     def total(self) -> int:
         return sum(self.votes.values())
+
+    def respelt(self, names: Mapping[str, str]) -> "PlaceCount | None":
+        """The count under other names. There is none if anyone's votes would be lost."""
+        kept = replace(self, votes={names[name]: votes for name, votes in self.votes.items() if name in names})
+        return kept if kept.total == self.total else None
+
+    def stands_in_for(self, official: "PlaceCount") -> bool:
+        """Whether a reporter's figures are ahead of an official count that has neither finished nor since caught up."""
+        has_caught_up = (official.stamp or 0) > (self.stamp or inf) and official.total >= _CAUGHT_UP * self.total
+        return self.total > official.total and not (has_caught_up or official.is_final)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +69,11 @@ class PhonedCount:
     feed: str  # the official one, or the reporters' own
     race: str  # as that feed knows it
     count: PlaceCount
-    official_total: int = 0  # that the official feed had for the place then
 
 
 @dataclass(frozen=True, slots=True)
 class EnteredRace:
-    """A race as the reporters' feed gives it."""
+    """A race as the reporters' feed gives it. Over another feed, it is only the places that were phoned in."""
 
     race: Race
     parties: Mapping[str, str]  # by candidate

@@ -2,21 +2,19 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 from forecaster.election.alert import FeedHealth
-from forecaster.election.entries import REPORTERS, REPORTERS_FORMAT, EnteredRace
+from forecaster.election.entries import REPORTERS, REPORTERS_FORMAT
 from forecaster.election.errors import ForecasterError
-from forecaster.election.race import Race
 from forecaster.feeds.formats import read_reply, told_without_keys
 from forecaster.feeds.readers.reporters import ENTERED_RACES
 from forecaster.feeds.reading import Reading, Reply, feed_label, sentence
 from forecaster.feeds.secrets import HIDDEN
 from forecaster.ingest.arrivals import Arrival, FetchLog, Timeline
 from forecaster.ingest.diff import Diff, Differ
-from forecaster.ingest.entries import Entries, place_counts
+from forecaster.ingest.entries import Entries
 from forecaster.ingest.input_versions import Inputs, InputVersions
 from forecaster.inputs.config import Config
 from forecaster.inputs.counts import parse_reports
@@ -72,17 +70,9 @@ class Intake:
     def _follow_entries(self, time: datetime) -> None:
         """Takes the reporters' feed, if what it is made of has changed."""
         if self._entries.ballots or self._entries.phoned or self.health(REPORTERS).last_good:
-            earlier, self._entered = self._entered, ENTERED_RACES.dump_json(self._entries.races(self._official))
+            earlier, self._entered = self._entered, ENTERED_RACES.dump_json(self._entries.races())
             if self._entered != earlier:
                 self.take(Arrival(REPORTERS, REPORTERS_FORMAT, time, Reply(self._entered)))
-
-    def _official(self, feed: str, race: str) -> EnteredRace | None:
-        said, counts = self._differ.standing(feed, race)
-        if feed not in self._feeds or not len(counts):
-            return None
-        own = said.race or Race(race, race)
-        own = replace(own, slice_of=self._feeds[feed].county or own.slice_of, calls=())
-        return EnteredRace(own, said.candidates, place_counts(counts))
 
     def health(self, feed: str) -> FeedHealth:
         return self._log.health(feed)
@@ -144,8 +134,6 @@ class Intake:
         else:
             diffs = [self._differ.record(arrived.feed, time, reading) for time, reading in content]
             self._file(*kept, list(filter(None, diffs)), self._warning(arrived))
-            if arrived.feed != REPORTERS and any(diffs):
-                self._follow_entries(arrived.time)
 
     def _warning(self, arrived: Arrival) -> str:
         return sentence(arrived.feed, arrived.reply.warning or self._differ.problem(arrived.feed))

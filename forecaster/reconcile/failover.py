@@ -151,7 +151,7 @@ class Failover:
             if comparison.contradicts or (settled and comparison.differs):
                 name, (ours, theirs) = max(comparison.votes.items(), key=lambda item: abs(item[1][0] - item[1][1]))
                 detail = f"{name} has {ours:,} votes in “{standing.name}” and {theirs:,} in “{other.name}”."
-                yield other.members[0].feed, Disagreement(race, standing.name, detail)
+                yield other.feeds[0], Disagreement(race, standing.name, detail)
 
     def _pairs(self) -> Iterator[tuple[str, RaceSource, RaceSource, Comparison]]:
         plan = self._router.plan
@@ -164,7 +164,7 @@ class Failover:
     def _has_stopped(self, race: str, standing: RaceSource, other: RaceSource, comparison: Comparison) -> bool:
         if comparison.lead <= 0:
             return False
-        health = [self._health.get(member.feed) or FeedHealth(member.feed) for member in standing.members]
+        health = [self._health.get(feed) or FeedHealth(feed) for feed in standing.feeds]
         if any(feed.failures >= _FAILING for feed in health):
             return True
         # The wait starts with the first votes that the standing feed has not matched, or every first batch would move.
@@ -177,7 +177,7 @@ class Failover:
         return since <= deadline and (is_silent or is_far_behind) and not comparison.contradicts
 
     def _answers(self, source: RaceSource) -> bool:
-        return all(member.feed in self._health and not self._health[member.feed].failures for member in source.members)
+        return all(feed in self._health and not self._health[feed].failures for feed in source.feeds)
 
     def _is_quiet(self, race: str, source: RaceSource) -> bool:
         return self._last_move(race, source) <= self._now - self._patience(source)
@@ -186,4 +186,4 @@ class Failover:
         return max((part.moves[-1] for part in self._router.subtotals(race, source) if part.moves), default=LONG_AGO)
 
     def _patience(self, source: RaceSource) -> timedelta:
-        return timedelta(seconds=max(self._config.feed(member.feed).patience for member in source.members))
+        return timedelta(seconds=max(self._config.feed(feed).patience for feed in source.feeds))

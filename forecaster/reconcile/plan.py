@@ -9,6 +9,7 @@ from itertools import permutations
 from sqlalchemy import Connection
 
 from forecaster.election.election import Election, precinct_id
+from forecaster.election.entries import is_over_a_feed
 from forecaster.election.metadata import Description, Line, Overrides, UnitInfo
 from forecaster.election.race import OTHER
 from forecaster.matching.ids import match_ids
@@ -16,7 +17,7 @@ from forecaster.matching.misspellings import is_alike
 from forecaster.matching.names import party_key
 from forecaster.reconcile.race_config import RaceConfig
 from forecaster.reconcile.race_settings import Joined, overrides_of
-from forecaster.reconcile.race_sources import FeedRace, RaceMatcher, RaceSource, same_names
+from forecaster.reconcile.race_sources import FeedRace, Layer, RaceMatcher, RaceSource, same_names
 from forecaster.store.metadata import Metadata, read_metadata, read_moves
 
 _TOGETHER = timedelta(minutes=1)  # feeds that first list a race within this are ranked by the config alone
@@ -34,6 +35,11 @@ class Route:
     candidates: Mapping[str, str] = field(default_factory=dict)
     is_shared: bool = False
     adds_spellings: bool = False  # else a candidate's largest figure counts, as the others may be rows since mended
+    layers: tuple[str, ...] = ()  # the reporters' races that are laid over this one, to make a backup of it
+    layers_stand: bool = False  # the race stands on that backup
+    is_layer: bool = False  # its units and names are then the official feed's, and not the race's
+    unmatched: frozenset[str] = frozenset()  # a layer's units and names that the official feed lacks
+    lists_all_units: bool = False  # of a layer
 
     def unit(self, own: str) -> str:
         return self.units.get(own, "") if self.is_shared else own
@@ -87,13 +93,19 @@ def make_plan(config: RaceConfig, election: Election, feed_races: Sequence[FeedR
         routed = dict(_routes(race, own, stands_on[race], matcher, config))
         routes |= {(feed_race.feed, feed_race.id): route for feed_race, route in routed.items()}
         names = {feed_race: route.candidates for feed_race, route in routed.items()}
+        for layer in own[-1].entries:
+            entered, shown = layer.entered, names[own[-1].members[0]]
+            routes[entered.feed, entered.id] = _layer_route(race, layer)
+            if not is_over_a_feed(entered.id):  # what it was set up with still holds, where the feeds are silent
+                names[entered] = {name: shown[now] for name, now in layer.candidates.items()}
         joined[race] = Joined(stands_on[race], names, _places(routed))
     return Plan(routes, sources, stands_on, overrides_of(config, election, joined, matcher))
 
 
 def _standing(sources: Sequence[RaceSource], moved_to: str | None) -> RaceSource:
     """The source that a race stands on. A preferred feed that turns up late takes it only by a move."""
-    since = {source: min(member.since for member in source.members) for source in sources}
+    listed = {source: [layer.entered for layer in source.entries] or source.members for source in sources}
+    since = {source: min(one.since for one in own) for source, own in listed.items()}
     first = next(source for source in sources if since[source] <= min(since.values()) + _TOGETHER)
     return next((source for source in sources if source.name == moved_to), first)
 
@@ -113,11 +125,11 @@ def _routes(
         return
     ballot: dict[str, str] = {}
     lead, found = sources[0].members[0].said.places, []
-    for source in sources:
+    for source in (source for source in sources if not source.entries):
         for member in source.members:
             names = same_names(member.said.candidates, ballot, config.aliases)
             ballot = {names[name]: party for name, party in member.said.candidates.items()} | ballot
-            if source is not standing:
+            if member not in standing.members:
                 units = {}
             elif source.is_sum:
                 units = _own_units(member, source, matcher.county(member) or member.feed)
@@ -130,8 +142,16 @@ def _routes(
         shown = {own: renamed[name] for own, name in names.items()}
         stands = source is standing
         route = Route(race, member.counts_from, member.withdrawn, stands, source.is_sum, units, shown, True)
+        if member in sources[-1].members and (layers := tuple(layer.entered.id for layer in sources[-1].entries)):
+            route = replace(route, layers=layers, layers_stand=standing is sources[-1])
         adds_spellings = joins_rivals or config.feed(member.feed).lists_all_rows
         yield member, replace(route, adds_spellings=adds_spellings) if route.merged else route
+
+
+def _layer_route(race: str, layer: Layer) -> Route:
+    """All that decides how its rows are laid, so that the race is screened again if any of it changes."""
+    route = Route(race, layer.entered.counts_from, layer.entered.withdrawn, False, False, layer.units, layer.candidates)
+    return replace(route, is_layer=True, unmatched=layer.unmatched, lists_all_units=layer.lists_all_units)
 
 
 def _own_units(member: FeedRace, source: RaceSource, county: str) -> dict[str, str]:

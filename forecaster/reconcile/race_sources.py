@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from forecaster.election.entries import REPORTERS, entries_id, is_over_a_feed
 from forecaster.election.metadata import Description, Line
 from forecaster.election.race import OTHER, Candidate, Race
 from forecaster.election.site_options import matches
@@ -32,14 +33,50 @@ class FeedRace:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Layer:
+    """A race of the reporters' feed, with its units and names as an official feed now spells them."""
+
+    entered: FeedRace
+    units: Mapping[str, str]
+    candidates: Mapping[str, str]
+    lists_all_units: bool  # it was set up with every place that the feed has
+
+    @classmethod
+    def over(cls, official: FeedRace, entered: FeedRace, aliases: Mapping[str, str]) -> "Layer":
+        own, places, ballot = entered.said.places, official.said.places, official.said.candidates
+        units = match_ids(list(own), list(places), [place.name for place in places.values()])
+        if not is_over_a_feed(entered.id) and any(places):
+            units.pop("", None)  # a reporter could no longer correct the whole race's figures
+        # Each is matched alone, as places that were entered at different times may spell one person differently.
+        names = {
+            name: same_names({now: party}, ballot, aliases)[now]
+            for name, party in entered.said.candidates.items()
+            for now in [name if name in ballot else official.earlier_names.get(name, name)]
+        }
+        lists_all = not is_over_a_feed(entered.id) and places.keys() <= {"", *units.values()}
+        return cls(entered, units, {name: now for name, now in names.items() if now in ballot}, lists_all)
+
+    @property
+    def unmatched(self) -> frozenset[str]:
+        said = self.entered.said
+        return frozenset((said.places.keys() - self.units.keys()) | (said.candidates.keys() - self.candidates.keys()))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class RaceSource:
-    """A source of a race's count: one feed, or several that are added up."""
+    """A source of a race's count: one feed, several that are added up, or one with reporters' entries over it."""
 
     name: str
     members: Sequence[FeedRace]
     county: str = ""  # whose votes these are, even if they are the whole race
     is_sum: bool = False
     lacks_members: bool = False
+    entries: Sequence["Layer"] = ()  # laid over its one member; for any place, the first that has it counts
+
+    @property
+    def feeds(self) -> list[str]:
+        """Those that must answer for it to be of use, and under which its subtotals are kept."""
+        return [REPORTERS] if self.entries else [member.feed for member in self.members]
 
     def slice_of(self, whole: bool | None) -> str:
         return self.county if self.lacks_members or not whole else ""
@@ -64,7 +101,10 @@ class RaceMatcher:
     def races(self, feed_races: Sequence[FeedRace]) -> dict[str, list[RaceSource]]:
         """Each race's sources, the preferred first."""
         in_order = sorted(feed_races, key=lambda one: (self._rank.get(one.feed, len(self._rank)), one.feed, one.id))
-        self.listed = {feed_race.id for feed_race in feed_races}
+        entered = {one.id: one for one in in_order if one.feed == REPORTERS and is_over_a_feed(one.id)}
+        # Of the reporters' other races, one that has no candidates left is set up no longer.
+        in_order = [one for one in in_order if one.feed != REPORTERS or (one.id not in entered and one.said.candidates)]
+        self.listed = {feed_race.id for feed_race in in_order}
         by_id = defaultdict(list)
         for feed_race, race in self._ids([feed_race for feed_race in in_order if self._is_chosen(feed_race)]):
             if not combined(self.sections(race, [feed_race])).skip:
@@ -76,8 +116,27 @@ class RaceMatcher:
             for own_id, sources in self._apart(race, list(self._sources(race, present))):
                 while own_id != race and (own_id in by_id or own_id in races):
                     own_id += "-2"
-                races[own_id] = sources
+                races[own_id] = self._with_entries(own_id, sources, entered)
         return races
+
+    def _with_entries(self, race: str, sources: list[RaceSource], entered: Mapping[str, FeedRace]) -> list[RaceSource]:
+        """Adds the backup that reporters' entries make over one feed. A race as set up joins it, if all of it fits."""
+        fed = [source for source in sources if source.name != REPORTERS]
+        ids = {source: entries_id(source.name, source.members[0].id) for source in fed if not source.is_sum}
+        phoned = {source: entered[own] for source, own in ids.items() if own in entered}
+        if not (under := next(iter(phoned or ids), None)):
+            return sources
+        set_up = [source.members[0] for source in sources if source.name == REPORTERS]
+        layers = [Layer.over(under.members[0], one, self._config.aliases) for one in (*phoned.values(), *set_up)]
+        unmatched = [name or "the whole race" for layer in layers for name in sorted(layer.unmatched)]
+        if not layers or (unmatched and not phoned):
+            return sources
+        if unmatched:
+            self.notes.append(
+                f"Reporters' entries for {unmatched[0]!r} in race {race!r} are held, as feed {under.name!r} has no "
+                "such name. Enter those places again, or undo them."
+            )
+        return [*fed, replace(under, name=REPORTERS, entries=layers)]
 
     def _is_chosen(self, feed_race: FeedRace) -> bool:
         patterns = self._config.feed(feed_race.feed).races

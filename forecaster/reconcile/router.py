@@ -3,14 +3,16 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from datetime import datetime
 from math import nan
 from typing import NamedTuple
 
 import numpy as np
 
+from forecaster.election.entries import REPORTERS
 from forecaster.election.report import STATUSES, UNREADABLE, Counts, Report, VoteTable, as_counter
+from forecaster.reconcile.overlay import Overlay
 from forecaster.reconcile.plan import Plan, Route
 from forecaster.reconcile.race_sources import RaceSource
 from forecaster.store.counts import Change
@@ -130,21 +132,24 @@ class Router:
         self.touched: set[str] = set()  # shared races whose feeds are yet to be compared again
         self._subtotals: defaultdict[str, dict[str, Subtotal]] = defaultdict(dict)  # by race and feed
         self._merger = Merger()
+        self._overlays: defaultdict[str, Overlay] = defaultdict(Overlay)  # by race
 
     def rewind(self, races: set[str], earlier: Plan) -> list[tuple[str, str]]:
         """Forgets these races, and returns the feeds' races to report again. A mere move spares the other feeds."""
         sums = {race for race, source in self.plan.stands_on.items() if source.is_sum}
-        afresh = self.plan.rerouted(earlier, Route.keeps_subtotal_of) | (races & sums)
+        entered = {race for race, sources in self.plan.sources.items() if sources[-1].entries}
+        afresh = self.plan.rerouted(earlier, Route.keeps_subtotal_of) | (races & sums) | (races & entered)
         self.touched |= races
         for race in afresh:
             self._subtotals.pop(race, None)
+            self._overlays.pop(race, None)
         routes = self.plan.routes.items()
         again = [key for key, way in routes if way and way.race in (races if way.stands else afresh)]
         self._merger.forget(again)
         return again
 
     def subtotals(self, race: str, source: RaceSource) -> list[Subtotal]:
-        return [self._subtotals[race].get(member.feed) or Subtotal() for member in source.members]
+        return [self._subtotals[race].get(feed) or Subtotal() for feed in source.feeds]
 
     def totals(self, race: str, source: RaceSource) -> Counter[str]:
         totals: Counter[str] = Counter()
@@ -153,21 +158,35 @@ class Router:
         return totals
 
     def report(self, change: Change) -> Report | None:
-        by_id = {own: self._route(change, own) for own in set(change.counts.race.tolist())}
-        change = self._merger.merged(_without_withdrawn(change, by_id), by_id)
+        change, by_id = in_force(change, self.plan)
+        counts = self._counts(change, {own: None if way and way.is_layer else way for own, way in by_id.items()})
+        if entered := {own: way for own, way in by_id.items() if way and (way.layers or way.is_layer)}:
+            counts = Counts.joined([counts, self._counts(*self._laid_over(change, entered))])
+        return Report(change.time, counts) if len(counts) else None
+
+    def _laid_over(self, change: Change, by_id: Mapping[str, Route]) -> tuple[Change, dict[str, Route]]:
+        """What an official feed's change, or the reporters', changes in the backups that those make together."""
+        parts, routes = [], {}
+        for race in sorted({route.race for route in by_id.values()}):
+            source, overlay = self.plan.sources[race][-1], self._overlays[race]
+            own = change.counts[np.isin(change.counts.race, [own for own, way in by_id.items() if way.race == race])]
+            take = overlay.take_entries if change.feed == REPORTERS else overlay.take_official
+            counts, official = take(own, change.time, source), source.members[0]
+            if route := self.plan.routes[official.feed, official.id]:
+                routes[route.layers[0]] = replace(route, stands=route.layers_stand)
+                parts.append(replace(counts, race=np.full(len(counts), route.layers[0], object)))
+        counts = Counts.joined(parts)
+        return Change(change.time, REPORTERS, counts, np.arange(len(counts))), routes
+
+    def _counts(self, change: Change, by_id: Mapping[str, Route | None]) -> Counts:
+        change = self._merger.merged(change, by_id)
         counts = change.counts
         if not all(route and route.race == own and not route.is_shared for own, route in by_id.items()):
             counts = self._routed(change, by_id)
         sums = sorted(route.race for route in by_id.values() if route and route.is_part and route.stands)
         if totals := [rows for race in sums if (rows := self._summed(race))]:
-            counts = Counts(
-                *(np.concatenate([getattr(one, key.name) for one in (counts, *totals)]) for key in fields(Counts))
-            )
-        return Report(change.time, counts) if len(counts) else None
-
-    def _route(self, change: Change, own_id: str) -> Route | None:
-        route = self.plan.routes[change.feed, own_id]
-        return route if route and change.time >= (route.counts_from or change.time) else None
+            counts = Counts.joined([counts, *totals])
+        return counts
 
     def _routed(self, change: Change, by_id: Mapping[str, Route | None]) -> Counts:
         given = change.counts
@@ -216,6 +235,15 @@ class Router:
             precincts_total=precincts,
             status=np.array([UNREADABLE if name in unreadable else status for name in totals], object),
         )
+
+
+def in_force(change: Change, plan: Plan) -> tuple[Change, dict[str, Route | None]]:
+    """The change without its withdrawn rows, and each of its races' routes: none if it has since begun afresh."""
+    routes = {own: plan.routes[change.feed, own] for own in set(change.counts.race.tolist())}
+    by_id = {
+        own: way if way and change.time >= (way.counts_from or change.time) else None for own, way in routes.items()
+    }
+    return _without_withdrawn(change, by_id), by_id
 
 
 def _without_withdrawn(change: Change, by_id: Mapping[str, Route | None]) -> Change:

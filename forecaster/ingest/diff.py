@@ -185,10 +185,6 @@ class Differ:
             news[race] = replace(news.get(race) or Description(), afresh=how.afresh, withdrawn=how.withdrawn)
         return Diff(change, news)
 
-    def standing(self, feed: str, race: str) -> tuple[Description, Counts]:
-        """What a feed has said of a race, and its latest rows."""
-        return self._known[feed][race], self._latest[feed].counts_in(race)
-
     def problem(self, feed: str) -> str:
         """What the last reply lacked, as the rest of a sentence on its feed."""
         return self._problems.get(feed, "")

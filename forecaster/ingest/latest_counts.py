@@ -138,12 +138,6 @@ class LatestCounts:
     def keys_in(self, races: Collection[str]) -> dict[int, Key]:
         return self._numbering.keys_in(races)
 
-    def counts_in(self, race: str) -> Counts:
-        """A race's stored rows, without their stamps."""
-        keys = {line: key for line, key in sorted(self.keys_in([race]).items()) if self.votes(np.array(line)) >= 0}
-        names = dict(zip(KEYS, np.array(list(keys.values()), object).reshape(-1, len(KEYS)).T, strict=True))
-        return Counts.of(**names, **{name: column[list(keys)] for name, column in self._values.items()})
-
     def forget(self, lines: list[int]) -> None:
         self._values["votes"][lines], self._newest_stamp[lines] = _NEVER_STORED, np.nan
 

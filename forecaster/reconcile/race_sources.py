@@ -7,7 +7,7 @@ from datetime import datetime
 
 from forecaster.election.entries import REPORTERS, entries_id, is_over_a_feed
 from forecaster.election.metadata import Description, Line
-from forecaster.election.race import OTHER, Candidate, Race
+from forecaster.election.race import Candidate, Race, is_candidate
 from forecaster.election.site_options import matches
 from forecaster.inputs.settings.races import RaceSection
 from forecaster.matching.candidates import same_candidates
@@ -200,8 +200,9 @@ class RaceMatcher:
         else:
             same_place = not (self._is_slice(race, lead) or self._is_slice(race, other))
         ours, theirs = (source.members[0].said.candidates for source in (lead, other))
-        shared = set(same_names(theirs, ours, self._config.aliases).values()) & ours.keys() - {OTHER}
-        return same_place and bool(shared or not (ours and theirs))
+        shared = set(same_names(theirs, ours, self._config.aliases).values()) & ours.keys()
+        # Any two races may share a line such as Write-in.
+        return same_place and (any(map(is_candidate, shared)) or not (ours and theirs))
 
 
 def same_names(candidates: Mapping[str, str], ballot: Mapping[str, str], aliases: Mapping[str, str]) -> dict[str, str]:

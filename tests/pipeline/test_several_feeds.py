@@ -170,6 +170,13 @@ def test_two_counties_races_of_one_name_stay_apart_until_they_are_summed(desk):
     assert not checked_export(desk.folder).race("Sheriff").slice_of
 
 
+def test_two_races_of_one_name_are_not_joined_by_a_write_in_line(desk):
+    desk.start(TWO)
+    desk.send("one", table(names=("Amber", "Write-in"), a=(100, 2)))
+    desk.send("two", table(names=("Rose", "Write-in"), a=(300, 6)))
+    assert desk.shown() == {"mayor": {"Amber": 100, "Write-in": 2}, "mayor-two": {"Rose": 300, "Write-in": 6}}
+
+
 def test_a_slice_is_never_the_backup_of_the_whole_race(desk):
     desk.start(feed("county", more='county = "Elm"') + feed("state"))
     desk.send("state", table(a=(100, 90)))

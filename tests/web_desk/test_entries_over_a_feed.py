@@ -118,11 +118,11 @@ def test_a_place_goes_back_only_to_a_later_official_count_and_a_correction_or_un
     checked_export(desk.folder)
 
 
-@pytest.mark.parametrize(("total", "shown"), [((930, 860), (930, 860)), ((850, 600), (930, 860))])
-def test_a_place_that_the_total_already_holds_is_counted_once(desk, total, shown):
+@pytest.mark.parametrize("total", [(930, 860), (850, 600)], ids=["all of it", "some of it"])
+def test_a_place_that_the_total_already_holds_is_counted_once(desk, total):
     desk.send("state", sheet(total=total, A=(510, 290), B=(300, 270), C=NONE))
     desk.phone("C", (120, 300))
-    assert desk.votes() == shown
+    assert desk.votes() == (930, 860)
 
 
 def test_an_unreadable_official_figure_keeps_its_last_count(desk):
@@ -178,6 +178,19 @@ def test_two_counties_races_of_one_name_each_keep_their_entries(desk):
     desk.phone("B", (100, 400), "Sheriff-Elm")
     desk.phone("B", (150, 350), "Sheriff-Oak", ("Rose", "Sage"))
     assert (desk.votes("Sheriff-Elm"), desk.votes("Sheriff-Oak")) == ((410, 620), (460, 570))
+
+
+def test_entries_stay_on_their_feed_when_a_preferred_one_turns_up_and_an_editor_hides_a_candidate(desk):
+    names = ("Amber", "Gray", "Teal")
+    desk.send("state", sheet(names=names, A=(310, 20, 290), B=(0, 0, 0), C=(0, 0, 0)))
+    desk.phone("B", (320, 30, 300), names=names)
+    desk.send("county", sheet(names=names, A=(100, 5, 90), B=(0, 0, 0), C=(0, 0, 0)))
+    desk.phone("C", (100, 10, 110), names=names)
+    desk.do("rename", "Mayor", "Gray", "Other")
+    assert desk.shown() == {"Mayor": {"Amber": 730, "Teal": 700, "Other": 60}}
+    desk.send("county", sheet(names=names, A=(310, 20, 290), B=(330, 30, 310), C=(100, 10, 110)))
+    assert not desk.on_reporters and desk.shown() == {"Mayor": {"Amber": 740, "Teal": 710, "Other": 60}}
+    checked_export(desk.folder)
 
 
 def test_a_section_for_one_feed_holds_for_its_entries(desk):

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from forecaster.election.election import Election, precinct_id
 from forecaster.election.entries import is_over_a_feed
-from forecaster.election.metadata import Description, Line, Overrides, UnitInfo
+from forecaster.election.metadata import Description, Line, Overrides, Part, UnitInfo
 from forecaster.election.race import OTHER
 from forecaster.matching.ids import match_ids
 from forecaster.matching.misspellings import is_alike
@@ -98,7 +98,7 @@ def make_plan(config: RaceConfig, election: Election, feed_races: Sequence[FeedR
             routes[entered.feed, entered.id] = _layer_route(race, layer)
             if not is_over_a_feed(entered.id):  # what it was set up with still holds, where the feeds are silent
                 names[entered] = {name: shown[now] for name, now in layer.candidates.items()}
-        joined[race] = Joined(stands_on[race], names, _places(routed))
+        joined[race] = Joined(stands_on[race], names, _places(routed), _parts(routed))
     return Plan(routes, sources, stands_on, overrides_of(config, election, joined, matcher))
 
 
@@ -179,6 +179,16 @@ def _places(routed: Mapping[FeedRace, Route]) -> dict[str, UnitInfo]:
             if spelt or not route.is_part:
                 places[spelt] = known.get(spelt, UnitInfo()).over(feed_race.said.places.get(unit, UnitInfo()))
     return places
+
+
+def _parts(routed: Mapping[FeedRace, Route]) -> dict[str, Part]:
+    return {
+        spelt: Part(feed_race.feed, is_one_unit=not unit)
+        for feed_race, route in routed.items()
+        if route.is_part
+        for unit, spelt in route.units.items()
+        if spelt
+    }
 
 
 class Catalogue:

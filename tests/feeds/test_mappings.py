@@ -129,6 +129,27 @@ def test_names_may_be_in_another_file_and_modes_in_keys():
     assert (reading.counts.candidate[-1], reading.problem) == ("Teal", "")
 
 
+BY_MODE = """
+each = "races"
+race = "title"
+people = { each = "people", candidate = "name", mail = "votes[0]", election_day = "votes[1]" }
+"""
+
+
+def test_a_null_mode_beside_a_rivals_votes_is_damage_and_no_zero():
+    reading = mapped(BY_MODE, {"races": [race([[500, 100], [None, 300]]), race([[5, 1], [4, 3]], "Clerk")]})
+    unread = reading.counts[reading.counts.status == UNREADABLE]
+    assert set(zip(unread.race, unread.candidate, strict=True)) == {("Mayor", "Teal")}
+    assert "race 'Mayor', mode 'mail', candidate 'Teal'" in reading.damage[0]
+    assert race_totals(reading.counts)["Clerk"] == {"Amber": 6, "Teal": 7}
+
+
+def test_a_mode_that_is_null_for_everybody_in_a_race_has_not_come():
+    reading = mapped(BY_MODE, {"races": [race([[None, 100], [None, 300]]), race([[5, 1], [4, 3]], "Clerk")]})
+    assert (race_totals(reading.counts)["Mayor"], list(reading.damage)) == ({"Amber": 100, "Teal": 300}, [])
+    assert "mail" not in reading.counts.mode[reading.counts.race == "Mayor"]
+
+
 def test_a_races_rule_seats_and_incumbents_are_read():
     mapping = BY_RACE.replace('"votes" }', '"votes", incumbent = "in" }') + 'seats = "for"\nthreshold = "needs"'
     council = race([1, 2], "Council", **{"for": "Vote for no more than two"})
@@ -185,11 +206,14 @@ def test_a_faulty_mapping_is_refused_with_the_config(tmp_path, name, mapping, sa
         feed_section(tmp_path, FORMATS, name="a", format=name, url="a.json", mapping=tomllib.loads(mapping))
 
 
-def test_a_race_split_among_files_is_a_slice_until_all_have_come():
+@pytest.mark.parametrize("third", [b"", b"<html>busy</html>", b'{"races": []}'])
+def test_a_race_with_no_total_is_a_slice_until_every_file_has_come(third):
     mapping = tomllib.loads(BY_RACE + 'unit = "place"')
     elm, oak = (as_json({"races": [race([9, 1], place=place), race([2, 1], place)]}) for place in ("Elm", "Oak"))
-    assert not any(each.slice_of for each in read("json", elm, oak, mapping=mapping).races)
-    assert [each.name for each in read("json", elm, oak, b"", mapping=mapping).races if each.slice_of] == ["Mayor"]
+    ash = as_json({"races": [race([5, 3], "House 7", place="Ash")]})
+    assert not any(each.slice_of for each in read("json", elm, oak, ash, mapping=mapping).races)
+    races = read("json", elm, oak, ash, third, mapping=mapping).races
+    assert {each.name for each in races if each.slice_of} == {"Mayor", "House 7"}
 
 
 def test_a_section_may_have_the_name_of_a_setting():

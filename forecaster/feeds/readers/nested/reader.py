@@ -3,11 +3,9 @@
 Publishers' formats are mappings in presets.toml.
 """
 
-import gc
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib.resources import files
 from typing import Any
@@ -22,6 +20,7 @@ from forecaster.feeds.readers.flat.lines import lined_up
 from forecaster.feeds.readers.flat.reader import reading_of
 from forecaster.feeds.readers.nested.rows import Unfolding
 from forecaster.feeds.reading import Options, Parts, Reading, each_file, left_out
+from forecaster.garbage import without_collection
 from forecaster.inputs.settings.feeds import Columns
 from forecaster.inputs.settings.mapping import parse_mapping, settings_of
 from forecaster.inputs.tables.columns import Column, Table, combined, groups
@@ -56,11 +55,10 @@ def decoded(language: str, data: bytes, source: str) -> Any:
 
 
 def _as_slices(table: Table) -> Table:
-    """With a file out, a race that every other file adds places to is likely to lack some, and so is not decided."""
-    race, file = groups(*(table.column(key).map(str).codes for key in ("race", "district")))[1], table.column("file")
+    """A file that is out may hold places of any race, so one that has no total of its own is not decided."""
+    race = groups(*(table.column(key).map(str).codes for key in ("race", "district", "race_id")))[1]
     is_place = table.column("county").where(bool) | table.column("unit").where(bool)
-    in_files = np.bincount(race[groups(race, file.codes)[0]])
-    is_part = ((in_files == len(file.distinct())) & (np.bincount(race, ~is_place) == 0))[race]
+    is_part = (np.bincount(race, ~is_place) == 0)[race]
     if not is_part.any():
         return table
     said = only(Column.same(PLACES_RECEIVED, len(table)), is_part)
@@ -68,19 +66,7 @@ def _as_slices(table: Table) -> Table:
     return table.with_column("slice_of", slices, "slice_of")
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A decoded file is millions of objects with no cycles, which the collector would walk again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collection()
+@without_collection()
 def _read(
     language: str, mapping: Mapping[str, Any], parts: Parts, source: str, options: Options, is_preset: bool = False
 ) -> Reading:
@@ -91,14 +77,17 @@ def _read(
     in_hand, faults = each_file(parts, source, lambda data, name: decoded(language, data, name))
     unfolding = Unfolding(source, list(in_hand.values()), is_preset)
     table = unfolding.table(top)
+    awaited = len(parts)
     for at, number in enumerate(in_hand):
         is_known = "may_be_empty" in mapping and re.search(mapping["may_be_empty"].encode(), parts[number - 1])
-        if at not in unfolding.with_rows | unfolding.understood and not is_known:
+        if is_known or at in unfolding.with_rows | unfolding.with_names:
+            awaited -= 1
+        elif at not in unfolding.with_empty_list:
             faults[number] = "does not have its format's layout"
     if len(faults) == sum(map(bool, parts)):
         cause = [*unfolding.damage, *(() if is_preset else unfolding.notes)]
         raise ForecasterError(next(iter(cause), f"{source} has no results where its format keeps them."))
-    table = _as_slices(table) if faults or not all(parts) else table
+    table = _as_slices(table) if awaited and len(table) else table
     in_hand.clear()
     unfolding.files = ()
     damage = Damage(unfolding.damage.copy())

@@ -20,6 +20,7 @@ _PLAIN = {str, int, float, type(None)}
 _NOT_A_VALUE = "(no single value)"
 _LONGEST_TEXT = 1000  # characters, so that no reply can make a pattern slow
 _FIGURES = {"expected_votes", "precincts_reporting", "precincts_total", "electorate"}
+_PLACING = ("race", "race_id", "district", "listing", "round", "county", "unit")
 _NEEDED = ("race", "candidate", "votes")
 
 
@@ -38,8 +39,9 @@ class Unfolding:
     source: str
     files: Sequence[Any]
     is_preset: bool
-    understood: set[int] = field(default_factory=set)  # files that hold an empty list, or names to look up
-    with_rows: set[int] = field(default_factory=set)
+    with_rows: set[int] = field(default_factory=set)  # files, as are the next two
+    with_names: set[int] = field(default_factory=set)  # to look up
+    with_empty_list: set[int] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)  # on paths that find nothing anywhere
     damage: list[str] = field(default_factory=list)  # on lists that are lost
     _headers: dict[str, str] = field(default_factory=dict)
@@ -77,10 +79,9 @@ class Unfolding:
         if own.keys() & {"race", "district"} and "candidate" not in columns:
             columns["listing"] = _listings(columns, len(here.items))
         if "votes" in own:
-            rows = own["votes"].where(bool) if level.mode else np.ones(len(here.items), bool)
+            rows = _in_split_places(columns, here.file) if level.mode else np.ones(len(here.items), bool)
             self.with_rows.update(np.unique(here.file[rows]).tolist())
-            block = columns | {"file": Column(list(map(str, range(len(self.files)))), here.file.astype(np.int32))}
-            yield block if rows.all() else {role: column[rows] for role, column in block.items()}
+            yield columns if rows.all() else {role: column[rows] for role, column in columns.items()}
         for inner in level.levels:
             yield from self._blocks(inner, _Items(here.items, here.file, columns))
 
@@ -98,7 +99,7 @@ class Unfolding:
         self._size += len(items)
         size = np.array(sizes, np.int64)
         if each.text.isidentifier() or not self.is_preset:  # a preset's filter finds an empty list in any file
-            self.understood.update(np.unique(outer.file[size == 0]).tolist())
+            self.with_empty_list.update(np.unique(outer.file[size == 0]).tolist())
         for place in self._places(outer, size == -2):
             self.damage.append(f"{place}: {each.text[:60]} is no list, so its votes are left out.")
         if (size == -1).all() and each.is_absent(outer.items):
@@ -138,7 +139,7 @@ class Unfolding:
 
     def _names(self, level: Level, lookup: Lookup) -> dict[str, str]:
         lists = {at: found for at, found in enumerate(lookup.among.lists(self.files)) if found and found is not FAILED}
-        self.understood.update(lists)
+        self.with_names.update(lists)
         items = [item for found in lists.values() for item in found]
         if not items:
             hint = "If another file lists the names, give it as a companion."
@@ -177,6 +178,15 @@ def _text(value: str | float | None) -> str:
 
 def _or_else(own: Column, outer: Column | None) -> Column:
     return combined(lambda text, other: text or other, own, outer) if outer and not all(own.values) else own
+
+
+def _in_split_places(columns: dict[str, Column], file: Ints) -> Bools:
+    """The rows of places where anybody has a figure for a mode. A blank beside one is judged as any missing count."""
+    filled = columns["votes"].where(bool)
+    if filled.all() or not filled.any():
+        return filled
+    place = groups(file, *(columns[role].map(str).codes for role in _PLACING if role in columns))[1]
+    return np.isin(place, place[filled])
 
 
 def _listings(columns: dict[str, Column], size: int) -> Column:

@@ -54,6 +54,7 @@ class Counts:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
+        parts = parts or [cls.of(votes=[])]
         return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*map(_columns_of, parts), strict=True)))
 
     def __len__(self) -> int:

@@ -167,6 +167,17 @@ def _unlikely(sheet: TallySheet, unit: str, count: PlaceCount) -> Iterator[str]:
         shifts = {
             name: votes / count.total - usual.get(name, 0) / sum(usual.values()) for name, votes in count.votes.items()
         }
+        where, gainer = (
+            "in the last figures" if usual is last.votes else "elsewhere",
+            max(shifts, key=shifts.__getitem__),
+        )
         if shifts[loser := min(shifts, key=shifts.__getitem__)] < (-0.15 if usual is last.votes else -0.35):
-            where = "in the last figures" if usual is last.votes else "elsewhere"
             yield f"{sheet.names[loser]} does far worse than {where}. Are two figures swapped, or is a digit missing?"
+        elif _has_leapt(gainer, count.votes, usual):
+            yield f"{sheet.names[gainer]} does far better than {where}. Is there an extra digit?"
+
+
+def _has_leapt(name: str, votes: Mapping[str, int], usual: Mapping[str, int]) -> bool:
+    """Whether a candidate's odds are nearer ten times their usual ones than those."""
+    own, before = votes[name], usual.get(name, 0)
+    return own > 10 * _FEW and own * (sum(usual.values()) - before) > 10**0.5 * before * (sum(votes.values()) - own)

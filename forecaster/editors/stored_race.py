@@ -59,8 +59,7 @@ class StoredRace:
     def engine(self) -> Engine:
         engine = Engine(with_overrides(self._election, self.plan.overrides))
         engine.decide(self.decisions)
-        for report in filter(None, map(Router(self.plan).report, self._changes)):
-            engine.take(report)
+        engine.take_all(filter(None, map(Router(self.plan).report, self._changes)))
         return engine
 
     @property

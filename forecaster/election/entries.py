@@ -1,6 +1,6 @@
 """Results by phone: a race that editors set up, a reporter's figures, and the feed that those make."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from math import inf
@@ -58,8 +58,16 @@ class PlaceCount:
 
     def stands_in_for(self, official: "PlaceCount") -> bool:
         """Whether a reporter's figures are ahead of an official count that has neither finished nor since caught up."""
-        has_caught_up = (official.stamp or 0) > (self.stamp or inf) and official.total >= _CAUGHT_UP * self.total
+        is_later = (official.stamp or 0) > (self.stamp or inf)
+        has_caught_up = is_later and any(official.total >= _CAUGHT_UP * total for total in self._totals_meant(official))
         return self.total > official.total and not (has_caught_up or official.is_final)
+
+    def _totals_meant(self, official: "PlaceCount") -> Iterator[int]:
+        """Its total, and that without an extra digit in a figure whose rivals the official count has caught up with."""
+        yield self.total
+        for name, votes in self.votes.items():
+            if official.total - official.votes.get(name, 0) >= _CAUGHT_UP * (self.total - votes) > 0:
+                yield self.total - votes + votes // 10
 
 
 @dataclass(frozen=True, slots=True)

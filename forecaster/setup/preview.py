@@ -89,8 +89,7 @@ class Preview:
     @cached_property
     def engine(self) -> Engine:
         engine = Engine(self.election)
-        for report in self.reports:
-            engine.take(report)
+        engine.take_all(self.reports)
         return engine
 
     @cached_property

@@ -253,3 +253,23 @@ def test_a_night_whose_reporters_feed_is_a_copy_of_the_official_one_carries_on(d
     desk.database = Database(desk.folder / "night.db")
     desk.start()
     assert desk.shown() == {"Mayor": {"Amber": 730, "Teal": 680}}
+
+
+@pytest.mark.parametrize(
+    ("phoned", "official", "stands"),
+    [((2000, 300), (200, 300), (200, 300)), ((2000, 300), (400, 60), (2000, 300)), ((2000, 0), (250, 0), (2000, 0))],
+)
+def test_an_entry_with_an_extra_digit_yields_to_the_feed_but_a_larger_count_does_not(desk, phoned, official, stands):
+    desk.send("county", sheet(A=(600, 400), B=NONE, C=NONE))
+    desk.phone("B", phoned)
+    desk.send("county", sheet(A=(600, 400), B=official, C=NONE))
+    desk.wait(2000)
+    assert desk.votes() == (600 + stands[0], 400 + stands[1])
+
+
+@pytest.mark.parametrize(("amber", "is_warned"), [(3000, True), (300, False), (700, False)])
+def test_an_extra_digit_in_a_first_entry_gets_a_warning(desk, amber, is_warned):
+    desk.send("county", sheet(A=(500, 400), B=NONE))
+    reporter = Reporter(desk.folder / "election.toml", "Ed", "")
+    reporter.enter("Mayor", "B", {"Amber": str(amber), "Teal": "350"}, ("", ""), False)
+    assert any("extra digit" in warning for warning in reporter.warnings) == is_warned

@@ -1,18 +1,20 @@
 """A forecast with all that pages and alerts need besides, frozen so that they never reach back into the engine."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from propcache import cached_property
 
+from forecaster.desk.editorial import for_readers
 from forecaster.desk.projection import waiting_notes
 from forecaster.desk.standing import Standing
 from forecaster.election.alert import CountCheck, NightCheck
-from forecaster.election.forecast import CountPath, NightDetails, NightForecast, RaceDetail, UnitForecasts
+from forecaster.election.forecast import CountPath, NightDetails, NightForecast, RaceDetail, RaceForecast, UnitForecasts
 from forecaster.election.outcome import bar_of
 from forecaster.election.race import Stake
 from forecaster.engine.beliefs import Beliefs
@@ -31,6 +33,11 @@ class Result(NamedTuple):
     details: Mapping[str, RaceDetail]  # what each race's page tells
     checks: NightCheck  # flags, notes and the age of each count
     fit: NightFit | None  # None while no race has a forecast
+
+    def for_readers(self, projects: bool) -> tuple[NightForecast, Mapping[str, RaceDetail]]:
+        """What readers may see. The two go together, as the details' columns are in their forecast's order."""
+        shown = for_readers(self.forecast, projects)
+        return shown, self.details.shown_with(shown) if isinstance(self.details, Details) else self.details
 
 
 def night_checks(
@@ -64,15 +71,21 @@ class Details(NightDetails):
         constants: Constants,
     ) -> None:
         self._forecast, self._fit, self._beliefs, self._checks = forecast, fit, beliefs, checks
-        self._constants = constants
+        self._constants, self._shown = constants, forecast.races
         self._index = {race: at for at, race in enumerate(forecast.races)}
         self._paths = {race: listing.path.frozen(len(listing.columns)) for race, listing in listings.items()}
 
+    def shown_with(self, forecast: NightForecast) -> Self:
+        """The details of just that forecast's races, with their columns in its order of candidates."""
+        details = copy(self)
+        details._shown = forecast.races
+        return details
+
     def __iter__(self) -> Iterator[str]:
-        return iter(self._index)
+        return iter(self._shown)
 
     def __len__(self) -> int:
-        return len(self._index)
+        return len(self._shown)
 
     def stamp(self, race: str) -> object:
         at, tally = self._index[race], self._fit.tally
@@ -89,7 +102,7 @@ class Details(NightDetails):
         return sum(map(bool, self._fit.tally.index.races[self._index[race]].unit_id[:3])) > 1
 
     def units(self, race: str) -> UnitForecasts:
-        return RaceFit(self._fit, self._index[race]).unit_forecasts(self._order(race))
+        return RaceFit(self._fit, self._index[race]).unit_forecasts(self._order(self._shown[race]))
 
     @cached_property
     def _assumptions(self) -> Assumptions:
@@ -97,7 +110,7 @@ class Details(NightDetails):
         return Assumptions(self._fit, priors, list(map(self._comparison, self._index)), self._constants)
 
     def _comparison(self, race: str) -> PageMargin:
-        standing, order = Standing(self._forecast.races[race]), self._order(race)
+        standing, order = Standing(own := self._forecast.races[race]), self._order(own)
         if not standing.contested:
             return PageMargin(order[0], order[0], False, np.nan)
         if row := standing.against_threshold:
@@ -105,15 +118,15 @@ class Details(NightDetails):
         ours, theirs = standing.columns
         return PageMargin(order[ours], order[theirs], standing.place == 1, np.nan)
 
-    def _order(self, race: str) -> list[int]:
-        names = [candidate.name for candidate in self._beliefs.ballots[race]]
-        return [names.index(candidate.candidate) for candidate in self._forecast.races[race].candidates]
+    def _order(self, forecast: RaceForecast) -> list[int]:
+        names = [candidate.name for candidate in self._beliefs.ballots[forecast.race.id]]
+        return [names.index(candidate.candidate) for candidate in forecast.candidates]
 
     def __getitem__(self, race: str) -> RaceDetail:
-        at, forecast, order, beliefs = self._index[race], self._forecast.races[race], self._order(race), self._beliefs
-        own = RaceFit(self._fit, at)
+        at, forecast, beliefs = self._index[race], self._shown[race], self._beliefs
+        own, order, has_estimates = RaceFit(self._fit, at), self._order(forecast), forecast.race.shows_forecast
         contest = [candidate.candidate for candidate in forecast.contenders[:2]]
-        contested, sources = len(contest) == 2, beliefs.by_race[race].sources
+        contested, sources = has_estimates and len(contest) == 2, beliefs.by_race[race].sources
         polls = beliefs.averages.average(race, *contest) if contested and beliefs.polls.get(race) else None
         counting = contested and forecast.counted > 0
         standing = Standing(forecast)
@@ -121,7 +134,7 @@ class Details(NightDetails):
         may_tie = may_tie and (
             not standing.against_threshold or (bool(standing.measure) and forecast.race.share_to_clear == 50)
         )
-        check, waiting = self._checks.races[race], waiting_notes(forecast)
+        check, waiting = self._checks.races[race], waiting_notes(self._forecast.races[race])
         path = self._paths.get(race) or CountPath(np.zeros(0), np.zeros((0, len(order)), np.int64))
         return RaceDetail(
             path=replace(path, votes=path.votes[:, [own.units.columns[column] for column in order]]),
@@ -134,5 +147,5 @@ class Details(NightDetails):
             poll_discount=self._assumptions.poll_discount(at) if polls else None,
             tie_probability=own.tie_probability(forecast, standing.favourite, standing.rival) if may_tie else None,
             notes=(*self._checks.notes, *check.notes[len(waiting) :]),
-            waiting=waiting,
+            waiting=waiting if has_estimates else (),
         )

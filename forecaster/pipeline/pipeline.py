@@ -2,14 +2,13 @@
 
 import io
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from forecaster.desk.alerts.alert_desk import AlertDesk, Background
-from forecaster.desk.editorial import for_readers
 from forecaster.election.alert import Alert, FeedHealth
-from forecaster.election.forecast import NightForecast, RaceForecast
+from forecaster.election.forecast import NightForecast, RaceDetail, RaceForecast
 from forecaster.engine.result import Result
 from forecaster.ingest.input_versions import Inputs
 from forecaster.inputs.config import Config
@@ -41,6 +40,7 @@ class Pipeline:
         self.follower = StoreFollower(database)
         self.result: Result | None = None  # of the last refit
         self._public = NightForecast(LONG_AGO, {})  # what readers may see of it
+        self._details: Mapping[str, RaceDetail] = {}
         self._background, self._is_published = Background(), True
         self._next_change: datetime | None = None
         self._problems: dict[str, str] = {}
@@ -76,7 +76,8 @@ class Pipeline:
         engine, projects = self.follower.engine, self._publisher.options.projects
         races = self.result and self.result.forecast.races.keys()
         forecast, _, checks, fit = result = engine.result(time)
-        self._public, self._next_change = for_readers(forecast, projects), engine.next_change()
+        self._public, self._details = result.for_readers(projects)
+        self._next_change = engine.next_change()
         added = self._forecast_history.record(forecast, fit)
         if added.renamed or races != forecast.races.keys():
             self._remembered = alerts_as_named(self._remembered, forecast.races)
@@ -103,7 +104,7 @@ class Pipeline:
             histories = dict(self._forecast_history.histories)
             engine = self.follower.engine
             decided = {decision.race for decision in engine.decisions[self._decided :]}
-            night = self._public, self.result.details, self._alerts, feeds, histories
+            night = self._public, self._details, self._alerts, feeds, histories
             self._publisher.publish(*night, drawing_seconds, engine.notices, decided, self.result.checks.awaited)
             self._is_published, self._decided = True, len(engine.decisions)
         else:

@@ -142,11 +142,20 @@ def test_feeds_that_disagree_are_told_once_a_race_and_many_races_go_in_one_alert
         return replace(health(), disagreements=tuple(Disagreement(each, "state", "It has 5 more.") for each in races))
 
     steps = [(0, ["mayor"]), (1, []), (2, ["mayor", "clerk"]), (11, ["mayor", "clerk", "judge"]), (14, ["judge"])]
-    alerts = told(*((minutes, duel(0, 0), disputing(*races)) for minutes, races in steps))
-    assert [(alert.time, alert.text.split(".")[0]) for alert in alerts] == [
+    alerts = told(
+        *((minutes, duel(), duel(id="clerk"), duel(id="judge"), disputing(*races)) for minutes, races in steps)
+    )
+    assert [(alert.time, alert.text.split(".")[0]) for alert in alerts if alert.subject == "county"] == [
         (at(0), "The feeds “state” and “county” disagree on Mayor"),
-        (at(11), "The feeds “state” and “county” disagree on clerk and 1 other race"),
+        (at(11), "The feeds “state” and “county” disagree on Clerk and 1 other race"),
     ]
+
+
+@pytest.mark.parametrize("unseen", [duel(0, 0), duel(polls_close=at(30)), duel(id="clerk")])
+def test_a_dispute_waits_until_readers_may_see_the_races_votes(unseen):
+    feed = replace(health(), disagreements=(Disagreement("mayor", "state", "Amber has 6,000 votes."),))
+    alerts = told((0, unseen, feed), (31, duel(), feed))
+    assert [alert.time for alert in alerts if alert.kind == "feeds_disagree"] == [at(31)]
 
 
 def test_a_dispute_does_not_hide_a_feeds_recovery():

@@ -8,7 +8,7 @@ from forecaster.desk.alerts.race_update import PAUSE
 from forecaster.desk.figures import listed, span
 from forecaster.election.alert import Alert, AlertKind, FeedHealth, Rank
 from forecaster.election.entries import REPORTERS
-from forecaster.election.forecast import NightForecast
+from forecaster.election.forecast import NightForecast, RaceForecast
 from forecaster.feeds.reading import feed_label
 from forecaster.phrases import EnglishOnly, joined, phrase, plural
 
@@ -49,11 +49,12 @@ def disagreement_alert(feed: FeedHealth, past: Sequence[Alert], forecast: NightF
     """Tells of two feeds that disagree. Each race is told once, and several go in one alert."""
     told = [alert for alert in past if alert.kind is AlertKind.FEEDS_DISAGREE]
     known = {key for alert in told for key in alert.mark.split("\n")}
-    new = {key: each for each in feed.disagreements if (key := repr((each.race, each.other))) not in known}
+    public = (each for each in feed.disagreements if _has_public_votes(forecast.races.get(each.race), now))
+    new = {key: each for each in public if (key := repr((each.race, each.other))) not in known}
     if not new or (told and now - told[-1].time < PAUSE):
         return None
     first = next(iter(new.values()))
-    race = forecast.races[first.race].race.name if first.race in forecast.races else first.race
+    race = forecast.races[first.race].race.name
     races = listed([race, plural("{count} other race", "{count} other races", len(new) - 1)]) if len(new) > 1 else race
     text = joined(
         " ",
@@ -62,6 +63,11 @@ def disagreement_alert(feed: FeedHealth, past: Sequence[Alert], forecast: NightF
         phrase("The forecast stands on “{feed}”.", feed=first.other),
     )
     return Alert(now, AlertKind.FEEDS_DISAGREE, feed.name, "", text, Rank.NEWS, "\n".join(new))
+
+
+def _has_public_votes(forecast: RaceForecast | None, now: datetime) -> bool:
+    """Until then a feed's figures may be a test or under embargo, and are for the desk page alone."""
+    return forecast is not None and forecast.counted > 0 and (forecast.race.polls_close or now) <= now
 
 
 def is_failing(feed: FeedHealth) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import pairwise
 from operator import attrgetter
 from typing import Self
 
@@ -31,6 +32,8 @@ class RaceHistory:
     remaining: Floats  # (moments,)
     sources: Texts  # (moments,), where the batch that ended at each came from, in words; empty if unknown
     figures: Floats  # (moments, candidates, FIGURES)
+    # The times at which names came or went. Votes then move between columns, or out of sight, and none were counted.
+    relisted: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, time: datetime, forecast: RaceForecast, source: str = "") -> Self:
@@ -46,12 +49,15 @@ class RaceHistory:
         names, moments = parts[-1].names, sum(map(len, parts))
         # Hundreds of arrays that each grew a row at every update would fragment the heap.
         room = np.empty((1 << (moments - 1).bit_length(), len(names), len(FIGURES)))
+        relisted = [time for part in parts for time in part.relisted]
+        relisted += (after.times[0] for before, after in pairwise(parts) if set(before.names) != set(after.names))
         return cls(
             names,
             np.concatenate([part.times for part in parts]),
             np.concatenate([part.remaining for part in parts]),
             np.concatenate([part.sources for part in parts]),
             np.concatenate([part.with_names(names).figures for part in parts], out=room[:moments]),
+            tuple(relisted),
         )
 
     def __len__(self) -> int:
@@ -60,6 +66,10 @@ class RaceHistory:
     def __getitem__(self, figure: str) -> Floats:
         """(moments, candidates)"""
         return self.figures[:, :, FIGURES.index(figure)]
+
+    def follows_on(self, moment: int) -> bool:
+        """Whether a moment lists the same names as the one before, so that the change in their votes is a batch."""
+        return not any(self.times[moment - 1] < time <= self.times[moment] for time in self.relisted)
 
     def then(self, time: datetime, forecast: RaceForecast, split: Floats | None = None, source: str = "") -> Self:
         """Adds a moment. `split` is what was expected of the new votes, in per cent; by default that of all left."""
@@ -77,4 +87,6 @@ class RaceHistory:
         return replace(self, names=names, figures=np.concatenate([self.figures, blank], axis=1)[:, columns])
 
     def moments(self, rows: list[int] | Bools) -> Self:
-        return type(self)(self.names, self.times[rows], self.remaining[rows], self.sources[rows], self.figures[rows])
+        return type(self)(
+            self.names, self.times[rows], self.remaining[rows], self.sources[rows], self.figures[rows], self.relisted
+        )

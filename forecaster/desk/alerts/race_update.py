@@ -119,7 +119,12 @@ class RaceUpdate:
     def batch(self) -> Batch | None:
         """What this update changed in the count, or None."""
         history = self.history
-        if history is None or len(history) < 2 or history.times[-1] != self.now.timestamp():
+        if (
+            history is None
+            or len(history) < 2
+            or history.times[-1] != self.now.timestamp()
+            or not history.follows_on(-1)
+        ):
             return None
         votes, expected = (history[figure][-1] - history[figure][-2] for figure in ("votes", "expected"))
         columns = (votes.astype(int), expected, history["win_probability"][-2])

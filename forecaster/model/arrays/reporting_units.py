@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -156,7 +157,7 @@ class ReportingUnits:
     @cached_property
     def unit_unplaced(self) -> Bools:
         """Whether each unit holds only the votes that are in no unit."""
-        return np.array([not unit and len(self.unit_id) > 1 for unit in self.unit_id])
+        return np.asarray((np.array(self.unit_id, object) == "") & (len(self.unit_id) > 1))
 
     @cached_property
     def unit_bucket(self) -> Bools:
@@ -200,5 +201,6 @@ class ReportingUnits:
         return {unit: name for unit, name in names if unit}
 
 
+@lru_cache(1 << 16)
 def _is_bucket(name: str) -> bool:
     return bucket_mode(precinct_of(name)) in ("mail", "early")

@@ -44,14 +44,18 @@ class Design:
     @classmethod
     def of(cls, blocks: Blocks, races: Sequence[RaceFeatures]) -> Self:
         index, shared_unit = blocks.night, _shared_units(races)
-        night = cls(
+        return cls(
             index,
             races,
             *_table([race.unit_columns for race in races], index.unit_races),
             *_table([race.mode_columns for race in races], index.cell_races),
             shared_unit=shared_unit,
             independence=index.unit_races.sum(1 / np.bincount(shared_unit)[shared_unit]) / index.unit_races.lengths,
-        )
+        ).cut_into(blocks)
+
+    def cut_into(self, blocks: Blocks) -> Self:
+        """The same tables for other blocks of the same cells."""
+        night = replace(self, index=blocks.night, _parts=())
         return replace(night, _parts=list(map(night._part, blocks.each))) if len(blocks.each) > 1 else night
 
     @property
@@ -212,7 +216,8 @@ class Designer:
     def design(self, blocks: Blocks) -> Design:
         if self._last is None or self._last[0] is not blocks:
             self._kept = {race.race: (race, self._features(race)) for race in blocks.night.races}
-            self._last = blocks, Design.of(blocks, [features for _, features in self._kept.values()])
+            races, last = [features for _, features in self._kept.values()], self._last and self._last[1]
+            self._last = blocks, last.cut_into(blocks) if last and last.races == races else Design.of(blocks, races)
         return self._last[1]
 
     def apart(self, ids: Container[str]) -> tuple[Blocks, Design]:

@@ -1,5 +1,6 @@
 """Leads and chances from Student t beliefs about shares, and how far the night's data move a variance."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -23,6 +24,12 @@ class StudentT:
 
     def quantile(self, level: float) -> Floats:
         return self.mean + self.sd * _standard_quantile(self.freedom, level)
+
+    def quantiles(self, levels: Iterable[float]) -> Floats:
+        return np.array([self.quantile(level) for level in levels])
+
+    def __getitem__(self, chosen: Bools | tuple[Ints, Ints]) -> "StudentT":
+        return StudentT(self.mean[chosen], self.sd[chosen], self.freedom)
 
     @cached_property
     def above_zero(self) -> Floats:
@@ -57,27 +64,27 @@ def leads(mean: Floats, covariance: Floats, contends: Bools, freedom: float) -> 
     (Clark, 1961). It is exact for two candidates.
     """
     races, width = mean.shape
-    race, own = np.arange(races)[:, None], np.arange(width)[None, :]
+    race, own, contenders = np.arange(races)[:, None], np.arange(width)[None, :], contends.sum(axis=1)
     ranking = np.argsort(np.where(contends, -mean, np.inf), axis=1, kind="stable")
     rank = np.argsort(ranking, axis=1)
     best, variance = np.zeros((2, races, width))
     with_best = np.zeros((races, width, width))  # its covariance with every share
-    for step in range(min(contends.sum(axis=1).max(), width - 1)):
-        rival = ranking[race, step + (rank <= step)]
-        stands = contends[race, rival]
-        rival_mean, with_rival = mean[race, rival], covariance[race, rival]
-        rival_variance = covariance[race, rival, rival]
+    for step in range(min(contenders.max(), width - 1)):
+        at = np.flatnonzero(contenders > step) if step >= max(contenders.min(), 1) else slice(None)  # with rivals left
+        rival = race[at], ranking[race[at], step + (rank[at] <= step)]
+        stands, rival_mean, with_rival = contends[rival], mean[rival], covariance[rival]
+        rival_variance = covariance[*rival, rival[1]]
         if step == 0:
             best, variance, with_best = rival_mean * stands, rival_variance * stands, with_rival * stands[:, :, None]
             continue
-        gap_sd = np.sqrt(np.maximum(variance + rival_variance - 2 * with_best[race, own, rival], 1e-18))
-        gap = rival_mean - best
+        gap_sd = np.sqrt(np.maximum(variance[at] + rival_variance - 2 * with_best[race[at], own, rival[1]], 1e-18))
+        gap = rival_mean - best[at]
         z = np.where(stands, gap / gap_sd, -40).clip(-40, 40)
         overtakes, density = ndtr(z), gap_sd * np.exp(-(z**2) / 2) / _ROOT_TWO_PI
         rise = gap * overtakes + density
-        variance = variance * (1 - overtakes) + (rival_variance + gap**2) * overtakes + gap * density - rise**2
-        best = best + rise
-        with_best = with_best + overtakes[:, :, None] * (with_rival - with_best)
+        variance[at] = variance[at] * (1 - overtakes) + (rival_variance + gap**2) * overtakes + gap * density - rise**2
+        best[at] += rise
+        with_best[at] += overtakes[:, :, None] * (with_rival - with_best[at])
     lead_variance = covariance[race, own, own] + variance - 2 * with_best[race, own, own]
     return StudentT(mean - best, np.sqrt(np.maximum(lead_variance, 0)), freedom)
 
@@ -89,7 +96,8 @@ def pair_lead(mean: Floats, covariance: Floats, ours: Ints | int, theirs: Ints |
 
 
 def first_place_chances(lead: StudentT, contends: Bools) -> Floats:
-    chances = lead.above_zero * contends
+    chances = np.zeros(contends.shape)
+    chances[contends] = lead[contends].above_zero
     return np.asarray(chances / np.maximum(chances.sum(axis=1, keepdims=True), 1e-300))
 
 

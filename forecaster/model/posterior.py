@@ -139,14 +139,15 @@ def combine(
         _Update(design, count, *own, constants) for own in zip(blocks.each, count.covariance, priors, strict=True)
     ]
     # Priors that miss by more than they should are widened, tonight's as a whole and then each on its own.
-    first = _night(updates)
-    found, due = map(blocks.of_races, zip(*(update.misses(first) for update in updates), strict=True))
+    night = _night(updates)
+    found, due = map(blocks.of_races, zip(*(update.misses(night) for update in updates), strict=True))
     informed = blocks.of_races([own.informed for own in priors])
     scale = scales_by_race(found, due, design.independence * informed, constants.prior_weight)
-    for block, update in zip(blocks.each, updates, strict=True):
-        if (informed[block.races] & (scale[block.races] > 1)).any():
-            update.widen(np.maximum(scale[block.races], 1))
-    night = _night(updates)
+    if (missed := informed & (scale > 1)).any():
+        for block, update in zip(blocks.each, updates, strict=True):
+            if missed[block.races].any():
+                update.widen(np.maximum(scale[block.races], 1))
+        night = _night(updates)
     mean, own, loadings, gain = zip(*(update.posterior(night) for update in updates), strict=True)
     return Posterior(
         blocks.of_races(mean), RaceMatrices(blocks, own), blocks.of_races(loadings), RaceMatrices(blocks, gain)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from forecaster.election.arrays import Bools, Floats, Ints
+from forecaster.election.arrays import Bools, Floats, Ints, row_sums
 from forecaster.election.forecast import BlocForecast, Margin
 from forecaster.election.outcome import bar_of, either_side, first_few, last_round, places_of
 from forecaster.election.race import Ballot, Race, Stake
@@ -47,13 +47,15 @@ class Shares:
 def rule_chances(
     fit: NightFit, races: Sequence[Race], shares: Shares, lists: ListSeats, constants: Constants
 ) -> RuleChances:
-    contends, share, lead = fit.design.contends, shares.share, shares.lead
-    bars, limit = np.array([(bar_of(race), race.recount_limit / 100) for race in races]).T[:, :, None]
+    contends, share, lead = fit.design.contends, shares.share, shares.lead[fit.design.contends]
+    bars, limit = np.array([list(map(bar_of, races)), [race.recount_limit / 100 for race in races]])
+    of_race = contends.nonzero()[0]
     threshold, place, outright, *seats = np.full((7, *contends.shape), np.nan)
     if not np.isnan(bars).all():
-        threshold[contends] = share.above(bars)[contends]
+        threshold[contends] = share[contends].above(bars[of_race])
     # The winner's lead is within the limit: at most one candidate's lead can be above zero.
-    recount = np.minimum(((lead.above_zero - lead.above(limit)) * contends).sum(axis=1), 1)
+    within = lead.above_zero - lead.above(limit[of_race])
+    recount = np.minimum(np.bincount(of_race, within, len(races)), 1.0)
     chances = RuleChances(threshold, place, shares.first.copy(), outright, np.array(seats), recount, {}, {})
     drawn, standing = np.zeros(len(races), bool), contends.sum(axis=1).tolist()
     for at, race in enumerate(races):
@@ -98,7 +100,7 @@ def _places(chances: RuleChances, at: int, race: Race, fit: NightFit, shares: Sh
     """Several seats, the top two, a majority, or first place with a threshold."""
     names, own = _names(fit, at), (at, slice(len(draws)))
     contends, has_runoff = fit.design.contends[own], race.stake is Stake.MAJORITY
-    elected, advances = (part.mean(axis=1) for part in places_of(race, names, draws))
+    elected, advances = (row_sums(part) / part.shape[1] for part in places_of(race, names, draws))
     if race.share_to_clear and race.share_to_clear >= 50 and race.seats == 1:
         elected = np.nan_to_num(chances.threshold[own])  # as only one can clear it
     chances.outcome[own] = np.minimum(elected + advances, 1)
@@ -116,9 +118,8 @@ def _places(chances: RuleChances, at: int, race: Race, fit: NightFit, shares: Sh
     last_in, first_out = running[np.argsort(-mean[running], kind="stable")][race.places - 1 : race.places + 1]
     # Second place is what a majority race turns on only once a runoff is the surer thing.
     if not has_runoff or (runoff > 0.5 and 1 - runoff < max(1 - place[last_in], _IN_DOUBT)):
-        chances.recount[at] = (
-            np.subtract(*either_side(draws[contends], race.places)) < race.recount_limit / 100
-        ).mean()
+        gaps = np.subtract(*either_side(draws[contends], race.places))
+        chances.recount[at] = np.count_nonzero(gaps < race.recount_limit / 100) / len(gaps)
         lead = pair_lead(mean, fit.posterior.covariance[at], last_in, first_out, shares.share.freedom)
         chances.margins[at] = _margin(names[last_in], names[first_out], lead)
 
@@ -158,7 +159,7 @@ def _lists(chances: RuleChances, at: int, race: Race, seats: Ints | None) -> Non
 
 
 def _margin(ours: str, theirs: str, lead: StudentT) -> Margin:
-    points = (100 * min(max(float(lead.quantile(level)), -1), 1) for level in LEVELS)
+    points = (100 * min(max(end, -1), 1) for end in lead.quantiles(LEVELS).tolist())
     return Margin._make((ours, theirs, *points, float(lead.above_zero)))
 
 

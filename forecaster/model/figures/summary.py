@@ -35,26 +35,28 @@ def summarise(
     shares = np.array([share.mean, share.quantile(0.05), share.quantile(0.95)]).clip(0, 1)
     least = votes / np.maximum(votes.sum(axis=1) + remaining.round(), 1)[:, None]
     shares[1:] = shares[1:].clip(least, 1 - (least.sum(axis=1, keepdims=True) - least))
-    margins = np.array([lead.quantile(level) for level in LEVELS]).clip(-1, 1)
     pool_could_win = _pool_could_win(fit, races, shares)
     in_contest = contends & (~fit.design.is_pool | pool_could_win[:, None])
     rules = rule_chances(fit, races, Shares(share, lead, chance, in_contest), lists, constants)
-    chances = np.array([chance, rules.threshold, rules.place, rules.outcome, rules.outright, rules.seats[-1]])
-    chances[:, fit.count.certified] = chances[:, fit.count.certified].round(6)  # a fact is exactly 1 or 0
     places = np.array(
         [race.places if at in rules.margins and race.stake is not Stake.RANKED else 1 for at, race in enumerate(races)]
     )
 
     order = np.lexsort((-posterior.mean, -chance, ~contends, ~in_contest, ~index.on_ballot))
     standing = np.nonzero(index.on_ballot)[0], order[index.on_ballot]  # race by race, favourite first
-    first, threshold, place, outcome, outright, majority = map(_optional, chances[:, *standing])
+    asked = chance, rules.threshold, rules.place, rules.outcome, rules.outright, rules.seats[-1]
+    chances = np.array([each[standing] for each in asked])
+    chances = np.where(fit.count.certified[standing[0]], chances.round(6), chances)  # a fact is exactly 1 or 0
+    first, threshold, place, outcome, outright, majority = map(_optional, chances)
+    lines = (index.races[race].ballot[k] for race, k in zip(*(each.tolist() for each in standing), strict=True))
+    figures = np.concatenate([shares[:, *standing], lead[standing].quantiles(LEVELS).clip(-1, 1)])
     unprojected = [False] * len(first)
     rows = map(
         CandidateForecast._make,
         zip(
-            *zip(*(index.races[race].ballot[k] for race, k in np.transpose(standing).tolist()), strict=True),
+            *zip(*lines, strict=True),
             votes[standing].astype(np.int64).tolist(),
-            *(100 * np.concatenate([shares, margins]))[:, *standing].tolist(),
+            *(100 * figures).tolist(),
             *(first, unprojected, (100 * rest[standing]).tolist()),
             _optional(100 * _needed(votes, rest, remaining, contends, places)[standing]),
             *(threshold, place, outcome, unprojected, outright),
@@ -91,7 +93,9 @@ def _optional(figures: Floats, kind: type = np.float64) -> list[object]:
     """The figures as Python's numbers, with None for NaN."""
     if (is_missing := np.isnan(figures)).all():
         return [None] * len(figures)
-    return list(np.where(is_missing, np.array(None), np.nan_to_num(figures).astype(kind)).tolist())
+    numbers = np.where(is_missing, 0, figures).astype(kind).astype(object)
+    numbers[is_missing] = None
+    return list(numbers.tolist())
 
 
 def _pool_could_win(fit: NightFit, races: Sequence[Race], shares: Floats) -> Bools:
@@ -155,7 +159,7 @@ def grounds_of(fit: NightFit, order: Ints) -> list[Grounds]:
         part(left, undescribed),
         races.sum(is_out & undescribed & unvouched) > 0,
         unmeasured | (may_be_mail & is_unvouched),
-        np.nan_to_num(tally.hours_counting),
+        np.fmax(tally.hours_counting, 0),
         tally.hours_with_votes,
         fit.informed,
     )

@@ -110,7 +110,7 @@ class CountEvidence:
 def fading(progress: Progress, time: float, hours: Floats, constants: Constants) -> Floats:
     """How much of the unseen vote may still come: 1 at the close, then falling, twice as fast while nothing changes."""
     idle = np.fmax(time - progress.changed_at, 0) / 3600
-    return np.asarray(np.exp(-(np.nan_to_num(hours) + idle) / constants.open_hours))
+    return np.asarray(np.exp(-(np.fmax(hours, 0) + idle) / constants.open_hours))
 
 
 def log_likelihood(miss: Floats, variance: Floats) -> Floats:
@@ -175,7 +175,7 @@ def progress_odds(design: Design, tally: Tally, progress: Progress, constants: C
 def _grown(series: Series, precincts: Floats) -> Floats:
     """(cells,): the part of each one's votes that came after it first looked done."""
     cells = series.cells
-    looked_done = ~(np.nan_to_num(series.precincts) < precincts[cells.of_row])
+    looked_done = ~(np.fmax(series.precincts, 0) < precincts[cells.of_row])
     looked_done[cells.starts] = True
     least = np.minimum.reduceat(np.where(looked_done, series.counted, np.inf), cells.starts)
     return np.asarray(1 - least / np.maximum(series.counted[cells.starts], 1))

@@ -81,7 +81,7 @@ def unit_sizes(design: Design, progress: Progress, source: Ints, figures: Floats
         (constants.opening_slope, constants.opening_slope),
         *[(constants.turnout_party, 0)] * design.party_leans.shape[1],
     ]).T  # fmt: skip
-    own, is_guess = np.tile(own, (len(races), 1)), ~is_measured | (scaled > 0)
+    own, is_guess = own[None].repeat(len(races), axis=0), ~is_measured | (scaled > 0)
     return Sizes(votes, sd**2 + scaled**2, is_guess, races, features, own, shared, design.independence)
 
 

@@ -170,7 +170,7 @@ def _slopes(design: Design, constants: Constants) -> Floats:
     sds += [
         other.get(kind, constants.covariate_slope * wider) for kind, _ in design.unit_features + design.mode_features
     ]
-    return np.asarray(np.transpose(sds + [mode] * (len(design.index.modes) - 1)) ** 2)
+    return np.asarray(np.array(sds + [mode] * (len(design.index.modes) - 1)).T ** 2)
 
 
 def effects_found(model: ShareModel, fit: ShareFit) -> Floats:

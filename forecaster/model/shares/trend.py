@@ -59,7 +59,8 @@ class Trends:
         precincts = np.where(progress.precincts > 0, progress.precincts, 1 + final / constants.usual_precinct)
         per_odds = np.column_stack([1 + constants.few_precincts / precincts, 1 / final])
         variance = per_odds[cell] * (1 / done - 1)[:, None]
-        steps, step_variance = (np.diff(each, axis=0, prepend=each[:1]) for each in (table, variance))
+        steps, step_variance = np.zeros(table.shape), np.zeros(variance.shape)
+        steps[1:], step_variance[1:] = table[1:] - table[:-1], variance[1:] - variance[:-1]
         steps[present] = 0
         step_variance = np.maximum(step_variance, 0) + np.array([0, _ROUNDING**2])
         # Doubt about what is left makes a count less final than its best estimate.

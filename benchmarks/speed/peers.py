@@ -13,6 +13,7 @@ from benchmarks.speed.setting import SHARED
 
 # Each night, and about how many calls elex-model makes. Its late calls at precinct level take minutes each.
 BESIDE_ELEX = {"us-2022-mn-general": 6, "us-2020-ga-president": 6, "us-2022-senate": 6, "cz-2018-president-r2": 2}
+BACKTESTED = {"uk-2015-general": 6}  # here our side is a whole update, with its screening
 PYMC_INPUT = SHARED / "arizona-50.csv"
 
 
@@ -21,7 +22,7 @@ def elex_calls(python: str, night: str) -> dict[datetime, float]:
     """The moment and the processor seconds of each call that gave a forecast."""
     with TemporaryDirectory() as folder:
         table = Path(folder, "elex.csv")
-        _run(python, "elex_peer.py", SHARED / "nights" / night, table, f"calls={BESIDE_ELEX[night]}")
+        _run(python, "elex_peer.py", SHARED / "nights" / night, table, f"calls={(BESIDE_ELEX | BACKTESTED)[night]}")
         rows = csv.DictReader(table.read_text().splitlines())
         return {datetime.fromisoformat(row["time"]): float(row["seconds"]) for row in rows if row["margin"]}
 

@@ -1,21 +1,24 @@
 """A refit beside elex-model and PyMC, and how it grows with the number of units.
 
 A refit is `Engine.forecast`: from the screened counts to every race's forecast and projection, on one thread. It is
-timed at the moments at which elex-model was, and the ratio is of the two totals.
+timed at the moments at which elex-model was, and the ratio is of the two totals. An update in a backtest also
+screens its report and lays out any new units, and is the mean over the whole night.
 """
 
 import csv
 from dataclasses import replace
+from pathlib import Path
 from statistics import mean, median
 from time import process_time
 
-from benchmarks.speed.peers import BESIDE_ELEX, PYMC_INPUT, elex_calls, pymc_sampling
+from benchmarks.speed.peers import BACKTESTED, BESIDE_ELEX, PYMC_INPUT, elex_calls, pymc_sampling
 from benchmarks.speed.processes import in_own_process, peak_megabytes
 from benchmarks.speed.setting import SHARED, heading, row
 from benchmarks.speed.whole_files import GENERAL_ELECTION
 from forecaster.cli.main import tune_process
 from forecaster.engine.engine import Engine
 from forecaster.inputs.night import read_election, read_reports
+from forecaster.recordings.backtest import forecasts_at
 from forecaster.recordings.simulation import Scenario, write_simulated_night
 
 LONG_BALLOT = 30
@@ -43,12 +46,26 @@ def refits(night, times=None):
     return first[0], mean(usual), peak_megabytes()
 
 
+def backtest_updates(night: Path) -> tuple[float, float, float]:
+    """The first update's time, the mean of the later ones, and peak MB."""
+    tune_process()
+    reports = list(read_reports(night))
+    forecasts = forecasts_at(read_election(night), reports, [report.time for report in reports])
+    first, *later = [seconds(lambda: next(forecasts)) for _ in reports]
+    return first, mean(later), peak_megabytes()
+
+
 def measure(setting):
     tune_process()  # so that each child has its setting of threads from the start
     heading("input", "refit", "first fit", "memory", "peer", "ratio")
     for name in BESIDE_ELEX:
         calls = elex_calls(setting.elex, name) if setting.elex else {}
         show(f"`{name}`", SHARED / "nights" / name, sorted(calls), mean(calls.values()) if calls else None)
+    for name in BACKTESTED:
+        theirs = mean(elex_calls(setting.elex, name).values()) if setting.elex else None
+        compare(
+            f"`{name}`, an update in a backtest", *in_own_process(backtest_updates, SHARED / "nights" / name), theirs
+        )
     sampling = pymc_sampling(setting.pymc) if setting.pymc else None
     show("one race's totals, against PyMC", arizona(setting.folder()), None, sampling)
 
@@ -86,5 +103,8 @@ def arizona(night):
 
 
 def show(name, night, times=None, theirs=None):
-    first, usual, peak = in_own_process(refits, night, times)
+    compare(name, *in_own_process(refits, night, times), theirs)
+
+
+def compare(name: str, first: float, usual: float, peak: float, theirs: float | None) -> None:
     row(name, usual, first, f"{peak:.0f} MB", *((theirs, f"{theirs / usual:,.0f}") if theirs else ("", "")))

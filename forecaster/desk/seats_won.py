@@ -54,6 +54,8 @@ def _winners(standing: Standing) -> list[str]:
 def seats_of(standing: Standing, winners: Container[str]) -> Counter[str]:
     """A race's seats by party: those of these winners and of anyone unopposed, or lists' once they are certified."""
     race, seats = standing.race, Counter[str]()
+    if race.slice_of:  # one county's votes fill no seat
+        return seats
     is_free = not (standing.contested or standing.forecast.obstacles or race.rule is Rule.TOP_TWO)
     for row in standing.contenders:
         if race.stake is Stake.LISTS:

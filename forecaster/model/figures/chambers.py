@@ -79,14 +79,14 @@ def _chamber(
 
 
 def _fills_its_seats(race: Race) -> bool:
-    """Whether draws of shares tell who is elected: not for lists, nor where transfers fill several seats."""
-    return race.stake is not Stake.LISTS and not (race.stake is Stake.RANKED and race.seats > 1)
+    """Whether draws of shares tell who is elected: not in a slice or for lists, nor where transfers fill seats."""
+    return not (race.slice_of or race.stake is Stake.LISTS or (race.stake is Stake.RANKED and race.seats > 1))
 
 
 def _seats(forecast: RaceForecast, names: Sequence[str], draws: Floats) -> Ints:
     """What each candidate wins in each draw. A tie goes to each in turn, and a runoff is taken for a toss-up."""
     race, contends = forecast.race, np.array([can_win(name) for name in names])
-    if race.stake in (Stake.MAJORITY, Stake.RANKED) or (race.rule is Rule.TOP_TWO and not race.slice_of):
+    if race.stake in (Stake.MAJORITY, Stake.RANKED) or race.rule is Rule.TOP_TWO:
         chances = {
             row.candidate: (row.outcome_probability or 0, row.outright_probability or 0) for row in forecast.candidates
         }

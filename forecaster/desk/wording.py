@@ -96,6 +96,11 @@ def assumes_a_majority(standing: Standing) -> bool:
     )
 
 
+def with_proviso(clause: str, assumes_majority: bool) -> str:
+    said = message("{clause}, if a simple majority is enough.") if assumes_majority else "{clause}."
+    return phrase(said, clause=clause)
+
+
 def expectation(standing: Standing, says_now: bool = False, says_also: bool = False) -> str:
     """A clause on what the forecast favours."""
     row, probability = standing.outlook

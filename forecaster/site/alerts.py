@@ -74,14 +74,18 @@ class AlertItem(NamedTuple):
 
 def alert_items(alerts: Sequence[Alert], forecast: NightForecast) -> list[AlertItem]:
     items: list[AlertItem] = []
-    latest: dict[tuple[AlertKind | None, str, str, str], int] = {}
+    standing: dict[tuple[AlertKind | None, str, str, str], list[int]] = {}
     for alert in alerts:
         page = race_file(alert.subject) if alert.kind.about == "race" and alert.subject in forecast.races else ""
         item = AlertItem(len(items) + 1, alert, "index.html" if alert.kind.about in ("chamber", "night") else page)
         caller = alert.mark if AlertKind.CALL in (alert.kind, item.undoes) else ""
-        if (undone := latest.get((item.undoes, alert.subject, alert.candidate, caller))) is not None:
+        for undone in standing.pop((item.undoes, alert.subject, alert.candidate, caller), ()):
             items[undone] = items[undone]._replace(withdrawn=alert.time)
-        latest[alert.kind, alert.subject, alert.candidate, caller] = len(items)
+        if not item.undoes:
+            key = alert.kind, alert.subject, alert.candidate, caller
+            # An outcome may be told again as more is known, and one retraction ends all that was said of it.
+            earlier = standing.get(key, ()) if alert.kind in OUTCOMES else ()
+            standing[key] = [*earlier, len(items)]
         items.append(item)
     return items
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from forecaster.desk.alerts import calls, counts, margins, projections
-from forecaster.desk.alerts.chambers import chamber_alert
+from forecaster.desk.alerts import calls, certification, counts, margins, projections
+from forecaster.desk.alerts.chambers import chamber_alert, retraction_unseen
 from forecaster.desk.alerts.digest import Prominence, digest
 from forecaster.desk.alerts.feeds import disagreement_alert, feed_alert
 from forecaster.desk.alerts.race_update import RaceUpdate
@@ -17,9 +17,12 @@ from forecaster.election.forecast import NightForecast
 from forecaster.election.history import RaceHistory
 from forecaster.election.race import Race
 from forecaster.election.site_options import Watch
+from forecaster.phrases import phrase
 from forecaster.text import LONG_AGO
 
 _REVIEW_EVERY = timedelta(seconds=10)  # with no new forecast, only the end of a pause can bring a race's alert
+_WITHHELD = phrase("the race's figures are withheld until its polls close")
+_GONE = phrase("the race is no longer in the results")
 
 # In the order that they are decided: each sees what those before it have just told.
 _RULES = (
@@ -28,20 +31,24 @@ _RULES = (
     counts.settled_count,
     counts.flagged_count,
     projections.retraction,
+    certification.reversal,
     counts.big_batch,
     counts.lead_change,
     counts.unsettled_lead,
     projections.favourite_change,
     projections.projection,
-    projections.certified,
+    certification.certified,
     calls.calls,
+    projections.threshold_retraction,
     projections.threshold,
     margins.recount_range,
     margins.out_of_reach,
     watch_alerts,
 )
+# These take back an outcome that was told, whatever has become of its race since.
+_RETRACTIONS = (projections.retraction, projections.threshold_retraction, certification.reversal)
 # For a race whose forecast is not shown: what needs no model, and what takes back the model's earlier word.
-_WITHOUT_FORECAST = (projections.retraction, projections.threshold, projections.certified, calls.calls)
+_WITHOUT_FORECAST = (*_RETRACTIONS, certification.certified, calls.calls)
 # An alert is only noted when one of these, in the same update, tells its news.
 _TOLD_BY = {
     AlertKind.FIRST_VOTES: {AlertKind.PROJECTION, AlertKind.CERTIFIED},
@@ -107,29 +114,37 @@ class AlertDesk:
             yield from self._of_race(update, prominence)
         quiet = (each for update in contested for each in update.past if each.is_quiet and each.kind in OUTCOMES)
         yield from self._keep(digest(quiet, self._past["night", ""], forecast.races, now))
-        for race, names in self._without_contest(forecast, updates):
+        for update in (update for update in updates if not update.standing.contested):
+            alerts = [alert for rule in _RETRACTIONS for alert in rule(update)] if update.past else []
+            yield from self._keep(*alerts, *calls.calls_alone(update.standing.race, update.past, now))
+        for race, reason in self._unseen(forecast):
             past = self._past["race", race.id]
-            for alert in (*projections.retractions_alone(race, names, past, now), *calls.calls_alone(race, past, now)):
-                yield from self._keep(alert)
+            yield from self._keep(
+                *projections.retractions_unseen(race, reason, past, now),
+                *certification.reversal_unseen(race, reason, past, now),
+                *calls.calls_alone(race, past, now),
+            )
+        yield from self._of_chambers(forecast, updates, now, known)
+
+    def _of_chambers(
+        self, forecast: NightForecast, updates: Sequence[RaceUpdate], now: datetime, known: Background
+    ) -> Iterator[Alert]:
+        shown = {chamber.name for chamber in forecast.chambers}
+        for past in [past for (kind, name), past in self._past.items() if kind == "chamber" and name not in shown]:
+            yield from self._keep(retraction_unseen(past, now))
         for chamber in forecast.chambers:
             races = [update for update in updates if update.standing.race.chamber == chamber.name]
             held = known.holdovers.get(chamber.name, {})
             yield from self._keep(chamber_alert(chamber, races, held, self._past["chamber", chamber.name], now))
 
-    def _without_contest(self, forecast: NightForecast, updates: Sequence[RaceUpdate]) -> list[tuple[Race, list[str]]]:
-        """The races that are uncontested, withheld or gone, each with the candidates that readers see in it."""
+    def _unseen(self, forecast: NightForecast) -> list[tuple[Race, str]]:
+        """The races of which readers see no figures, each with the reason. A failed fit takes nothing back."""
         there = {*forecast.races, *(race.id for race in forecast.withheld), *(race.id for race, _ in forecast.unfitted)}
-        gone = [
-            Race(key, key) for (kind, key), past in self._past.items() if past and kind == "race" and key not in there
-        ]
-        alone = (update.standing for update in updates if not update.standing.contested)
-        return [
-            *((race, []) for race in (*forecast.withheld, *gone)),
-            *((standing.race, [row.candidate for row in standing.contenders]) for standing in alone),
-        ]
+        gone = (key for (kind, key), past in self._past.items() if past and kind == "race" and key not in there)
+        return [*((race, _WITHHELD) for race in forecast.withheld), *((Race(key, key), _GONE) for key in gone)]
 
-    def _keep(self, alert: Alert | None) -> Iterator[Alert]:
-        if alert:
+    def _keep(self, *alerts: Alert | None) -> Iterator[Alert]:
+        for alert in filter(None, alerts):
             self._past[alert.kind.about, alert.subject].append(alert)
             yield alert
 

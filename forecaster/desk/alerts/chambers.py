@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 from forecaster.desk.alerts.race_update import (
+    NOT_PUBLISHED,
     PAUSE,
     RESTS_ON_DOUBT,
     TAKE_BACK_BELOW,
@@ -39,23 +40,12 @@ def chamber_alert(
     if last and last.kind is AlertKind.MAJORITY:
         key = _key(last.candidate)
         chance = next((total.majority_probability for total in chamber.parties if _key(total.party) == key), 0)
-        is_held = sure[key] < needed and any(not update.may_project for update in updates)
+        if sure[key] < needed and (reason := _why_not_projected(updates)):
+            return _retraction(last, reason, now)
+        if chance < TAKE_BACK_BELOW:
+            return _retraction(last, phrase("the chance is now {chance}", chance=chance_in_words(chance)), now)
         is_in_doubt = sure[key] < needed and any(update.is_in_doubt for update in updates)
-        if chance >= TAKE_BACK_BELOW and not is_held and not is_in_doubt:
-            return None
-        why = (
-            phrase("the chance is now {chance}", chance=chance_in_words(chance))
-            if chance < TAKE_BACK_BELOW
-            else RESTS_ON_DOUBT
-        )
-        fields = {
-            "party": party_name(last.candidate),
-            "reason": phrase("editors are holding a race") if is_held else why,
-        }
-        text = about(
-            chamber.name, phrase("the model retracts its projection of a majority for {party}, as {reason}.", **fields)
-        )
-        return Alert(now, AlertKind.MAJORITY_IN_DOUBT, chamber.name, last.candidate, text, Rank.URGENT)
+        return _retraction(last, RESTS_ON_DOUBT, now) if is_in_doubt else None
     if (last and now - last.time < PAUSE) or not any(standing_projections(update.past) for update in updates):
         return None
     for total in chamber.parties:
@@ -77,6 +67,27 @@ def chamber_alert(
             text = about(chamber.name, news, phrase("The likely total is {number}.", number=total.median))
             return Alert(now, AlertKind.MAJORITY, chamber.name, total.party, text, Rank.URGENT)
     return None
+
+
+def retraction_unseen(past: Sequence[Alert], now: datetime) -> Alert | None:
+    """Retracts the majority of a chamber whose totals readers no longer see."""
+    if past and past[-1].kind is AlertKind.MAJORITY:
+        return _retraction(past[-1], phrase("the chamber's totals are no longer published"), now)
+    return None
+
+
+def _why_not_projected(updates: Sequence[RaceUpdate]) -> str:
+    if not all(update.projects for update in updates):
+        return NOT_PUBLISHED
+    return phrase("editors are holding a race") if any(update.standing.forecast.held for update in updates) else ""
+
+
+def _retraction(told: Alert, reason: str, now: datetime) -> Alert:
+    party = party_name(told.candidate)
+    news = phrase(
+        "the model retracts its projection of a majority for {party}, as {reason}.", party=party, reason=reason
+    )
+    return Alert(now, AlertKind.MAJORITY_IN_DOUBT, told.subject, told.candidate, about(told.subject, news), Rank.URGENT)
 
 
 def seats_words(count: int, is_electoral: bool = False) -> str:

@@ -33,7 +33,8 @@ class Prominence:
     def is_quiet(self, alert: Alert, update: RaceUpdate) -> bool:
         """What overturns an alert that was told is always told, and so is any retraction of an outcome."""
         standing = update.standing
-        told = {each.kind for each in update.past if each.text and not each.is_quiet and each.time < alert.time}
+        earlier = (each for each in update.past if each.time < alert.time or each.undoes in OUTCOMES)
+        told = {each.kind for each in earlier if each.text and not each.is_quiet}
         if alert.undoes:
             return alert.undoes not in (*OUTCOMES, *told)
         if standing.race.id in self.featured or alert.kind is AlertKind.WATCH or alert.call.by == EDITORS:
@@ -49,6 +50,7 @@ def digest(
 ) -> Alert | None:
     """Sums up the outcomes that were not told since the last digest. They come less often as a count goes on."""
     new = [each for each in quiet if each.subject in races and not (earlier and each.time <= earlier[-1].time)]
+    new = [each for each in new if each.kind is not AlertKind.CERTIFIED or races[each.subject].is_certified]
     wait = min(_FIRST_WAIT * (1 << len(earlier) // _DIGESTS_A_DOUBLING), _LONGEST_WAIT)
     if not new or now < (earlier[-1].time + wait if earlier else min(each.time for each in new) + _FIRST_WAIT / 3):
         return None

@@ -6,6 +6,7 @@ from datetime import datetime
 from forecaster.desk.alerts.race_update import (
     FAVOURED,
     LEAST_COUNTED,
+    NOT_PUBLISHED,
     PROJECTIONS,
     RESTS_ON_DOUBT,
     TAKE_BACK_BELOW,
@@ -25,11 +26,12 @@ from forecaster.desk.wording import (
     outcome_words,
     rule_sentence,
     threshold_words,
+    with_proviso,
 )
 from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
 from forecaster.election.forecast import CandidateForecast
 from forecaster.election.outcome import Claim, Fate
-from forecaster.election.race import Race, Stake
+from forecaster.election.race import Race, Rule, Stake
 from forecaster.phrases import Numeral, joined, message, phrase, sentence
 from forecaster.screening.rules import Fault
 
@@ -140,13 +142,7 @@ def _news(update: RaceUpdate, claim: Claim, again: bool) -> str:
         news = phrase("{clause}, with {threshold}", clause=news, threshold=threshold_words(race))
     proviso = claim.fate is Fate.PASSES and assumes_a_majority(standing)
     return joined(
-        " ", _with_proviso(news, proviso), _likely_end(update, standing.measure or row, race.stake is Stake.RANKED)
-    )
-
-
-def _with_proviso(clause: str, assumes_majority: bool) -> str:
-    return phrase(
-        message("{clause}, if a simple majority is enough.") if assumes_majority else "{clause}.", clause=clause
+        " ", with_proviso(news, proviso), _likely_end(update, standing.measure or row, race.stake is Stake.RANKED)
     )
 
 
@@ -154,24 +150,6 @@ def _likely_end(update: RaceUpdate, row: CandidateForecast, of_first_choices: bo
     said = message("{name} should end on about {share}")
     said = message("{name} should end on about {share} of first choices") if of_first_choices else said
     return sentence(update.with_progress(phrase(said, name=row.candidate, share=share(row.share))))
-
-
-def certified(update: RaceUpdate) -> Iterator[Alert]:
-    """Tells of a certified outcome, unless readers have been told all of it already."""
-    standing = update.standing
-    if not (standing.forecast.is_certified and standing.counted) or standing.race.slice_of or standing.all_advance:
-        return
-    outcome, last = standing.outcome, update.last(AlertKind.CERTIFIED)
-    mark, is_known = (
-        repr(sorted(standing.row(name).votes for name in (*outcome.elected, *outcome.advances))),
-        bool(update.projected),
-    )
-    if not (is_known or standing.race.ambiguity or (last and last.mark == mark)):
-        words = outcome_words(standing.race, outcome)
-        if yes := standing.measure:
-            words = phrase("the measure passes") if yes.candidate in outcome.elected else phrase("the measure fails")
-        news = _with_proviso(phrase("the count is certified: {outcome}", outcome=words), assumes_a_majority(standing))
-        yield update.tell(AlertKind.CERTIFIED, Rank.NEWS, news, mark=mark)
 
 
 def retraction(update: RaceUpdate) -> Iterator[Alert]:
@@ -193,25 +171,38 @@ def retraction(update: RaceUpdate) -> Iterator[Alert]:
             )
 
 
-def retractions_alone(race: Race, names: Sequence[str], past: Sequence[Alert], now: datetime) -> Iterator[Alert]:
-    """The same in a race that has no contest to judge it by, where only these `names` are left."""
-    for told in (told for told in standing_projections(past) if told.candidate not in names):
-        said = message("the model retracts its projection of {name}, as {reason}.")
-        text = about(race.name, phrase(said, name=told.candidate, reason=_IS_GONE))
-        yield Alert(now, AlertKind.RETRACTION, race.id, told.candidate, text, Rank.URGENT, _HELD)
+def retractions_unseen(race: Race, reason: str, past: Sequence[Alert], now: datetime) -> Iterator[Alert]:
+    """Takes back all that is projected in a race of which readers now see no figures."""
+    for told in standing_projections(past):
+        news = phrase("the model retracts its projection of {name}, as {reason}.", name=told.candidate, reason=reason)
+        yield Alert(now, AlertKind.RETRACTION, race.id, told.candidate, about(race.name, news), Rank.URGENT, _HELD)
+    for told in _standing_thresholds(past):
+        said = message("the model retracts its projection of a runoff, as {reason}.")
+        if told.candidate:
+            said = message("the model retracts its projection of whether {name} clears the threshold, as {reason}.")
+        text = about(race.name, phrase(said, name=told.candidate, reason=reason))
+        yield Alert(now, told.kind, race.id, told.candidate, text, Rank.URGENT, TAKEN_BACK)
+
+
+def _standing_thresholds(past: Sequence[Alert]) -> list[Alert]:
+    latest = {alert.candidate: alert for alert in past if alert.kind is AlertKind.THRESHOLD}
+    return list(filter(stands, latest.values()))
+
+
+def threshold_retraction(update: RaceUpdate) -> Iterator[Alert]:
+    for told in _standing_thresholds(update.past):
+        if reason := _why_retract(update, told):
+            words = claim_words(update.standing.race, told.claim)
+            news = phrase("the model no longer projects that {claim}, as {reason}.", claim=words, reason=reason)
+            yield update.tell(told.kind, Rank.URGENT, news, told.candidate, TAKEN_BACK)
 
 
 def threshold(update: RaceUpdate) -> Iterator[Alert]:
     """Tells of a runoff, or of whether a list clears its threshold."""
     standing, race, kind = update.standing, update.standing.race, AlertKind.THRESHOLD
-    if race.share_to_clear is None and not update.told(kind):
+    if race.share_to_clear is None:
         return
     latest = {alert.candidate: alert for alert in update.told(kind)}
-    for told in filter(stands, latest.values()):
-        if reason := _why_retract(update, told):
-            words = claim_words(race, told.claim)
-            news: str = phrase("the model no longer projects that {claim}, as {reason}.", claim=words, reason=reason)
-            yield update.tell(kind, Rank.URGENT, news, told.candidate, TAKEN_BACK)
     for claim in (claim for claim in standing.forecast.projections if claim.fate not in PLACES_TAKEN):
         row, last = (
             standing.row(claim.candidate) if claim.candidate else standing.contenders[0],
@@ -236,15 +227,16 @@ def lapsed_projection(standing: Standing, past: Sequence[Alert]) -> Alert | None
 def _why_retract(update: RaceUpdate, told: Alert) -> str:
     standing, forecast, claim = update.standing, update.standing.forecast, told.claim
     if not update.may_project:
-        return (
-            phrase("editors have put the race on hold")
-            if update.projects
-            else phrase("projections are no longer published")
-        )
+        return phrase("editors have put the race on hold") if update.projects else NOT_PUBLISHED
     if claim in forecast.projections:
         return ""
     if claim.candidate and all(row.candidate != claim.candidate for row in standing.contenders):
         return _IS_GONE
+    if not standing.contested:
+        is_of_runoff = claim.fate is Fate.RUNOFF or (
+            claim.fate is Fate.ADVANCES and standing.race.rule is Rule.MAJORITY
+        )
+        return phrase("the race is no longer contested") if is_of_runoff else ""
     prospect = next((each for each in prospects(forecast) if each.claim == claim), None)
     if claim.fate is Fate.FIRST and " will win" not in told.text:  # which no change of rule makes untrue
         prospect = first_place(forecast, standing.row(claim.candidate))

@@ -24,6 +24,7 @@ FAVOURED = 0.65  # the chance that makes a clear favourite
 TAKE_BACK_BELOW = 0.9  # under the bar for announcing, so that a race which hovers there is announced once
 OLD_COPY_STANDS = timedelta(minutes=10)  # most have gone by then
 RESTS_ON_DOUBT = phrase("it would rest on a count that is now in doubt")
+NOT_PUBLISHED = phrase("projections are no longer published")
 _OF_THE_COUNT = (AlertKind.LEAD_CHANGE, AlertKind.FAVOURITE_CHANGE, AlertKind.BIG_BATCH, AlertKind.FIRST_VOTES)
 PROJECTIONS = (AlertKind.PROJECTION, AlertKind.RETRACTION)
 

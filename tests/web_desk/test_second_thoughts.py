@@ -49,7 +49,9 @@ def test_an_editors_mark_does_not_pass_to_swapped_figures(desk):
     desk.send("county", table(East=(600, 300), West=(310, 650)))
     desk.wait(3600)
     assert desk.shown()["mayor"]["Teal"] == 950
-    assert "Certified:" not in desk.text() and len(desk.alerts("certified")) == 1
+    assert "Certified:" not in desk.text()
+    _, reversal = desk.alerts("certified")
+    assert reversal.endswith("is withdrawn, as the count is no longer marked as certified.")
 
 
 def test_a_set_up_is_undone_only_while_it_has_no_votes_and_then_goes_without_a_fault(desk):

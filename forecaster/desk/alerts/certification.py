@@ -12,7 +12,6 @@ from forecaster.desk.standing import Standing
 from forecaster.desk.wording import assumes_a_majority, outcome_words, with_proviso
 from forecaster.election.alert import TAKEN_BACK, Alert, AlertKind, Rank
 from forecaster.election.race import Race, Stake, is_pool
-from forecaster.matching.candidates import own_name_now
 from forecaster.phrases import phrase
 from forecaster.text import json_text
 
@@ -20,7 +19,7 @@ _KIND = AlertKind.CERTIFIED
 
 
 class Verdict(NamedTuple):
-    """What a certified alert says, which is kept as its mark. Names are sorted."""
+    """What a certified alert says. Names are sorted."""
 
     winners: list[str]  # those elected or going on, a measure's answer, or the largest list
     tied: list[str]
@@ -35,10 +34,6 @@ class Verdict(NamedTuple):
             winners, tied = (outcome.first, ()) if len(outcome.first) == 1 else ((), outcome.first)
         return cls(sorted(winners), sorted(tied), bool(outcome.advances or outcome.is_runoff), outcome.is_open)
 
-    @property
-    def mark(self) -> str:
-        return json_text(self._asdict())
-
     def bears_out(self, earlier: Self) -> bool:
         """Later choices that fill the places left open contradict nothing."""
         return self == earlier or (earlier.is_open and set(earlier.winners) <= set(self.winners))
@@ -49,9 +44,9 @@ def reversal(update: RaceUpdate) -> Iterator[Alert]:
     if not (last and stands(last)):
         return
     reason = _why_untold(standing)
-    if not reason and last.mark != (verdict := Verdict.of(standing)).mark:
-        if (told := _as_told(standing, last)) == verdict:
-            yield update.note(_KIND, "", verdict.mark)  # under the present names
+    if not reason and last.mark != (mark := _mark(standing)):
+        if (told := _as_told(standing, last)) == (verdict := Verdict.of(standing)):
+            yield update.note(_KIND, "", mark)  # with the present names and votes
         elif not verdict.bears_out(told):
             reason = phrase("the outcome has changed")
     if reason:
@@ -73,7 +68,7 @@ def certified(update: RaceUpdate) -> Iterator[Alert]:
     follows_reversal = bool(past) and not stands(past[-1])
     if (update.projected and not follows_reversal) or _why_untold(standing):
         return
-    mark = Verdict.of(standing).mark
+    mark = _mark(standing)
     if past and past[-1].mark == mark:
         return
     # A mistake that is mended is told at once, but a status that comes and goes must wait.
@@ -106,12 +101,21 @@ def _taken_back(race: Race, reason: str, now: datetime) -> Alert:
     return Alert(now, _KIND, race.id, "", about(race.name, news), Rank.URGENT, TAKEN_BACK)
 
 
+def _mark(standing: Standing) -> str:
+    """The verdict, with the votes of those whom it names."""
+    verdict = Verdict.of(standing)
+    votes = {name: standing.row(name).votes for name in (*verdict.winners, *verdict.tied)}
+    return json_text({"verdict": verdict, "votes": votes})
+
+
 def _as_told(standing: Standing, alert: Alert) -> Verdict:
-    """What an alert said, under the candidates' present names."""
+    """What an alert said, under the candidates' present names. One whose spelling is forgotten is known by votes."""
     if isinstance(mark := msgspec.json.decode(alert.mark), list):
         return _from_words(standing, alert.text.rpartition("the count is certified: ")[2], mark)
-    told = Verdict(**mark)
-    winners, tied = (sorted(own_name_now(standing.forecast, name) for name in names) for names in told[:2])
+    told, spellings = Verdict(*mark["verdict"]), _spellings(standing)
+    by_votes = {row.votes: row.candidate for row in standing.contenders}
+    now = {name: spellings.get(name) or by_votes.get(votes, name) for name, votes in mark["votes"].items()}
+    winners, tied = (sorted(now[name] for name in names) for names in (told.winners, told.tied))
     return told._replace(winners=winners, tied=tied)
 
 
@@ -121,18 +125,21 @@ def _from_words(standing: Standing, words: str, votes: list[int]) -> Verdict:
         return Verdict([answers["the measure fails" in words]], [], False, False)
     won, *tie = re.split(r"(?:^|; )tie (?:for|between) ", words, maxsplit=1)
     winners, present = _named(standing, won), Verdict.of(standing)
-    # A name that has been respelt beyond recognition is known by its votes.
     if len(winners) < len(votes) and votes == sorted(standing.row(name).votes for name in present.winners):
         winners = present.winners
     has_next_round = bool(re.search(r"a runoff| advances?\.?;", won + ";"))
     return Verdict(winners, _named(standing, "".join(tie)), has_next_round, "later choices decide" in words)
 
 
+def _spellings(standing: Standing) -> dict[str, str]:
+    """The present name for each spelling."""
+    earlier = {each.text: each.name for each in standing.race.spellings}
+    return earlier | {row.candidate: row.candidate for row in standing.forecast.candidates}
+
+
 def _named(standing: Standing, words: str) -> list[str]:
     """Who is named, in any spelling. The longest goes first, as one name may hold another."""
-    spellings = {each.text: each.name for each in standing.race.spellings}
-    spellings |= {row.candidate: row.candidate for row in standing.forecast.candidates}
-    named = set()
+    spellings, named = _spellings(standing), set()
     for text in sorted(spellings, key=len, reverse=True):
         words, times = re.subn(rf"(?<!\w){re.escape(text)}(?!\w)", "", words)
         if times:

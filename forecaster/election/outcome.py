@@ -49,8 +49,10 @@ def bar_of(race: Race) -> float:
     return np.nan if bar is None else bar / 100 + (LESS_THAN_A_VOTE if race.must_exceed else -LESS_THAN_A_VOTE)
 
 
-def clears(race: Race, votes: Floats) -> Bools:
-    return np.asarray(votes > bar_of(race) * votes.sum(axis=0))
+def clears(race: Race, votes: Floats, names: Sequence[str] = ()) -> Bools:
+    """Who is over the threshold. A measure needs its rows' `names`, as only its Yes and No count towards it."""
+    valid = votes[[name in race.answers for name in names]] if race.answers else votes
+    return np.asarray(votes > bar_of(race) * valid.sum(axis=0))
 
 
 def first_few(votes: Floats, contends: Bools, places: int) -> Floats:
@@ -81,7 +83,7 @@ def places_of(race: Race, names: Sequence[str], votes: Floats) -> Places:
     match race.stake:
         case Stake.MEASURE:
             yes, no = (np.array([name == answer for name in names])[:, None] for answer in race.answers)
-            passes = (clears(race, votes) & yes).any(axis=0)
+            passes = (clears(race, votes, names) & yes).any(axis=0)
             return Places(np.where(passes, yes, no) + nobody, nobody)
         case Stake.MAJORITY:
             outright = first_few(votes, contends, 1) * clears(race, votes)
@@ -182,7 +184,7 @@ def outcome_of(race: Race, votes: Mapping[str, float]) -> Outcome:
         named(elected == 1),
         named(advances == 1),
         named((elected + advances) % 1 > 0),
-        named(clears(race, column)[:, 0] & contends),
+        named(clears(race, column, names)[:, 0] & contends),
         bool(race.stake is Stake.MAJORITY and advances.any()),
         bool(is_ranked and elected.sum() < min(race.seats, contends.sum()) - 0.5),
     )

@@ -4,8 +4,12 @@ from collections.abc import Iterator
 
 from forecaster.desk.alerts.race_update import RaceUpdate
 from forecaster.desk.figures import chance_in_words, roughly, share, signed_points
+from forecaster.desk.standing import Standing
+from forecaster.desk.wording import claim_words
 from forecaster.election.alert import Alert, AlertKind, Rank
 from forecaster.election.forecast import CandidateForecast
+from forecaster.election.outcome import Claim, Fate
+from forecaster.election.race import Rule, Stake
 from forecaster.election.site_options import Watch
 from forecaster.phrases import Numeral, message, phrase
 
@@ -18,6 +22,8 @@ def watch_alerts(update: RaceUpdate) -> Iterator[Alert]:
         if any(alert.mark == watch.key for alert in update.told(AlertKind.WATCH)):
             continue
         usual = standing.by_votes[0] if watch.figure == "counted_lead" else standing.contenders[0]
+        if watch.figure == "chance" and standing.measure:  # the answer with more votes may not be the one to prevail
+            usual = standing.outlook[0]
         row = next((row for row in standing.contenders if row.candidate == name), usual)
         if watch.figure == "chance" and standing.race.slice_of:
             continue
@@ -35,17 +41,29 @@ def watch_alerts(update: RaceUpdate) -> Iterator[Alert]:
             yield update.tell(AlertKind.WATCH, Rank.NEWS, news, row.candidate, watch.key)
 
 
+def _chance(standing: Standing, row: CandidateForecast) -> tuple[float, str]:
+    """The chance of what the rule decides, and the words for it. Where nothing tells that, it is of finishing first."""
+    race, name, chance = standing.race, row.candidate, row.outcome_probability
+    is_of_first = race.stake is Stake.LISTS or (race.stake is Stake.FIRST and race.threshold is None)
+    if chance is None or is_of_first:
+        said = message("{name}'s chance of finishing first is {chance}")
+        return row.win_probability, phrase(said, name=name, chance=chance_in_words(row.win_probability))
+    if race.stake is Stake.MAJORITY:
+        claim: str = phrase("{name} will win outright or go to the runoff", name=name)
+    elif race.answers:
+        claim = claim_words(race, Claim(Fate.PASSES if row is standing.measure else Fate.FAILS, name))
+    else:
+        claim = claim_words(race, Claim(Fate.ADVANCES if race.rule is Rule.TOP_TWO else Fate.ELECTED, name))
+    return chance, phrase("the chance that {claim} is {chance}", claim=claim, chance=chance_in_words(chance))
+
+
 def _reading(update: RaceUpdate, watch: Watch, row: CandidateForecast) -> tuple[float, str, str]:
     """The figure, the words for it, and its unit."""
     standing, name = update.standing, row.candidate
     match watch.figure:
         case "chance":
-            chance = chance_in_words(row.win_probability)
-            return (
-                100 * row.win_probability,
-                phrase("{name}'s chance of finishing first is {chance}", name=name, chance=chance),
-                "%",
-            )
+            probability, words = _chance(standing, row)
+            return 100 * probability, words, "%"
         case "lead":
             return (
                 row.lead,

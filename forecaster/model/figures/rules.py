@@ -89,10 +89,13 @@ def _names(fit: NightFit, at: int) -> list[str]:
 
 def _measure(chances: RuleChances, at: int, race: Race, fit: NightFit, share: StudentT) -> None:
     yes, no = map(_names(fit, at).index, race.answers)
+    answers = np.array([at, at]), np.array([yes, no])
+    bar = bar_of(race) * share.mean[answers].sum()  # write-ins answer nothing
+    chances.threshold[answers] = share[answers].above(bar)
     chances.outcome[at] = 0
-    chances.outcome[at, [yes, no]] = chances.threshold[at, yes], 1 - chances.threshold[at, yes]
+    chances.outcome[answers] = chances.threshold[at, yes], 1 - chances.threshold[at, yes]
     if race.share_to_clear != 50:
-        ends = bar_of(race) + np.array([-1, 1]) * race.recount_limit / 200
+        ends = bar + np.array([-1, 1]) * race.recount_limit / 200
         chances.recount[at] = -np.diff(StudentT(share.mean[at, yes], share.sd[at, yes], share.freedom).above(ends))[0]
 
 

@@ -1,14 +1,16 @@
 """The seats of a chamber that are no longer in doubt, and whether each changed hands."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from forecaster.desk.standing import Standing
-from forecaster.election.forecast import ChamberForecast, RaceForecast
+from forecaster.election.forecast import ChamberForecast, PartyTotal, RaceForecast
 from forecaster.election.outcome import Fate
 from forecaster.election.race import Candidate, Rule, Stake, is_candidate
-from forecaster.matching.names import party_side
+from forecaster.matching.names import party_key, party_side
 
 WINS = (Fate.FIRST, Fate.ELECTED)
 
@@ -22,7 +24,7 @@ def with_seats_won(
     return tuple(_counted(chamber, members[chamber.name]) for chamber in chambers)
 
 
-def _counted(chamber: ChamberForecast, standings: Iterable[Standing]) -> ChamberForecast:
+def _counted(chamber: ChamberForecast, standings: Sequence[Standing]) -> ChamberForecast:
     won, gains, holds, losses = (Counter[str]() for _ in range(4))
     for standing in standings:
         won += (taken := seats_of(standing, _winners(standing)))
@@ -31,11 +33,21 @@ def _counted(chamber: ChamberForecast, standings: Iterable[Standing]) -> Chamber
             gains += taken - held
             if taken.total() == held.total():  # until every seat is decided, a holder may yet keep theirs
                 losses += held - taken
+    unlisted = sorted(won.keys() - {own.key for own in chamber.parties})
     parties = (
         replace(own, won=won[own.key], gains=gains[own.key], holds=holds[own.key], losses=losses[own.key])
-        for own in chamber.parties
+        for own in (*chamber.parties, *(_with_no_chance(key, chamber, standings) for key in unlisted))
     )
     return replace(chamber, parties=tuple(parties))
+
+
+def _with_no_chance(key: str, chamber: ChamberForecast, standings: Sequence[Standing]) -> PartyTotal:
+    """The total of a party for which a seat is called, though the model gives it none."""
+    lines = (Candidate(row.candidate, row.party) for standing in standings for row in standing.contenders)
+    line = next(line for line in lines if party_side(line) == key)
+    before = 0 if any(own.before is not None for own in chamber.parties) else None
+    name = line.party if party_key(line.party) else line.name
+    return PartyTotal(name, np.eye(1, chamber.size + 1)[0], 0, 0, 0, 0, key, before=before)
 
 
 def _winners(standing: Standing) -> list[str]:

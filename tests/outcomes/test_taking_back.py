@@ -127,6 +127,14 @@ def test_new_votes_or_a_new_spelling_for_the_same_winner_are_no_news(tmp_path, i
     assert told(town, "certified") == [("Ann.", 1, False)]
 
 
+def test_undoing_a_name_under_which_a_winner_was_certified_is_no_news(tmp_path):
+    town = mayor(tmp_path).count({"Mayor": {"Ann": 510, "Tom": 490}}, expected=3)
+    town.editor.rename("Mayor", "Ann", "Nancy Amber")
+    town.count({"Mayor": ANN}, "certified").editor.undo("", "")
+    assert town.run().table.votes["Mayor", "Ann"] == 5100
+    assert told(town, "certified") == [("Nancy Amber.", 1, False)]
+
+
 def test_an_upgrade_neither_repeats_nor_takes_back_any_kind_of_certified_outcome(tmp_path):
     three = {"Hattie": 4000, "Hattie Lee": 3500, "Tom": 2500}
     tie = {"Ann": 4000, "Rae": 3000, "Tom": 3000}
@@ -210,3 +218,10 @@ def test_one_countys_slices_fill_no_seat_of_a_chamber(tmp_path):
     (chamber,) = town.count(WARDS, "certified").data["chambers"]
     assert (chamber["size"], chamber["unforecast"]) == (4, 3)
     assert [(own["median"], own["won"], own["majority_probability"]) for own in chamber["parties"]] == [(1, 0, 0)]
+
+
+def test_a_seat_that_is_called_against_the_forecast_is_still_won(tmp_path):
+    town = Town(tmp_path, COUNCIL).count(WARDS, "complete")
+    town.editor.call("W1", "Tom Ashson")
+    parties = town.run().data["chambers"][0]["parties"]
+    assert [(own["party"].lower(), own["median"], own["won"]) for own in parties] == [("dem", 3, 2), ("rep", 0, 1)]

@@ -11,9 +11,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from sqlalchemy import URL, Connection, create_engine, func, insert, inspect, select
 from sqlalchemy.exc import DBAPIError
 
@@ -215,8 +212,16 @@ class Database:
             raise ForecasterError(f"{self.path} is another program's database; name a new file for this election.")
         if not found:
             connection.exec_driver_sql(f"PRAGMA user_version = {secrets.randbits(31)}")
+        migrations = resource_folder("migrations")
+        newest = max(path.name.partition("_")[0] for path in migrations.glob("versions/[0-9]*.py"))
+        if found and connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == newest:
+            return  # Alembic takes a quarter of a start to load
+        from alembic import command
+        from alembic.config import Config
+        from alembic.util import CommandError
+
         config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(resource_folder("migrations")).replace("%", "%%"))
+        config.set_main_option("script_location", str(migrations).replace("%", "%%"))
         try:
             with _MIGRATING:
                 command.upgrade(config, "head")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -21,16 +22,19 @@ def with_overrides(
     """The election under these overrides. `known` is earlier ones and their result, to spare unchanged races."""
     given, election = election, with_race_ids(election, overrides.ids)
     units, baselines = dict(election.units), dict(election.baselines)
+    fully_listed = set(overrides.fully_listed)
+    known = known if known and known[0].ids == overrides.ids else None
+    relisted = fully_listed.symmetric_difference(known[0].fully_listed if known else ())
     for race in sorted({*overrides.places, *overrides.baselines}):
-        if known and _on_places(known[0], race) == _on_places(overrides, race):
+        if known and race not in relisted and _on_places(known[0], race) == _on_places(overrides, race):
             listed, past = known[1].units.get(race), known[1].baselines.get(race)
         else:
             own, contest = election.units.get(race), overrides.baselines.get(race)
             past = given.baselines.get(contest) if contest else election.baselines.get(race)
             listed = own or given.units.get(contest or "")
             listed, past = _joined(overrides.places.get(race, {}), listed, past, own is not None, contest is not None)
-        if listed and race in overrides.fully_listed and not listed.whole:
-            listed = replace(listed, whole=True)
+        if listed and race in fully_listed and not listed.whole:
+            listed = _as_whole(listed)
         units |= {race: listed} if listed else {}
         baselines |= {race: past} if past else {}
     left_out = set(overrides.left_out)
@@ -46,15 +50,14 @@ def with_overrides(
     return with_present_names(election)
 
 
+@lru_cache(16)
+def _as_whole(units: Units) -> Units:
+    return replace(units, whole=True)
+
+
 def _on_places(overrides: Overrides, race: str) -> object:
     spellings = overrides.races[race].spellings if race in overrides.races else ()
-    return (
-        overrides.ids,
-        overrides.places.get(race),
-        overrides.baselines.get(race),
-        race in overrides.fully_listed,
-        spellings,
-    )
+    return overrides.places.get(race), overrides.baselines.get(race), spellings
 
 
 def _joined(
@@ -103,6 +106,16 @@ def _within(baseline: Baseline, units: set[str]) -> Baseline:
 
 
 def _units(rows: Mapping[str, tuple[UnitInfo, int]], given: Units | None, whole: bool) -> Units:
+    return _new_units(rows, given, whole) if given or any(rows) else _whole_race(rows[""][0], whole)
+
+
+@lru_cache(1024)
+def _whole_race(place: UnitInfo, whole: bool) -> Units:
+    """Thousands of local races may have only a total, and share all that is worked out from it."""
+    return _new_units({"": (place, _NOWHERE)}, None, whole)
+
+
+def _new_units(rows: Mapping[str, tuple[UnitInfo, int]], given: Units | None, whole: bool) -> Units:
     ids = sorted(rows)
     name, group, electorate = zip(*(rows[unit][0] for unit in ids), strict=True)
     origins = [rows[unit][1] for unit in ids]

@@ -127,8 +127,10 @@ class RaceConfig(BaseModel):
 def combined(sections: Iterable[RaceSection]) -> RaceSection:
     """Several sections as one. A later section wins, and one with a pattern wins over one without."""
     ordered = sorted(sections, key=lambda section: bool(section.match))
+    if len(ordered) < 2:
+        return ordered[0] if ordered else _NOTHING
     settings = {key: value for one in ordered for key, value in one if value not in (None, [])}
-    return _NOTHING.model_copy(update=settings) if settings else _NOTHING
+    return _NOTHING.model_copy(update=settings)
 
 
 _NOTHING = RaceSection()

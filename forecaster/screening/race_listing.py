@@ -118,6 +118,7 @@ class RaceInputs:
         """`input_ids` gives, by race, the id in the inputs of each listed unit that they have."""
         self.election, self._input_ids = election, input_ids
         self.references: dict[str, UnitReference] = {}  # by race, each made when first needed
+        self._shared: dict[object, UnitReference] = {}  # by all that each is made from
         self._first_close = min(
             (race.polls_close for race in election.races.values() if race.polls_close), default=None
         )
@@ -125,7 +126,11 @@ class RaceInputs:
     def reference(self, race: str) -> UnitReference:
         if race not in self.references:
             units, baseline = self.election.units.get(race), self.election.baselines.get(race)
-            self.references[race] = UnitReference.of(units, baseline, self.election.race(race))
+            own = self.election.race(race)
+            key = units, baseline, own.votes_each, own.partial_precincts
+            if key not in self._shared:
+                self._shared[key] = UnitReference.of(units, baseline, own)
+            self.references[race] = self._shared[key]
         return self.references[race]
 
     def rows(self, race: str, units: Iterable[str], listing: RaceListing) -> dict[str, int]:

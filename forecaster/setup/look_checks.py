@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from forecaster.desk.editorial import for_readers
 from forecaster.election.race import Race
 from forecaster.election.site_options import SiteOptions
 from forecaster.matching.names import party_key
@@ -20,12 +19,12 @@ _RACES_TRIED = 20
 
 def template_faults(options: SiteOptions, preview: Preview) -> list[str]:
     """Draws the site in memory, but of races' own pages only those with the most votes."""
-    forecast, details, checks, _ = preview.engine.result(datetime.now(UTC))
+    forecast, _, checks, _ = result = preview.engine.result(datetime.now(UTC))
     by_votes = sorted(forecast.races, key=lambda race: -forecast.races[race].counted)
     untried = [*by_votes[_RACES_TRIED:], *(race.id for race in checks.awaited[1:])]
     skipped = {name(race) for race in untried for name in (race_file, card_file, map_card_file, places_file)}
     pages = Pages("", "", options)
-    for file in pages.files(SiteState(for_readers(forecast, options.projects), details, awaited=checks.awaited)):
+    for file in pages.files(SiteState(*result.for_readers(options.projects), awaited=checks.awaited)):
         if file.name.rpartition("/")[2] not in skipped:
             file.draw()
     return pages.failures

@@ -186,7 +186,7 @@ def chamber_views(forecast: NightForecast, standings: Sequence[Standing], palett
 def _view(chamber: ChamberForecast, standings: Sequence[Standing], palette: Palette) -> ChamberView:
     electoral = any(row.race.chamber == chamber.name and row.race.electoral_votes for row in standings)
     majority = chamber.size // 2 + 1
-    parties = [party for party in chamber.parties if party.hi90 or party.before]
+    parties = [party for party in chamber.parties if party.hi90 or party.before or party.won]
     sides = sorted(parties[:2], key=lambda row: row.party)
     charts = {row.party: _total_chart(row, electoral, majority) for row in sides if row.chances.max() < 1 - _UNSEEN}
     is_certified = all(row.forecast.is_certified for row in standings if row.race.chamber == chamber.name)

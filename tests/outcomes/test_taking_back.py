@@ -60,6 +60,8 @@ def test_hiding_or_merging_a_candidate_and_undoing_it_bring_no_batch(tmp_path, n
         assert ("Thomas Teal" in desk.shown()["mayor"]) == is_listed
     told = query(tmp_path, "SELECT kind, text FROM alerts ORDER BY id")[before:]
     assert [text for kind, text in told if kind in ("big_batch", "correction") or "new votes" in text] == []
+    log = (tmp_path / "site" / race_file("mayor")).read_text().partition('class="batches"')[2].partition("</table>")[0]
+    assert log.count('<th scope="row">') == 1
     desk.database.close()
 
 
@@ -225,3 +227,4 @@ def test_a_seat_that_is_called_against_the_forecast_is_still_won(tmp_path):
     town.editor.call("W1", "Tom Ashson")
     parties = town.run().data["chambers"][0]["parties"]
     assert [(own["party"].lower(), own["median"], own["won"]) for own in parties] == [("dem", 3, 2), ("rep", 0, 1)]
+    assert "REP" in town.text("index.html").partition('<table class="chamber">')[2].partition("</table>")[0].upper()

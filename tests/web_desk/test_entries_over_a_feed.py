@@ -6,7 +6,7 @@ import pytest
 
 from forecaster.editors.phoned import Reporter
 from forecaster.election.decision import Act, Decision
-from forecaster.election.entries import REPORTERS, REPORTERS_FORMAT
+from forecaster.election.entries import REPORTERS, REPORTERS_FORMAT, PlaceCount
 from forecaster.feeds.reading import Reply
 from forecaster.ingest.arrivals import Arrival
 from forecaster.ingest.reparse import reparse_night
@@ -257,7 +257,7 @@ def test_a_night_whose_reporters_feed_is_a_copy_of_the_official_one_carries_on(d
 
 @pytest.mark.parametrize(
     ("phoned", "official", "stands"),
-    [((2000, 300), (200, 300), (200, 300)), ((2000, 300), (400, 60), (2000, 300)), ((2000, 0), (250, 0), (2000, 0))],
+    [((2000, 300), (200, 300), (200, 300)), ((2000, 300), (400, 60), (2000, 300))],
 )
 def test_an_entry_with_an_extra_digit_yields_to_the_feed_but_a_larger_count_does_not(desk, phoned, official, stands):
     desk.send("county", sheet(A=(600, 400), B=NONE, C=NONE))
@@ -273,3 +273,7 @@ def test_an_extra_digit_in_a_first_entry_gets_a_warning(desk, amber, is_warned):
     reporter = Reporter(desk.folder / "election.toml", "Ed", "")
     reporter.enter("Mayor", "B", {"Amber": str(amber), "Teal": "350"}, ("", ""), False)
     assert any("extra digit" in warning for warning in reporter.warnings) == is_warned
+
+
+def test_a_figure_with_no_rivals_votes_beside_it_is_not_taken_for_an_extra_digit():
+    assert PlaceCount({"Amber": 2000, "Teal": 0}, stamp=1).stands_in_for(PlaceCount({"Amber": 250, "Teal": 0}, stamp=2))

@@ -115,7 +115,7 @@ def batch_log(standing: Standing, history: RaceHistory | None) -> list[BatchRow]
     batches = []
     for back in range(-1, -len(votes) - 1, -1):
         added, due = votes[back].tolist(), expected[back].tolist()
-        if not any(added):
+        if not any(added) or not history.follows_on(back):
             continue
         size, net = sum(added), added[ours] - added[theirs]
         is_correction = size <= 0 or min(added) < -_ROUNDING * size

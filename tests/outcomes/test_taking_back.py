@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from forecaster.editors.commands import Editor
-from forecaster.site.files import board_files, places_file
+from forecaster.site.files import board_files, places_file, race_file
 from forecaster.store import published
 from tests.outcomes.town import Town
 from tests.pipeline.newsdesk import CLOSED, Newsdesk, feed, query

@@ -1,10 +1,11 @@
 """Scores the model on the recorded nights with the shared scorer, and draws its calibration.
 
     python benchmarks/accuracy.py [--left-out fitted.json] [--plot docs/calibration.svg] [--no-prior]
-                                  [--against FILE] [NIGHT ...]
+                                  [--first-votes] [--against FILE] [NIGHT ...]
 
 With --left-out, each night is forecast with the constants that fit_constants.py fitted without its election.
 With --no-prior, its baseline and polls are withheld.
+With --first-votes, the cases are every race's from its first votes to 5% counted.
 """
 
 import argparse
@@ -27,16 +28,24 @@ rows = forecaster.backtest(night, open(at).read().split(), forecaster.Constants(
 pandas.DataFrame(rows).to_csv(out, index=False)
 """
 PRIOR = ("baseline.csv", "polls.csv")
+FIRST_VOTES = (1e-9, 0.1, 0.25, 0.5, 1, 2, 3.5, 5)  # per cent counted; the scorer's own checkpoints begin at 2
 
 
 def score(night, constants):
     """The scorer's row for the night, and the cases behind it."""
     seen, figures = [], scorer.figures
+    tables, backtest = [], scorer.backtest
     scorer.figures = lambda cases: seen.append(cases) or figures(cases)
+    scorer.backtest = lambda *given: tables.append(backtest(*given)) or tables[-1]
     command = shlex.join([sys.executable, "-c", BACKTEST, json.dumps(constants)])
     row = scorer.score(night, argparse.Namespace(command=command, causal=True, detail=False))
-    scorer.figures = figures
-    return row, seen[0].assign(night=night.name, weight=len(seen[0]) ** -0.5)
+    scorer.figures, scorer.backtest = figures, backtest
+    best = tables[0][0].groupby(["time", "race"]).win_probability.max().rename("best_chance")
+    return row, seen[0].join(best, on=["time", "race"]).assign(night=night.name, weight=len(seen[0]) ** -0.5)
+
+
+def has_cases(night: Path) -> bool:
+    return not scorer.count_cases(night, scorer.read(night / "counts.csv.gz")).empty
 
 
 def overall(table):
@@ -60,7 +69,11 @@ def main():
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--against", type=Path, help="an earlier table: print the mean change by night")
     parser.add_argument("--no-prior", action="store_true")
+    parser.add_argument("--first-votes", action="store_true")
     options = parser.parse_args()
+    if options.first_votes:
+        scorer.CHECKPOINTS, scorer.LAST_USEFUL, scorer.MOST_RACES = FIRST_VOTES[:-1], FIRST_VOTES[-1], sys.maxsize
+        options.nights = list(filter(has_cases, options.nights))
     if options.no_prior:
         scorer.KNOWN_BEFOREHAND = [name for name in scorer.KNOWN_BEFOREHAND if name not in PRIOR]
     fitted = json.loads(options.left_out.read_text()) if options.left_out else {}
@@ -85,6 +98,8 @@ def main():
     bands = said.groupby(pd.cut(favourite, [0.49, 0.6, 0.7, 0.8, 0.9, 0.97, 0.995, 1]), observed=True)
     by_chance = bands.agg(cases=("said", "size"), said=("said", "mean"), right=("right", "mean"))
     print(by_chance.round(3))
+    sure = cases[cases.best_chance > 0.95]
+    print(f"Favourites over 95% that lost: {(sure.win_probability < 0.5).sum()} of {len(sure)}")
     by_stage = cases.groupby("checkpoint").apply(coverage)
     if options.plot:
         options.plot.write_text(calibration_plot(by_stage, by_chance))

@@ -7,7 +7,7 @@ START = {
     **{"open_growth": 0.3, "open_spread": 0.7, "open_hours": 150.0},
     **{"turnout_night": 0.15, "turnout_unknown": 0.7, "turnout_race": 0.1, "turnout_unit": 0.05},
     **{"turnout_party": 0.15, "size_unknown": 0.7, "mode_mix": 0.3, "mode_cell": 0.15},
-    **{"unit": 0.03, "unit_unmatched": 0.06, "no_baseline": 2.5, "unit_floor": 0.2, "unmeasured_floor": 0.1},
+    **{"unit": 0.03, "unit_unmatched": 0.06, "no_baseline": 2.5, "unit_floor": 0.2},
     **{"party_slope": 0.15, "unmatched_slope": 2.0, "covariate_slope": 0.01, "unmatched_covariate": 1.5},
     **{"mode_known": 0.05, "mode_unknown": 0.2, "mode_cell_share": 0.05},
     **{"batches": 0.06, "few_precincts": 10.0, "drift_stretch": 2.0, "drift_steady": 0.07, "drift_canvass": 0.1},

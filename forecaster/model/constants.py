@@ -52,7 +52,6 @@ class Constants:
     unit_unmatched: float = 0.0495  # more, where no party of tonight's is in the baseline
     no_baseline: float = 2.75  # multiplies the three `unmatched` constants where there is no baseline
     unit_floor: float = 0.123  # multiplies a unit's sd for what all unreported units may share
-    unmeasured_floor: float = 0.121  # what those with no baseline may share
     unlisted: float = 0.2  # the shares of places or mail that the feed or the baseline has not listed
     party_slope: float = 0.117  # per whole share of a party in the baseline
     unmatched_slope: float = 2.3  # more, where no party of tonight's is in it
@@ -71,7 +70,14 @@ class Constants:
     canvass_floor: float = 0.04  # what the canvass so far cannot show of its later or unforeseen votes
     drift_floor: float = 0.00902  # what no count so far can show of the votes left
     drift_in_modes: float = 0.441  # multiplies the drift within one mode
-    nonpartisan: float = 0.627  # multiplies it, `mode_unknown` and `unmeasured_floor` where no two parties meet
+    nonpartisan: float = 0.627  # multiplies it and `mode_unknown` where no two parties meet
+
+    # The first votes; judgements, which `benchmarks/accuracy.py --no-prior --first-votes` checks
+    selection: float = 0.08  # with no baseline, places' shares per standard deviation of how early they report
+    selection_nonpartisan: float = 0.03  # the same where no two parties meet
+    unsized: float = 100_000.0  # the mean of the further votes that may follow a new count which nothing measures
+    unsized_nonpartisan: float = 5_000.0  # the same where no two parties meet
+    unsized_hours: float = 1.0  # from the first votes, in which that falls by e
 
     # Learning from the night, and joining the prior
     race_weight: float = 4.1  # how many effects, or races, a variance's default is worth

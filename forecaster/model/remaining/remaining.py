@@ -28,6 +28,7 @@ class Remaining:
     overdue: Floats  # (cells,): of those votes, the ones that no sign foretells, which mostly come after the night
     race_variance: Floats  # (races,)
     missing: Floats  # (races,): the mean square of a lot of mail for which all its units may be waiting
+    unsized: Floats  # (races,): votes beyond the estimate, were a count that nothing measures a sliver of its race
     progress: Progress  # (units,): with what their modes add
     source: Ints  # (races,): of the units' sizes
 
@@ -58,7 +59,18 @@ def votes_remaining(design: Design, tally: Tally, constants: Constants) -> Remai
         remaining, variance = shared_out(design, modes, remaining, variance)
     overdue = np.minimum((modes if index.any_modes else units).overdue, remaining)
     missing = np.minimum(summed_variance(index, units.missing), race_variance) * np.isnan(tally.officials.races.left)
-    return Remaining(remaining, variance, overdue, race_variance, missing, progress, source)
+    unsized = _unsized(design, tally, progress, source, constants)
+    return Remaining(remaining, variance, overdue, race_variance, missing, unsized, progress, source)
+
+
+def _unsized(design: Design, tally: Tally, progress: Progress, source: Ints, constants: Constants) -> Floats:
+    """(races,): where nothing tells a race's size, its first votes may be half of a small one or a sliver."""
+    index, officials = design.index, tally.officials
+    is_told = index.unit_races.sum(~progress.silent | ~np.isnan(officials.units.left)) > 0
+    is_unsized = index.may_grow | (~design.several & (source == NOTHING) & ~is_told)
+    is_unsized &= tally.race_progress.silent & np.isnan(officials.races.left)
+    usual = np.where(design.partisan, constants.unsized, constants.unsized_nonpartisan)
+    return np.asarray(is_unsized * usual * np.exp(-np.fmax(tally.hours_with_votes, 0) / constants.unsized_hours))
 
 
 def _with_shared_units(design: Design, units: VotesLeft, counted: Floats, is_blind: Bools) -> VotesLeft:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
-from forecaster.election.arrays import Bools, Floats, row_sums
+from forecaster.election.arrays import Bools, Floats, Ints, row_sums
 from forecaster.election.report import CERTIFIED
 from forecaster.model.arrays.tally import Tally
 from forecaster.model.constants import Constants
@@ -13,6 +14,7 @@ from forecaster.model.design.design import Design
 from forecaster.model.distributions import multinomial
 from forecaster.model.remaining.remaining import Remaining
 from forecaster.model.shares.share_model import Components, ShareFit, ShareModel, effects_found, learn_components
+from forecaster.model.shares.trend import unevenness
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,7 +38,7 @@ def fit_shares(design: Design, tally: Tally, remaining: Remaining, constants: Co
     found = [effects_found(model, model.fit(own)) for model, own in zip(models, defaults, strict=True)]
     learnt = learn_components(blocks, defaults, found, design.independence, constants)
     totals = (
-        race_shares(model, model.fit(own), remaining.race_variance[block.races], remaining.missing[block.races])
+        race_shares(model, model.fit(own), remaining, block.races)
         for model, own, block in zip(models, learnt, blocks.each, strict=True)
     )
     mean, covariance, rest = zip(*totals, strict=True)
@@ -56,11 +58,10 @@ def _on_night(tally: Tally, remaining: Remaining) -> Floats:
     return np.where(np.isnan(so_far), counted + remaining.votes - remaining.overdue, so_far)
 
 
-def race_shares(
-    model: ShareModel, fit: ShareFit, left_variance: Floats, missing: Floats
-) -> tuple[Floats, Floats, Floats]:
+def race_shares(model: ShareModel, fit: ShareFit, night: Remaining, own: Ints | slice) -> tuple[Floats, Floats, Floats]:
     """Each race's mean and covariance of  Σ final vote × θ / Σ final vote,  and the split of each cell's rest."""
     index, votes, remaining = model.design.index, model.votes, model.remaining
+    left_variance, missing, unsized = night.race_variance[own], night.missing[own], night.unsized[own]
     races, race, rest = index.cell_races, index.cell_race, _rest_shares(model, model.final_shares(fit))
     race_final = np.maximum(races.sum(model.final), 1e-9)
     mean = races.sum(votes.present + remaining[:, None] * rest) / race_final[:, None]
@@ -68,7 +69,8 @@ def race_shares(
 
     variance = fit.regression.total_variance(model.final / race_final[race], model.trends.drift)
     variance += _floor(model, fit, race_final, left_variance) + model.constants.unlisted**2 * missing / race_final**2
-    left = races.sum(remaining) / race_final
+    variance += _selection(model, race_final, unsized)
+    left = (races.sum(remaining) + unsized) / (race_final + unsized)
     covariance = variance[:, None, None] * _shape(model, mean, left) + _from_counts(model, rest, mean, race_final)
     counting = (left > 0) | (races.sum(votes.doubted) > 0)
     return mean, covariance * counting[:, None, None], rest
@@ -92,12 +94,26 @@ def _floor(model: ShareModel, fit: ShareFit, final: Floats, left_variance: Float
     design, constants, races = model.design, model.constants, model.design.index.cell_races
     left = model.remaining / final[races.of_row]
     unstarted = left * (model.votes.counted == 0)
-    unmeasured = races.sum(unstarted * design.guessed[design.index.cell_unit])
     by_unit = constants.unit_floor**2 * fit.components.unit * races.sum(unstarted) ** 2
-    by_unit += (constants.unmeasured_floor * np.where(design.partisan, 1, constants.nonpartisan) * unmeasured) ** 2
     unforeseen = (races.sum(model.in_canvass) / final) ** 2 + left_variance / final**2 * (races.sum(unstarted) == 0)
     by_drift = (constants.drift_floor * races.sum(left - unstarted)) ** 2 + constants.canvass_floor**2 * unforeseen
     return np.asarray(by_unit * design.several + by_drift)
+
+
+def _selection(model: ShareModel, final: Floats, unsized: Floats) -> Floats:
+    """The variance due to the first votes not being a random sample. No count shows it, so it is not learnt.
+
+    With no baseline, places' shares go with how early they report, by an unknown slope. The first part f of a normal
+    order lies φ(Φ⁻¹(f)) / f standard deviations from its mean: the inverse Mills ratio, which grows as f shrinks.
+    The variance of batches is linear in the votes left, so for a count that may be a sliver it takes their mean.
+    """
+    design, constants, races = model.design, model.constants, model.design.index.cell_races
+    seen = np.maximum(1 - races.sum(model.remaining * design.guessed[design.index.cell_unit]) / final, 1e-9)
+    earliness = np.exp(-(ndtri(seen) ** 2) / 2) / np.sqrt(2 * np.pi) / seen
+    slope = np.where(design.partisan, constants.selection, constants.selection_nonpartisan) * design.several
+    odds = unsized / np.maximum(races.sum(model.votes.counted), 1)
+    sliver = constants.batches**2 * unevenness(np.nan, final, constants) * odds
+    return np.asarray((slope * earliness) ** 2 + sliver)
 
 
 def _shape(model: ShareModel, mean: Floats, left: Floats) -> Floats:

@@ -56,8 +56,7 @@ class Trends:
         shares = series.votes / np.maximum(series.counted, 1)[:, None]
         table = np.concatenate([_drift_columns(done, (on_night / final).clip(0.01, 1)[cell]).T, shares], axis=1)
 
-        precincts = np.where(progress.precincts > 0, progress.precincts, 1 + final / constants.usual_precinct)
-        per_odds = np.column_stack([1 + constants.few_precincts / precincts, 1 / final])
+        per_odds = np.column_stack([unevenness(progress.precincts, final, constants), 1 / final])
         variance = per_odds[cell] * (1 / done - 1)[:, None]
         steps, step_variance = np.zeros(table.shape), np.zeros(variance.shape)
         steps[1:], step_variance[1:] = table[1:] - table[:-1], variance[1:] - variance[:-1]
@@ -85,6 +84,11 @@ class Trends:
         """(races, columns, columns): the weighted cross-product of the steps, given each race's variance of batches."""
         precision = 1 / (batches[self.races.of_row] * self.step_variance[:, 0] + self.step_variance[:, 1])
         return self.races.cross(self.steps * precision[:, None], self.steps)
+
+
+def unevenness(precincts: Floats | float, final: Floats, constants: Constants) -> Floats:
+    """A factor on the variance of batches, which is greater where they come from few precincts."""
+    return 1 + constants.few_precincts / np.where(precincts > 0, precincts, 1 + final / constants.usual_precinct)
 
 
 def _drift_columns(done: Floats, night: Floats) -> Floats:

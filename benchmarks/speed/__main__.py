@@ -31,7 +31,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; all, if none is given")
     parser.add_argument("--elex", metavar="PYTHON")
     parser.add_argument("--pymc", metavar="PYTHON")
-    parser.add_argument("--updates", type=int, default=200, help="in the simulated general election")
+    parser.add_argument("--updates", type=int, default=1800, help="in the simulated general election: five hours")
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part {min(unknown)!r}")

@@ -82,10 +82,11 @@ class Night:
         return Update(board - sent, pages - sent, self.daemon.processor_seconds() - used)
 
     def database_bytes(self) -> int:
-        with closing(sqlite3.connect(next(self.config.parent.glob("*.db")))) as database:
-            return database.execute(
-                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-            ).fetchone()[0]
+        return self.ask("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+
+    def ask(self, query: str) -> int:
+        with closing(sqlite3.connect(self.config.with_name("night.db"))) as database:
+            return database.execute(query).fetchone()[0]
 
     def kill(self) -> None:
         self.daemon.process.kill()
@@ -111,8 +112,10 @@ def live_night(folder: Path, inputs: Path) -> AbstractContextManager[Night]:
     return behind_feeds(1, lambda url: write_config(folder, inputs, url))
 
 
-def restart(config: Path) -> tuple[float, float]:
+def restart(config: Path, from_checkpoints: bool = True) -> tuple[float, float]:
     """Seconds from starting the daemon, with the site deleted, until the board is back, and until every page is."""
+    for name in () if from_checkpoints else ("recorded", "screened"):
+        config.with_name(f"night.db-{name}").unlink(missing_ok=True)
     shutil.rmtree(site := config.with_name("site"))
     with running("run", config) as daemon:
         board = daemon.wait_for(lambda: all((site / name).exists() for name in _BOARD))

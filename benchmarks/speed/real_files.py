@@ -20,7 +20,7 @@ _MOST_VERSIONS = 25
 def measure(setting: Setting) -> None:
     first = ("first: board", "first: all pages", "first: processor")
     later = ("board, median", "board, 95%", "all pages, 95%", "processor", "memory")
-    heading("recording", "updates", *first, *later, "restart: board", "floor")
+    heading("recording", "updates", *first, *later, "restart: board", "from the database alone", "floor")
     for name, (form, close) in RECORDINGS.items():
         with tarfile.open(SHARED / "recordings" / f"{name}.tar.xz") as archive:
             archive.extractall(folder := setting.folder(), filter="data")
@@ -34,7 +34,8 @@ def measure(setting: Setting) -> None:
             if setting.elex and form == "north-carolina":
                 seconds = pandas_reading(setting.elex, versions[-1][0])
                 floor = f"`pandas.read_csv`, {duration(seconds)}: the median is {times[0] / seconds:.1f} times that"
-            row(f"`{name}`", len(updates), *start, *times, memory, restart(night.config)[0], floor)
+            restarts = (restart(night.config, from_checkpoints)[0] for from_checkpoints in (True, False))
+            row(f"`{name}`", len(updates), *start, *times, memory, *restarts, floor)
 
 
 def _versions(recording: Path) -> list[list[Path]]:

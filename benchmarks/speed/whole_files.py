@@ -20,7 +20,7 @@ STATE_ELECTION = Scenario(offices=3, districts=5, counties=160, modes=4, seed=9)
 _KEYS = ("race", "unit", "mode", "candidate", "party")
 
 
-def write_config(folder: Path, night: Path, url: str) -> Path:
+def write_config(folder: Path, night: Path, *urls: str) -> Path:
     """With the night's inputs. Closing times are left out, so that the counts are no rehearsal at any date."""
     shutil.copytree(night, folder / "data", ignore=shutil.ignore_patterns("counts.*", "final.*"))
     races = folder / "data" / "races.csv"
@@ -29,8 +29,11 @@ def write_config(folder: Path, night: Path, url: str) -> Path:
     if polls.exists():
         polls.write_text(polls.read_text().replace("2030-", "2020-"))
     config = folder / "election.toml"
-    feed = f'name = "feed"\nformat = "counts-csv"\nurl = "{url}"\nevery = 0.05\ntimeout = 3600\n'
-    config.write_text(f'[election]\nname = "Benchmark"\ndata = "data"\n[[feeds]]\n{feed}')
+    feeds = (
+        f'[[feeds]]\nname = "{name}"\nformat = "counts-csv"\nurl = "{url}"\nevery = 0.05\ntimeout = 3600\n'
+        for name, url in zip(("feed", "backup"), urls, strict=False)
+    )
+    config.write_text(f'[election]\nname = "Benchmark"\ndata = "data"\n{"".join(feeds)}')
     return config
 
 
@@ -68,6 +71,7 @@ class SimulatedCount:
         self._batch = min(1, 30 / updates)  # of what is left
         self._random = np.random.default_rng(scenario.seed)
         self.units, self.rows = self._unit.max() + 1, len(counts)
+        self.races = len(set(counts.race))
 
     def advance(self) -> None:
         moving = (self._random.permutation(self.units) < self.units / 10)[self._unit]

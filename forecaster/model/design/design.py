@@ -14,7 +14,7 @@ from forecaster.model.arrays.cell_index import Block, Blocks, CellIndex, joined
 from forecaster.model.arrays.reporting_units import ReportingUnits
 from forecaster.model.arrays.segments import Segments
 from forecaster.model.constants import Constants
-from forecaster.model.design.features import Feature, RaceFeatures
+from forecaster.model.design.features import Feature, RaceFeatures, shared_unit_keys
 
 _STANDARDISED = ("size", "turnout", "guessed", "curve", "covariate")
 _FARTHEST = 4.0  # standard deviations; a freak covariate is not extrapolated along
@@ -43,7 +43,7 @@ class Design:
 
     @classmethod
     def of(cls, blocks: Blocks, races: Sequence[RaceFeatures]) -> Self:
-        index, shared_unit = blocks.night, _shared_units(races)
+        index, shared_unit = blocks.night, _shared_units(blocks.night.races)
         return cls(
             index,
             races,
@@ -80,7 +80,7 @@ class Design:
 
     @cached_property
     def size_sd(self) -> Floats:
-        """(units,): this and the next two are what the baseline says of itself; see `Gazetteer`."""
+        """(units,): this and the next two are what the baseline says of itself; see `UnitReference`."""
         return self._known("size_sd")
 
     @cached_property
@@ -199,10 +199,10 @@ def _table(races: Sequence[dict[Feature, Floats]], rows: Segments) -> tuple[list
     return features, whole.T.copy()
 
 
-def _shared_units(races: Sequence[RaceFeatures]) -> Ints:
+def _shared_units(races: Sequence[ReportingUnits]) -> Ints:
     """(units,): the same number for one place in several races."""
     numbers: dict[tuple[str, str], int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for race in races for key in race.shared_unit_keys])
+    return np.array([numbers.setdefault(key, len(numbers)) for race in races for key in shared_unit_keys(race)])
 
 
 class Designer:
@@ -215,7 +215,8 @@ class Designer:
 
     def design(self, blocks: Blocks) -> Design:
         if self._last is None or self._last[0] is not blocks:
-            self._kept = {race.race: (race, self._features(race)) for race in blocks.night.races}
+            alike: dict[object, RaceFeatures] = {}
+            self._kept = {race.race: (race, self._features(race, alike)) for race in blocks.night.races}
             races, last = [features for _, features in self._kept.values()], self._last and self._last[1]
             self._last = blocks, last.cut_into(blocks) if last and last.races == races else Design.of(blocks, races)
         return self._last[1]
@@ -227,9 +228,14 @@ class Designer:
             if known and known[0].night.races == races:
                 return known
         blocks = Blocks.of(races)
-        self._apart = blocks, Design.of(blocks, list(map(self._features, races)))
+        self._apart = blocks, Design.of(blocks, [self._kept[race.race][1] for race in races])
         return self._apart
 
-    def _features(self, race: ReportingUnits) -> RaceFeatures:
-        kept = self._kept.get(race.race)
-        return kept[1] if kept and race.has_cells_of(kept[0]) else RaceFeatures.of(race)
+    def _features(self, race: ReportingUnits, alike: dict[object, RaceFeatures]) -> RaceFeatures:
+        """Thousands of local races may differ only in their names, and share their features through `alike`."""
+        if (kept := self._kept.get(race.race)) and race.has_cells_of(kept[0]):
+            return kept[1]
+        shape = race.reference, race.unit_known.tobytes(), race.cell_unit.tobytes(), *race.cell_mode, *race.party_of
+        if shape not in alike:
+            alike[shape] = RaceFeatures.of(race)
+        return alike[shape]

@@ -29,7 +29,6 @@ class RaceFeatures:
     baseline_spread: float  # the variance of units' baseline shares about what stands in for a missing one
     unmatched: float  # the part of the baseline that went to parties with no candidate tonight
     room: Floats  # (units,): how much a share can move, 1 for an average unit and less for a lopsided one
-    shared_unit_keys: list[tuple[str, str]]  # (units,): equal for one place in several races
 
     @classmethod
     def of(cls, race: ReportingUnits) -> Self:
@@ -80,7 +79,6 @@ class RaceFeatures:
             baseline_spread=float(spread),
             unmatched=float(1 - overall[matched].sum()),
             room=room / (weight @ room / weight.sum()),
-            shared_unit_keys=_shared_unit_keys(race),
         )
 
 
@@ -105,7 +103,7 @@ def _group_means(values: Floats, reference: Bools, opens: Bools) -> Floats:
     return np.asarray(means[np.cumsum(opens) - 1])
 
 
-def _shared_unit_keys(race: ReportingUnits) -> list[tuple[str, str]]:
+def shared_unit_keys(race: ReportingUnits) -> list[tuple[str, str]]:
     """Keys that are equal for one unit in several races. Two small races' Ward 1 are one only if named alike."""
     names, is_large = race.reference.name[race.unit_known].tolist(), len(race.unit_id) >= _TELLING_UNITS
     return [

@@ -10,6 +10,7 @@ from forecaster.election.metadata import Description
 from forecaster.election.race import PLACES_RECEIVED, is_candidate
 from forecaster.feeds.cleaning.steps import without_units
 from forecaster.feeds.reading import Reading
+from forecaster.ingest.latest_counts import LatestCounts
 
 _NEAR = 1.5  # times the rest, or as far below
 _MARKS = re.compile(r"( \([^()]*\))+$")
@@ -49,11 +50,15 @@ def without_lapsed_totals(
     return replace(reading, counts=counts[kept], races=list(races.values()), units=places)
 
 
-def without_new_slices(reading: Reading, known: Mapping[str, Description]) -> Reading:
-    """Keeps a race whole once every file has been read. One that fails later leaves its places and counts standing."""
+def without_new_slices(reading: Reading, known: Mapping[str, Description], latest: LatestCounts) -> Reading:
+    """Keeps a race whole once it has had votes with every file in. One that fails later leaves its counts standing."""
     lacking = {race.id for race in reading.races if race.slice_of == PLACES_RECEIVED and race.id in known}
     if not (whole := {race for race in lacking if (earlier := known[race].race) and not earlier.slice_of}):
         return reading
+    keys = latest.keys_in(whole)
+    whole = {
+        key[0] for key, votes in zip(keys.values(), latest.votes(np.array([*keys], int)), strict=True) if votes > 0
+    }
     return replace(reading, races=[replace(race, slice_of="") if race.id in whole else race for race in reading.races])
 
 

@@ -166,7 +166,7 @@ class Differ:
         summing_lines.update(reading.summing_lines)
         summing_units.update(reading.summing_units)
         reading = with_known_ids(without_lapsed_totals(reading, summing_lines, summing_units), self._known[feed])
-        reading = without_new_slices(reading, self._known[feed])
+        reading = without_new_slices(reading, self._known[feed], self._latest[feed])
         latest, given = self._latest[feed], reading.counts
         lines = latest.lines(given)
         respelt, missing = self._respelt(feed, reading, lines), self._missing(feed, reading, lines)

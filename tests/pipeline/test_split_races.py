@@ -68,3 +68,10 @@ def test_a_race_whose_units_have_all_come_waits_for_no_file(desk):
     assert projected(desk, b"") == ["Amber"]
     assert desk.election.race("governor").slice_of
     checked_export(desk.folder)
+
+
+def test_a_race_that_had_no_votes_when_every_file_was_in_waits_for_one_that_then_fails(desk):
+    desk.start(CONFIG)
+    assert projected(desk, county("Oak", test=(0, 0)), county("Elm", governor=(0, 0), house=(0, 0))) == []
+    assert projected(desk, b"") == []
+    assert projected(desk, OAK) == ["Teal"]

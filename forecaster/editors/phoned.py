@@ -9,7 +9,7 @@ from forecaster.editors.commands import LONGEST_NAME, plain_words, whole_number
 from forecaster.editors.decider import Decider
 from forecaster.editors.stored_race import StoredRace
 from forecaster.election.decision import Act
-from forecaster.election.entries import REPORTERS, PhonedCount, PlaceCount, TypedBallot, entries_id
+from forecaster.election.entries import REPORTERS, PhonedCount, PlaceCount, TypedBallot, entries_id, has_unplaced_votes
 from forecaster.election.errors import ForecasterError
 from forecaster.election.metadata import UnitInfo
 from forecaster.election.race import Candidate, Race, hints_at_a_sum, is_statistic
@@ -85,6 +85,8 @@ class Reporter(Decider):
         self.warnings += _unlikely(sheet, unit, count)
         if sheet.feed != REPORTERS and not count.stands_in_for(official):
             self.warnings.append("The official feed is at least as far along here, so its figures will stand.")
+        elif unit and has_unplaced_votes(sheet.official):
+            self.warnings.append("The official total has votes in no place, which may be these, so it will stand.")
         self._store(self._decision(Act.ENTRY, race, unit=unit, words=PHONED_JSON.dump_json(phoned).decode()))
         return f"{lookup.name}: entered {count.total:,} votes from {sheet.place_name(unit)}."
 

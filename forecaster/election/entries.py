@@ -12,6 +12,7 @@ REPORTERS = message("reporters’ entries")  # the feed's name
 REPORTERS_FORMAT = "reporters"
 
 _JOINER = "\t"  # no typed name has one
+_SLIGHT = 0.005  # of a total, as a usual recount limit is
 _CAUGHT_UP = 0.9  # of a reporter's total: a later official count as large as this is the better figure
 
 
@@ -68,6 +69,12 @@ class PlaceCount:
         for name, votes in self.votes.items():
             if official.total - official.votes.get(name, 0) >= _CAUGHT_UP * (self.total - votes) > 0:
                 yield self.total - votes + votes // 10
+
+
+def has_unplaced_votes(places: Mapping[str, PlaceCount]) -> bool:
+    """Whether a feed's total is ahead of its places. Nothing then tells whether it already holds a phoned-in place."""
+    placed = sum(place.total for unit, place in places.items() if unit)
+    return placed < (1 - _SLIGHT) * places.get("", PlaceCount()).total
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """Lays phoned-in places over an official feed's rows. Every other row passes as it came, to be screened as it would.
 
-So does the race's total, which counts only while it is ahead of the places.
+While the race's total is ahead of its places, no entry stands: it could be counted twice, or hide votes in no place.
 """
 
 from collections import defaultdict
@@ -11,7 +11,7 @@ from math import isnan, nan
 
 import numpy as np
 
-from forecaster.election.entries import PlaceCount, is_over_a_feed
+from forecaster.election.entries import PlaceCount, has_unplaced_votes, is_over_a_feed
 from forecaster.election.report import UNREADABLE, Counts, VoteTable, as_counter
 from forecaster.feeds.readers.reporters import place_rows
 from forecaster.reconcile.race_sources import RaceSource
@@ -57,10 +57,14 @@ class Overlay:
         self._phoned: defaultdict[str, dict[str, PlaceCount]] = defaultdict(dict)  # by official unit, and layer
         self._laid: dict[str, set[str]] = {}  # the units in which an entry has ever stood, and its names
         self._stamps: dict[str, float] = {}  # of each unit's last entry
+        self._is_total_ahead = False
 
     def take_official(self, counts: Counts, time: datetime, source: RaceSource) -> Counts:
         self._official.take(counts, time)
-        units = sorted(self._phoned.keys() & set(counts.unit.tolist()))
+        was_ahead, self._is_total_ahead = self._is_total_ahead, has_unplaced_votes(self._official.places)
+        units = sorted(
+            self._phoned.keys() & (set(counts.unit.tolist()) if was_ahead == self._is_total_ahead else self._phoned)
+        )
         # The feed's clock cannot order its rows against a reporter's, so those that replace an entry have no stamp.
         laid = [self._rows(unit, source, nan) for unit in units]
         is_replaced = np.fromiter(map(self._laid.__contains__, counts.unit.tolist()), bool) & (counts.mode == "")
@@ -94,7 +98,7 @@ class Overlay:
         phoned = self._phoned[unit][layer.entered.id].respelt(layer.candidates)
         # After a respelling, an entry comes back with the feed's own rows and not before them.
         is_listed = unit in self._official.places or not is_over_a_feed(layer.entered.id)
-        if phoned and is_listed and phoned.stands_in_for(official):
+        if phoned and is_listed and phoned.stands_in_for(official) and not (unit and self._is_total_ahead):
             self._laid.setdefault(unit, set()).update(phoned.votes, official.votes)
             votes = _votes_of(self._laid[unit], official) | dict(phoned.votes)
             count = replace(phoned if phoned.precincts else official, votes=votes, is_final=phoned.is_final)

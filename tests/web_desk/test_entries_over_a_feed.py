@@ -119,10 +119,10 @@ def test_a_place_goes_back_only_to_a_later_official_count_and_a_correction_or_un
 
 
 @pytest.mark.parametrize("total", [(930, 860), (850, 600)], ids=["all of it", "some of it"])
-def test_a_place_that_the_total_already_holds_is_counted_once(desk, total):
+def test_a_place_that_the_total_may_already_hold_is_not_added_to_it(desk, total):
     desk.send("state", sheet(total=total, A=(510, 290), B=(300, 270), C=NONE))
     desk.phone("C", (120, 300))
-    assert desk.votes() == (930, 860)
+    assert desk.votes() == total
 
 
 def test_an_unreadable_official_figure_keeps_its_last_count(desk):
@@ -277,3 +277,14 @@ def test_an_extra_digit_in_a_first_entry_gets_a_warning(desk, amber, is_warned):
 
 def test_a_figure_with_no_rivals_votes_beside_it_is_not_taken_for_an_extra_digit():
     assert PlaceCount({"Amber": 2000, "Teal": 0}, stamp=1).stands_in_for(PlaceCount({"Amber": 250, "Teal": 0}, stamp=2))
+
+
+def test_an_entry_waits_while_the_total_has_votes_in_no_place(desk):
+    done = {"A": (500, 500, "complete"), "B": (500, 500, "complete"), "C": (0, 0, "")}
+    desk.send("county", sheet("status", total=(1100, 1400, ""), **done))
+    desk.phone("C", (600, 450), is_final=True)
+    desk.wait(4000)
+    assert desk.votes() == (1100, 1400) and not desk.of_leader("projected")
+    desk.send("county", sheet("status", total=(1100, 1400, ""), **done, Mail=(100, 400, "complete")))
+    desk.wait(4000)
+    assert desk.votes() == (1700, 1850)

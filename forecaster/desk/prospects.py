@@ -64,17 +64,9 @@ def prospects(forecast: RaceForecast) -> Iterator[Prospect]:
                 yield _nobody_clears(forecast)._replace(is_news=False)
 
 
-def valid_share(forecast: RaceForecast) -> float:
-    """The per cent of the likely votes of which a threshold is a share: all but a measure's write-ins."""
-    answers = forecast.race.answers
-    return (
-        max(100 - sum(row.share for row in forecast.candidates if row.candidate not in answers), 1) if answers else 100
-    )
-
-
 def _threshold(forecast: RaceForecast, row: CandidateForecast, fate: Fate) -> Prospect:
     """A gap of one point to the threshold takes a swing of two. A share p moves √(p (1 - p)) times an even lead."""
-    bar, chance = (forecast.race.share_to_clear or 0) * (valid_share(forecast) / 100), row.threshold_probability or 0
+    bar, chance = (forecast.race.share_to_clear or 0) * (forecast.valid_share / 100), row.threshold_probability or 0
     figures = chance, 2 * (row.share - bar), 2 * (row.share_lo90 - bar)
     if fate is Fate.MISSES:
         figures = 1 - chance, 2 * (bar - row.share), 2 * (bar - row.share_hi90)

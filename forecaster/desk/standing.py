@@ -51,7 +51,8 @@ class Standing:
     def is_too_early(self) -> bool:
         """Whether a few first votes are all that the forecast has. Those are from the quickest places, and mislead."""
         grounds = self.forecast.grounds
-        return self.counted > 0 and grounds.undescribed > _NEARLY_ALL and grounds.prior_weight < _SLIGHT
+        has_no_other_grounds = not grounds.has_prior or grounds.prior_weight < _SLIGHT
+        return self.counted > 0 and grounds.undescribed > _NEARLY_ALL and has_no_other_grounds
 
     @property
     def is_forecast(self) -> bool:
@@ -199,6 +200,13 @@ class Standing:
     def counted_share(self, row: CandidateForecast) -> float:
         """A candidate's share of the counted votes, in per cent."""
         return 100 * row.votes / max(self.counted, 1)
+
+    def likely(self, row: CandidateForecast) -> CandidateForecast:
+        """A row with its forecast shares as readers get them: an answer's are of Yes and No alone, as its count is."""
+        if row.candidate not in self.race.answers or (valid := self.forecast.valid_share) == 100:
+            return row
+        low, middle, high = (min(100 * own / valid, 100) for own in (row.share_lo90, row.share, row.share_hi90))
+        return row._replace(share_lo90=low, share=middle, share_hi90=high)
 
     def shown_share(self, row: CandidateForecast) -> str:
         """The share that a threshold asks about, with enough decimals to see on which side of it that lies."""

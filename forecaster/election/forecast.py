@@ -120,6 +120,14 @@ class RaceForecast:
         return min(sum(row.outright_probability or 0 for row in self.candidates), 1.0)
 
     @property
+    def valid_share(self) -> float:
+        """The per cent of the likely votes of which a threshold is a share: all but a measure's write-ins."""
+        answers = self.race.answers
+        return (
+            max(100 - sum(row.share for row in self.candidates if row.candidate not in answers), 1) if answers else 100
+        )
+
+    @property
     def votes(self) -> dict[str, int]:
         return {row.candidate: row.votes for row in self.candidates}
 

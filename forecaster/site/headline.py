@@ -317,6 +317,7 @@ def _threshold(standing: Standing, row: CandidateForecast) -> str:
         verdict = phrase("it is too close to say whether the measure will pass")
     else:
         verdict = phrase("it is too close to say whether {name} will win outright", name=row.candidate)
-    fields = {"share": share(row.share), "range": between(share(row.share_lo90), share(row.share_hi90))}
+    own = standing.likely(row)
+    fields = {"share": share(own.share), "range": between(share(own.share_lo90), share(own.share_hi90))}
     end = phrase("{name} should end near {share} (likely range: {range})", name=row.candidate, **fields)
     return phrase("{subject}: {news}", subject=verdict, news=end)

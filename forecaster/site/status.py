@@ -216,7 +216,8 @@ def first_in_count(standing: Standing) -> str:
 
 def forecast_lead(standing: Standing) -> Lead:
     if row := standing.against_threshold:
-        return Lead(row, share(row.share), between(share(row.share_lo90), share(row.share_hi90)))
+        own = standing.likely(row)
+        return Lead(row, share(own.share), between(share(own.share_lo90), share(own.share_hi90)))
     margin = standing.margin
     if standing.goes_by_rounds:
         return Lead(standing.outlook[0], phrase("{chance} to win", chance=chance(standing.outlook[1])))

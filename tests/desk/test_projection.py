@@ -87,10 +87,10 @@ def test_not_on_a_lead_that_polls_ten_points_out_would_undo():
 
 
 def test_the_first_votes_of_a_count_that_begins_next_morning_may_be_a_sliver():
-    night = Night().take(11 * 60, cell([1600, 400]))
+    night = Night().take(11 * 60, cell([160_000, 40_000]))
     assert night["A"].win_probability > SURE_ENOUGH
     assert night.projected == []
-    assert night.take(12 * 60, cell([3200, 800])).projected == []
+    assert night.take(12 * 60, cell([320_000, 80_000])).projected == []
     assert night.wait(15 * 60).projected == ["A"]
 
 

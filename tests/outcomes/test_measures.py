@@ -1,5 +1,7 @@
 """A measure is decided by its Yes and No, against its threshold."""
 
+import re
+
 import pytest
 
 from tests.outcomes.town import Town
@@ -23,3 +25,14 @@ def test_a_watched_chance_is_of_passing_and_not_of_finishing_first(tmp_path, can
     town.count({"Bond": {"Yes": 5300, "No": 4200}}, expected=1.05)
     watched = [alert["text"].split(" is ")[0] for alert in town.alerts if alert["kind"] == "watch"]
     assert watched == [f"Bond: the chance that the measure will {fate}" for fate in told]
+
+
+def test_a_measures_forecast_share_is_of_yes_and_no_as_its_count_is(tmp_path):
+    town = Town(tmp_path, RULES).count({"Bond": {"Yes": 7000, "No": 3000, "Write-in": 1000}}, expected=1.1)
+    assert float(re.search(r"should end near ([\d.]+)%", town.page("Bond"))[1]) == pytest.approx(70, abs=1.5)
+    assert f"{town.table.share['Bond', 'Yes']:.1f}%" not in town.page("Bond")
+
+
+def test_a_measure_does_not_wait_for_write_ins(tmp_path):
+    town = Town(tmp_path, RULES).count({"Levy": {"Yes": 300, "No": 200, "Write-in": 900}}, "certified")
+    assert "passes with 60.0%" in town.page("Levy") and "tallied by name" not in town.page("Levy")

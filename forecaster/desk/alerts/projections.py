@@ -17,7 +17,7 @@ from forecaster.desk.alerts.race_update import (
 )
 from forecaster.desk.figures import chance_in_words, points, share
 from forecaster.desk.projection import recount_limit
-from forecaster.desk.prospects import first_place, prospects, valid_share
+from forecaster.desk.prospects import first_place, prospects
 from forecaster.desk.standing import PLACES_TAKEN, Standing, is_of_outcome
 from forecaster.desk.wording import (
     assumes_a_majority,
@@ -149,7 +149,7 @@ def _news(update: RaceUpdate, claim: Claim, again: bool) -> str:
 def _likely_end(update: RaceUpdate, row: CandidateForecast, of_first_choices: bool = False) -> str:
     said = message("{name} should end on about {share}")
     said = message("{name} should end on about {share} of first choices") if of_first_choices else said
-    likely = 100 * row.share / valid_share(update.standing.forecast)
+    likely = update.standing.likely(row).share
     return sentence(update.with_progress(phrase(said, name=row.candidate, share=share(likely))))
 
 

@@ -71,7 +71,8 @@ def _reading(update: RaceUpdate, watch: Watch, row: CandidateForecast) -> tuple[
                 "points",
             )
         case "share":
-            return row.share, phrase("{name}'s likely final share is {share}", name=name, share=share(row.share)), "%"
+            own = standing.likely(row).share
+            return own, phrase("{name}'s likely final share is {share}", name=name, share=share(own)), "%"
         case "counted_lead":
             best_other = max(other.votes for other in standing.contenders if other is not row)
             lead = 100 * (row.votes - best_other) / standing.counted

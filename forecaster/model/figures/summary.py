@@ -105,7 +105,8 @@ def _pool_could_win(fit: NightFit, races: Sequence[Race], shares: Floats) -> Boo
     ranked = np.sort(np.where(people, low, -1), axis=1)[:, ::-1]
     places = [2 if race.rule is Rule.TOP_TWO and not race.answers else race.seats for race in races]
     last = ranked[np.arange(len(races)), np.minimum(places, ranked.shape[1]) - 1]
-    return np.asarray(pools.any(axis=1) & (last >= 0) & ((high * pools).sum(axis=1) >= last))
+    is_office = np.array([not race.answers for race in races])
+    return np.asarray(is_office & pools.any(axis=1) & (last >= 0) & ((high * pools).sum(axis=1) >= last))
 
 
 def _needed(votes: Floats, rest: Floats, remaining: Floats, contends: Bools, places: Ints) -> Floats:

@@ -39,10 +39,11 @@ def threshold(standing: Standing) -> Threshold | None:
     bar = standing.race.share_to_clear
     if bar is None or standing.complete:
         return None
-    nearest = min(standing.contenders, key=lambda row: abs(row.share - bar))
+    nearest = min(map(standing.likely, standing.contenders), key=lambda row: abs(row.share - bar))
     reach = 2 * max(abs(nearest.share_lo90 - bar), abs(nearest.share_hi90 - bar))
     reach = next((step for step in (2, 5, 10, 20) if step >= reach), 40)
     rows = [standing.measure] if standing.measure else [row for row in standing.by_share if _may_clear(standing, row)]
+    rows = list(map(standing.likely, rows))
     return Threshold(bar, Axis(max(bar - reach, 0), min(bar + reach, 100)), rows)
 
 

@@ -160,10 +160,10 @@ class Standing:
     def votes_from_threshold(self, row: CandidateForecast) -> int:
         """The further votes, all for or all against a candidate, that would bring their share to the threshold."""
         bar = (self.race.share_to_clear or 0) / 100
-        excess = row.votes - bar * self._total_for(row)
+        excess = row.votes - bar * self.total_for(row)
         return ceil(round(excess / bar if excess > 0 else -excess / (1 - bar), 6))
 
-    def _total_for(self, row: CandidateForecast) -> int:
+    def total_for(self, row: CandidateForecast) -> int:
         """The votes of which a threshold is a share. For a measure's answers, those are just Yes and No."""
         answers = self.race.answers
         return sum(self.row(name).votes for name in answers) if row.candidate in answers else self.counted
@@ -210,7 +210,7 @@ class Standing:
 
     def shown_share(self, row: CandidateForecast) -> str:
         """The share that a threshold asks about, with enough decimals to see on which side of it that lies."""
-        own, bar = 100 * row.votes / max(self._total_for(row), 1), self.race.share_to_clear
+        own, bar = 100 * row.votes / max(self.total_for(row), 1), self.race.share_to_clear
         if bar is None or not 1e-9 < abs(own - bar) < 0.1:
             return share(own)
         return Numeral(f"{own:.{ceil(-log10(abs(own - bar)))}f}%")

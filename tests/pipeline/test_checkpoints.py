@@ -40,7 +40,7 @@ def desk(tmp_path, monkeypatch):
 def taken(monkeypatch):
     """The races of each report that any ledger folds."""
     races, take = [], Ledger.take
-    monkeypatch.setattr(Ledger, "take", lambda *call: races.append(set(call[1].counts.race)) or take(*call))
+    monkeypatch.setattr(Ledger, "take", lambda *call: races.extend(report.races for report in call[1]) or take(*call))
     return races
 
 

@@ -142,7 +142,7 @@ def dot_plot(standing: Standing) -> DotPlot | None:
         return None
     row, margin, counted = standing.against_threshold, standing.margin, standing.counted
     if row:
-        row = standing.likely(row)
+        row, counted = standing.likely(row), standing.total_for(row)
         ends, line, votes = [row.share_lo90, row.share, row.share_hi90], standing.race.share_to_clear or 0, row.votes
     else:
         ends, line = [margin.lead_lo90, margin.lead, margin.lead_hi90], 0

@@ -129,14 +129,15 @@ class Engine:
 
     def retake(self, races: Collection[str], reports: Iterable[Report]) -> None:
         """Screens forgotten races again from all their reports so far, with the decisions that fell between them."""
-        again = [(decision.time, at) for at, decision in enumerate(self.decisions) if decision.race in races]
-        times, applied = [time for time, _ in again], 0
+        decisions = self.decisions
+        again = [at for at, decision in enumerate(decisions) if decision.race in races]
+        times, applied = [decisions[at].time for at in again], 0
         for due, between in groupby(reports, lambda report: bisect_left(times, report.time)):
-            for _, at in again[applied:due]:
+            for at in again[applied:due]:
                 self._apply(at)
             applied = due
             self.take_all(between)
-        for _, at in again[applied:]:
+        for at in again[applied:]:
             self._apply(at)
         self.screen.statements.sort(key=lambda said: said.decision.time)
 

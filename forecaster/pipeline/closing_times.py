@@ -52,7 +52,7 @@ class ClosingTimes:
         rows = np.flatnonzero((counts.votes > 0) & ~counts.test)
         last_row = dict(zip(counts.race[rows].tolist(), rows.tolist(), strict=True))
         for race in report.races:
-            count = self._counts.get(race) or self._counts.setdefault(race, _Count(report.time))
+            count = self._counts.setdefault(race, _Count(report.time))
             if (row := last_row.get(race)) is not None:
                 line, votes = (counts.unit[row], counts.mode[row], counts.candidate[row]), counts.votes.item(row)
                 count.rises += line != count.line or votes > count.votes

@@ -8,7 +8,7 @@ import numpy as np
 
 from forecaster.election.arrays import Floats, Ints
 from forecaster.election.forecast import NightForecast, RaceForecast
-from forecaster.election.history import FIGURES, RaceHistory
+from forecaster.election.history import RaceHistory
 from forecaster.matching.candidates import ids_now, own_name_now
 from forecaster.model.arrays.reporting_units import ReportingUnits
 from forecaster.model.figures.details import RaceFit
@@ -18,7 +18,6 @@ _MOSTLY = 0.6  # of a batch, for it to be named after one place
 MOST_MOMENTS = 120
 _NEVER_THINNED = 20  # the newest
 _VISIBLE = {"lead": 0.1, "lead_lo90": 0.2, "lead_hi90": 0.2, "win_probability": 0.01}  # moves with no new votes
-_VOTES = FIGURES.index("votes")
 _LEAD_SPAN = 20  # points: a move of the lead by this much weighs like the whole count, or the whole night
 
 
@@ -126,13 +125,12 @@ def _new_names(history: RaceHistory, latest: RaceForecast, names: Sequence[str])
 
 
 def _has_moved(history: RaceHistory, latest: RaceForecast) -> bool:
-    last, rows = dict(zip(history.names, history.figures[-1].tolist(), strict=True)), latest.candidates
-    if len(last) != len(rows) or any(
-        row.candidate not in last or last[row.candidate][_VOTES] != row.votes for row in rows
-    ):
+    votes = dict(zip(history.names, history["votes"][-1].tolist(), strict=True))
+    if votes != latest.votes:
         return True
-    before = last[rows[0].candidate]
-    return any(abs(getattr(rows[0], name) - before[FIGURES.index(name)]) >= step for name, step in _VISIBLE.items())
+    favourite = latest.candidates[0]
+    column = history.names.index(favourite.candidate)
+    return any(abs(getattr(favourite, name) - history[name][-1, column]) >= step for name, step in _VISIBLE.items())
 
 
 def _dullest(histories: Sequence[RaceHistory]) -> list[int]:
